@@ -1,0 +1,83 @@
+"""Cards, and the ways in which people write them."""
+
+import re
+from dataclasses import dataclass
+
+from ninetynine_env.errors import NinetyNineError, brief
+
+RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
+SUITS = ("S", "H", "D", "C")
+SUIT_SYMBOLS = dict(zip(SUITS, "♠♥♦♣", strict=True))
+
+_RANK_WORDS = "ace two three four five six seven eight nine ten jack queen king"
+_SUIT_WORDS = "spade heart diamond club"
+_RANK_BY_TEXT = {"t": "10", "deuce": "2", "sixes": "6"} | {
+    text: rank
+    for rank, word in zip(RANKS, _RANK_WORDS.split(), strict=True)
+    for text in (rank.lower(), word, word + "s")
+}
+_SUIT_BY_TEXT = {
+    text: suit
+    for suit, word, hollow in zip(SUITS, _SUIT_WORDS.split(), "♤♡♢♧", strict=True)
+    for text in (suit.lower(), word, word + "s", SUIT_SYMBOLS[suit], hollow)
+}
+_CARD_TEXT = re.compile(
+    f"({'|'.join(sorted(_RANK_BY_TEXT, key=len, reverse=True))})"
+    f"(?: ?(?:of )?({'|'.join(_SUIT_BY_TEXT)})\ufe0f?)?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A rank from "A", "2" … "10", "J", "Q", "K" and a suit from "S", "H", "D", "C"."""
+
+    rank: str
+    suit: str
+
+    def __post_init__(self) -> None:
+        if self.rank not in RANKS or self.suit not in SUITS:
+            raise NinetyNineError(
+                f"No card has rank {brief(self.rank)} and suit {brief(self.suit)}. "
+                f"The ranks are {' '.join(RANKS)} and the suits {' '.join(SUITS)}."
+            )
+
+    def __str__(self) -> str:
+        return self.rank + self.suit
+
+    @classmethod
+    def parse(cls, text: "str | Card") -> "Card":
+        """Read a card such as "10H", "qs" or "King of clubs"."""
+        if isinstance(text, Card):
+            return text
+        rank, suit = parse_rank_and_suit(text)
+        if suit is None:
+            raise NinetyNineError(f"{brief(text)} has no suit. Write it as in {rank}S or {rank}H.")
+        return cls(rank, suit)
+
+
+# In the engine's numbering.
+CARDS = tuple(Card(rank, suit) for rank in RANKS for suit in SUITS)
+CARD_CODES = {card: code for code, card in enumerate(CARDS)}
+
+
+def parse_rank_and_suit(text: object) -> tuple[str, str | None]:
+    """Read a card whose suit may be left out: "k", "King", "ten", "qh"."""
+    found = _CARD_TEXT.fullmatch(" ".join(text.lower().split())) if isinstance(text, str) else None
+    if found is None:
+        raise NinetyNineError(
+            f"{brief(text)} is not a card. Write a rank ({' '.join(RANKS)}), then perhaps a suit "
+            f"({' '.join(SUITS)}), as in 10H."
+        )
+    return _RANK_BY_TEXT[found[1]], _SUIT_BY_TEXT.get(found[2])
+
+
+def parse_rank(text: object) -> str:
+    rank = _RANK_BY_TEXT.get(str(text).strip().lower())
+    if rank is None:
+        raise NinetyNineError(f"Unknown rank {brief(text)}. The ranks are {' '.join(RANKS)}.")
+    return rank
+
+
+def cards_from_codes(codes: bytes | list[int]) -> tuple[Card, ...]:
+    """The cards in a row of the engine's state, without its empty slots."""
+    return tuple(CARDS[code] for code in codes if code < len(CARDS))

@@ -1,0 +1,87 @@
+"""Reading files of bounded size, and writing files whole or not at all."""
+
+import json
+import os
+import secrets
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ninetynine_env.errors import NinetyNineError, brief
+
+PathLike = str | os.PathLike[str]
+MAX_TOML_BYTES = 16 * 1024
+
+
+def is_file(path: PathLike) -> bool:
+    """Whether text names a file. Text that could not be a path names none."""
+    return os.path.isfile(os.path.expanduser(path))  # noqa: PTH111, PTH113 (Path's would raise)
+
+
+def read_bytes(path: PathLike, kind: str, max_bytes: int) -> bytes:
+    if not is_file(path):
+        raise NinetyNineError(f"There is no {kind} file at {os.fspath(path)}. Check the path.")
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > max_bytes
+            content = b"" if too_large else file.read()
+    except OSError as error:
+        raise NinetyNineError(f"Cannot read {path}: {error.strerror}.") from error
+    if too_large:
+        raise NinetyNineError(
+            f"{path} is too large: a {kind} file has at most {max_bytes:,} bytes."
+        )
+    return content
+
+
+def read_toml(path: PathLike, kind: str) -> dict[str, Any]:
+    table: dict[str, Any] = _parse(path, kind, MAX_TOML_BYTES, "TOML", tomllib.loads)
+    return table
+
+
+def read_json(path: PathLike, kind: str, max_bytes: int) -> Any:
+    return _parse(path, kind, max_bytes, "JSON", json.loads)
+
+
+def _parse(
+    path: PathLike, kind: str, max_bytes: int, language: str, parse: Callable[[str], Any]
+) -> Any:
+    content = read_bytes(path, kind, max_bytes)
+    try:
+        # JSON's detector reads the byte-order marks that Windows editors put before any text.
+        return parse(content.decode(json.detect_encoding(content)))
+    except UnicodeDecodeError as error:
+        raise NinetyNineError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise NinetyNineError(
+            f"{path} is not valid {language}, so it is not a {kind} file: {error}."
+        ) from error
+
+
+def check_format_version(kind: str, version: object, newest: int) -> None:
+    if type(version) is not int or version < 1:
+        raise NinetyNineError(f"This {kind} has no valid format version: {brief(version)}.")
+    if version > newest:
+        raise NinetyNineError(
+            f"This {kind} has format version {brief(version)}, and this release reads up to "
+            f"{newest}. Upgrade ninetynine."
+        )
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Replace a file, making its folder if need be. A failure leaves the old file as it was."""
+    target = Path(path).expanduser()
+    draft = target.parent / f".{secrets.token_hex(6)}.part"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from error

@@ -1,0 +1,218 @@
+"""A learner in seat 0 of many games, against computer seats that move in batches.
+
+The Gymnasium environments and the Stable-Baselines3 VecEnv are thin layers over this.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ninetynine_env.arrays import checked_array
+from ninetynine_env.batch import Batch
+from ninetynine_env.engine import learner_games, many_games
+from ninetynine_env.engine.encoding import OBSERVATION_SIZE
+from ninetynine_env.engine.layout import (
+    LOSE_LIFE,
+    MAX_PLAYERS,
+    Flags,
+    Floats,
+    Indices,
+    Masks,
+)
+from ninetynine_env.engine.learner_games import LEARNER, LEDGER
+from ninetynine_env.errors import NinetyNineError, brief, one_of
+from ninetynine_env.game import dealt_state
+from ninetynine_env.rules import Rules, RulesLike
+from ninetynine_env.seating import AgentLike, Player, resolve_agent
+from ninetynine_env.seeds import checked_seed, derive_seed
+
+Opponents = Sequence[AgentLike] | AgentLike
+
+
+@dataclass(frozen=True, slots=True)
+class LearnerStep:
+    """What a step did to the learner, with an entry for every game."""
+
+    rewards: Floats
+    terminated: Flags
+    truncated: Flags
+    illegal: Flags
+    won: Flags  # the whole game, on the step that ends it
+
+
+class LearnerBatch:
+    """After `start`, `step` or `next_episodes`, each game has ended or awaits the learner."""
+
+    def __init__(
+        self,
+        num_games: int,
+        opponents: Opponents = ("tactician",),
+        rules: RulesLike = "standard",
+        reward: str = "game",
+        on_illegal: str = "lose_life",
+        episode: str = "game",
+        history: bool = False,
+    ) -> None:
+        self.rules = Rules.load(rules)
+        self._by_hand = one_of("episode", episode, ("game", "hand")) == "hand"
+        one_of("reward", reward, ("game", "lives"))
+        self._players, seated = _seat_opponents(opponents, self.rules)
+        self.names = ("learner", *seated)
+        self.batch = Batch(
+            num_games,
+            len(self.names),
+            self.rules,
+            reward="lives" if self._by_hand else reward,
+            on_illegal=on_illegal,
+            autoreset=False,
+            history=history or any(player.needs_views for player, _ in self._players),
+        )
+        self._ledgers = np.zeros(len(self.batch), LEDGER)
+        self._started = False
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    @property
+    def ended(self) -> Flags:
+        return self._ledgers["ended"].copy()
+
+    def start(
+        self,
+        seeds: Sequence[int | None] | None = None,
+        options: Mapping[str, Any] | None = None,
+        indices: Indices | None = None,
+    ) -> None:
+        """Begin an episode in every game, or in those at `indices`, as an environment's reset does.
+
+        A game with a seed deals as `Game(seed=)` does. One without follows from the game before,
+        and if its episode had ended with a hand, goes on with the next hand. `options` may hold
+        `first_player` and `deck`.
+        """
+        batch = self.batch
+        chosen = batch._chosen("indices", indices)
+        given = [None] * len(chosen) if seeds is None else list(seeds)
+        if len(given) != len(chosen):
+            raise NinetyNineError(f"Give {len(chosen)} seeds, one a game, not {len(given)}.")
+        seeded = np.array([seed is not None for seed in given], np.bool_)
+        new_seeds = np.empty(len(chosen), np.uint64)
+        many_games.next_seeds(batch._games, chosen, new_seeds)
+        new_seeds[seeded] = np.array([checked_seed(s) for s in given if s is not None], np.uint64)
+        if options is not None and not isinstance(options, Mapping):
+            raise NinetyNineError(f"options must be a dict, not {brief(options)}.")
+        first_player, deck = ((options or {}).get(key) for key in ("first_player", "deck"))
+
+        if first_player is not None or deck is not None:
+            fresh = chosen
+            for index, seed in zip(chosen.tolist(), new_seeds.tolist(), strict=True):
+                state = dealt_state(self.rules, batch.num_players, seed, first_player, deck)
+                batch._games[index] = state[0]
+            batch._open_chronicles(fresh)
+        else:
+            is_fresh = seeded | ~self._ledgers["ended"][chosen]
+            fresh = chosen[is_fresh]
+            batch._start(fresh, new_seeds[is_fresh])
+        self._ledgers[fresh] = 0
+        for number, (player, _) in enumerate(self._players):
+            player.forget(fresh)
+            if len(fresh) == len(self):
+                player.reseed(derive_seed(int(new_seeds[0]), "opponent", number))
+        self._started = True
+        self.next_episodes(chosen)
+
+    def next_episodes(self, chosen: Indices) -> None:
+        """Begin the next episode in these games, and play up to the learner's first move.
+
+        An episode that ends before that move is passed over, and its reward stays owed.
+        """
+        while len(chosen):
+            dealt = np.empty_like(chosen)
+            count = learner_games.open_episodes(
+                self.batch._games, self.batch._tables, self._ledgers, chosen, dealt
+            )
+            self.batch._open_chronicles(dealt[:count])
+            self._play_computer_seats(chosen)
+            chosen = chosen[self._ledgers["ended"][chosen]]
+
+    def step(self, actions: ArrayLike, chosen: Indices | None = None) -> LearnerStep:
+        """Play `actions[i]` in every game i, or in the `chosen`, then let the computer seats reply.
+
+        If any action is refused, no game moves.
+        """
+        if not self._started:
+            raise NinetyNineError("Call reset() before step().")
+        wanted = checked_array("actions", actions, "iu", (len(self),), np.int64)
+        chosen = self.batch._all if chosen is None else chosen
+        ledgers = self._ledgers
+        if ledgers["ended"][chosen].any():
+            raise NinetyNineError("The episode is over. Call reset() before step().")
+        self.batch._check_actions(chosen, wanted)
+        self._move(chosen, wanted[chosen], self.batch._on_illegal)
+        self._play_computer_seats(chosen)
+
+        moved = np.zeros(len(self), np.bool_)
+        moved[chosen] = True
+        rewards = np.where(moved, ledgers["owed"], np.float32(0))
+        ledgers["owed"] -= rewards
+        truncated = moved & ledgers["truncated"]
+        terminated = moved & ledgers["ended"] & ~truncated
+        return LearnerStep(
+            rewards, terminated, truncated, moved & ledgers["illegal"], moved & ledgers["won"]
+        )
+
+    def observe(self, chosen: Indices | None = None) -> tuple[Floats, Masks]:
+        """The learner's observations and masks, as new arrays."""
+        chosen = self.batch._all if chosen is None else chosen
+        rows, masks = self._blank_rows(len(chosen))
+        many_games.observe(self.batch._games, self.batch._tables, chosen, LEARNER, rows, masks)
+        return rows, masks
+
+    def _blank_rows(self, count: int) -> tuple[Floats, Masks]:
+        return (
+            np.empty((count, OBSERVATION_SIZE), np.float32),
+            np.empty((count, self.rules.num_actions), np.int8),
+        )
+
+    def _play_computer_seats(self, chosen: Indices) -> None:
+        batch, waiting = self.batch, chosen.copy()
+        records = batch._games, batch._tables, self._ledgers
+        games, luck = np.empty_like(waiting), np.empty(len(waiting), np.uint32)
+        rows, masks = self._blank_rows(len(waiting))
+        while len(waiting):
+            for player, seats in self._players:
+                found, kept = learner_games.gather(
+                    *records, waiting, seats, games, rows, masks, luck
+                )
+                waiting = waiting[:kept]
+                if not found:
+                    continue
+                asked = games[:found]
+                if player.needs_views:
+                    actions = player.actions(batch, asked)
+                else:
+                    actions = player.answer(asked, rows[:found], masks[:found], luck[:found])
+                self._move(asked, actions, LOSE_LIFE)
+
+    def _move(self, chosen: Indices, actions: Indices, on_illegal: int) -> None:
+        batch = self.batch
+        records = batch._games, batch._tables, self._ledgers
+        learner_games.move(*records, chosen, actions, on_illegal, batch._scheme, self._by_hand)
+        batch._note(chosen)
+
+
+def _seat_opponents(opponents: Any, rules: Rules) -> tuple[list[tuple[Player, int]], list[str]]:
+    """Each distinct opponent with a bit for each of its seats, and the names by seat."""
+    sources = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+    if not 1 <= len(sources) < MAX_PLAYERS:
+        raise NinetyNineError(f"Give 1 to {MAX_PLAYERS - 1} opponents, not {len(sources)}.")
+    players: dict[object, tuple[Player, int]] = {}
+    names = []
+    for seat, source in enumerate(sources, start=1):
+        key = source if isinstance(source, str) else id(source)
+        player, seats = players.get(key) or (Player(resolve_agent(source, rules)), 0)
+        players[key] = player, seats | 1 << seat
+        names.append(player.name)
+    return list(players.values()), names
