@@ -1,0 +1,1 @@
+"""The bots' compiled inner loops. Like the engine, they check no bounds."""

@@ -1,0 +1,89 @@
+"""Turning a name, a path or a user's object into an agent."""
+
+import os
+from pathlib import Path
+
+from ninetynine_agents.policy import Policy, PolicyAgent
+from ninetynine_agents.policy_file import POLICY_FILE, load_policy
+from ninetynine_agents.roster import BOTS, LEVELS, bot_for_level, shipped_policy
+from ninetynine_agents.user_agents import as_agent, import_agent
+from ninetynine_env.errors import NinetyNineError, name_key, unknown
+from ninetynine_env.files import is_file
+from ninetynine_env.rules import Rules, RulesLike
+from ninetynine_env.seating import Agent, AgentLike, resolve_agent
+from ninetynine_env.seeds import checked_seed
+
+
+def load_agent(
+    source: AgentLike | Policy,
+    seed: int | None = None,
+    rules: RulesLike = "standard",
+    *,
+    allow_other_rules: bool = False,
+) -> Agent:
+    """An agent for these rules.
+
+    `source` is a built-in's name, a level, a run's folder, a `.safetensors` policy, a
+    Stable-Baselines3 `.zip`, `module:attr`, `file.py:attr`, or what such an `attr` names: an
+    agent, a class that takes no arguments, or a function of the view. A policy trained under other
+    rules is refused, unless `allow_other_rules` is set and it has the right number of actions.
+    """
+    loaded = Rules.load(rules)
+    seed = None if seed is None else checked_seed(seed)
+    if isinstance(source, Policy):
+        return _policy_agent("policy", source, loaded, seed, allow_other_rules)
+    if not isinstance(source, str | os.PathLike):
+        return _seeded(as_agent(source), loaded, seed)
+
+    text = os.fspath(source).strip()
+    name = name_key(text) if isinstance(source, str) else ""
+    name = bot_for_level(name, loaded) if name in LEVELS else name
+    if bot := BOTS.get(name):
+        if bot.make:
+            return bot.make(name, loaded, seed)
+        return _policy_agent(name, shipped_policy(bot.weights), loaded, seed, allow_other_rules)
+    if policy := _policy_at(text):
+        return _policy_agent(text, policy, loaded, seed, allow_other_rules)
+    if text.rpartition(":")[2].strip().replace(".", "").isidentifier() and ":" in text:
+        return _seeded(import_agent(text), loaded, seed)
+    if text.lower().endswith(".py"):
+        raise NinetyNineError(f"Name the agent in the file too, as in {text}:MyAgent.")
+    if "/" in text or "\\" in text or not isinstance(source, str):
+        raise NinetyNineError(f"There is no run folder or policy file at {text}. Check the path.")
+    raise unknown("agent", text, (*BOTS, *LEVELS))
+
+
+def _policy_at(text: str) -> Policy | None:
+    if os.path.isdir(os.path.expanduser(text)):  # noqa: PTH111, PTH112 (Path's would raise)
+        if not is_file(Path(text, POLICY_FILE)):
+            raise NinetyNineError(f"The folder {text} holds no {POLICY_FILE}. Name a run's folder.")
+        return load_policy(Path(text, POLICY_FILE))
+    if text.lower().endswith(".zip"):
+        from ninetynine_agents.sb3_zip import load_sb3_zip
+
+        return load_sb3_zip(text)
+    if text.lower().endswith(".safetensors") or (
+        is_file(text) and not text.lower().endswith(".py")
+    ):
+        return load_policy(text)
+    return None
+
+
+def _policy_agent(
+    name: str, policy: Policy, rules: Rules, seed: int | None, allow_other_rules: bool
+) -> Agent:
+    if policy.rules is not None and policy.rules != rules and not allow_other_rules:
+        fits = policy.num_actions == rules.num_actions
+        anyway = ", or insist with --allow-other-rules (allow_other_rules=True)" if fits else ""
+        raise NinetyNineError(
+            f"{name} was trained under other rules ({'; '.join(policy.rules.differences(rules))}). "
+            f"Play under {policy.rules.name}, or train a policy under these rules{anyway}."
+        )
+    return PolicyAgent(name, rules, seed, policy)
+
+
+def _seeded(agent: Agent, rules: Rules, seed: int | None) -> Agent:
+    resolve_agent(agent, rules)  # refuses a built-in that was loaded for other rules
+    if seed is not None and hasattr(agent, "reset"):
+        agent.reset(seed)
+    return agent

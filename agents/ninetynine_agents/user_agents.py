@@ -1,0 +1,93 @@
+"""Agents from users' own code: `module:attr` and `file.py:attr`."""
+
+import functools
+import hashlib
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, cast
+
+from ninetynine_env.errors import NinetyNineError, brief, unknown
+from ninetynine_env.files import is_file
+from ninetynine_env.seating import Agent
+from ninetynine_env.view import View
+
+
+class FunctionAgent:
+    """A plain function of the view."""
+
+    def __init__(self, function: Callable[[View], int]) -> None:
+        self.function = function
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+    def act(self, view: View) -> int:
+        return self.function(view)
+
+
+def as_agent(thing: Any) -> Agent:
+    """An agent as it is, a class made with no arguments, or a function wrapped."""
+    if isinstance(thing, type):
+        try:
+            thing = thing()
+        except Exception as error:
+            raise NinetyNineError(
+                f"{thing.__name__}() raised {type(error).__name__}: {error}. An agent's class must "
+                "take no arguments."
+            ) from error
+    if callable(getattr(thing, "act", None)):
+        return cast(Agent, thing)
+    if callable(thing):
+        return FunctionAgent(thing)
+    raise NinetyNineError(
+        f"{brief(thing)} is not an agent. An agent is a name, a path, an object or class with "
+        "act(view), or a function of the view."
+    )
+
+
+def import_agent(source: str) -> Agent:
+    place, _, attribute = (part.strip() for part in source.rpartition(":"))
+    try:
+        module = _run_file(place) if place.lower().endswith(".py") else _import_module(place)
+    except NinetyNineError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise NinetyNineError(f"Cannot import {place}: {type(error).__name__}: {error}") from error
+    try:
+        return as_agent(functools.reduce(getattr, attribute.split("."), module))
+    except AttributeError:
+        own = [name for name in vars(module) if not name.startswith("_")]
+        raise unknown(f"name in {place}:", attribute, own) from None
+
+
+def _import_module(name: str) -> ModuleType:
+    # An installed command does not look in the current folder, as `python -m` would.
+    _make_importable(Path.cwd())
+    return importlib.import_module(name)
+
+
+def _run_file(place: str) -> ModuleType:
+    if not is_file(place):
+        raise NinetyNineError(f"There is no file {place}. Check the path.")
+    path = Path(place).expanduser().resolve()
+    name = (
+        f"ninetynine_user_{hashlib.sha256(os.fsencode(path) + path.read_bytes()).hexdigest()[:16]}"
+    )
+    if name not in sys.modules:
+        _make_importable(path.parent)  # for the modules that lie beside it
+        module = ModuleType(name)
+        module.__file__ = str(path)
+        sys.modules[name] = module
+        try:
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
