@@ -1,0 +1,1 @@
+"""The `ninetynine` command. Nothing here is public but the command line itself."""

@@ -1,0 +1,16 @@
+"""Options that several subcommands share."""
+
+from typing import Annotated
+
+import typer
+
+RULES_HELP = "Presets such as threes-hold,jacks-zero, or a TOML rules file."
+
+RulesOption = Annotated[str, typer.Option("--rules", help=RULES_HELP)]
+SeedOption = Annotated[
+    int | None, typer.Option("--seed", help="Makes the run repeatable. Left out, one is drawn.")
+]
+AllowOtherRulesOption = Annotated[
+    bool,
+    typer.Option("--allow-other-rules", help="Let a policy play rules it was not trained under."),
+]
