@@ -11,7 +11,7 @@ from typing import Any
 from ninetynine_env.cards import RANKS, parse_rank
 from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key, one_of
 from ninetynine_env.files import check_format_version, is_file, read_toml
-from ninetynine_env.presets import PRESETS, combine_presets
+from ninetynine_env.presets import PRESETS, combine_presets, preset_fields
 from ninetynine_env.rules import RANGES, Option, Rules
 
 FORMAT_VERSION = 1
@@ -53,9 +53,9 @@ def rules_from_table(table: object, default_name: str = "") -> Rules:
     copies = given.pop("copies", {})
     if not isinstance(copies, Mapping):
         copies = dict.fromkeys(RANKS, copies)
-    copies = dict(zip(RANKS, base.copies, strict=True)) | _by_rank("copies", copies)
+    copies = dict(zip(RANKS, base["copies"], strict=True)) | _by_rank("copies", copies)
 
-    options = dict(zip(RANKS, base.options, strict=True))
+    options = dict(zip(RANKS, base["options"], strict=True))
     for rank, entry in _by_rank("cards", given.pop("cards", {})).items():
         try:
             options[rank] = tuple(map(_option, entry if isinstance(entry, list) else [entry]))
@@ -63,16 +63,15 @@ def rules_from_table(table: object, default_name: str = "") -> Rules:
             raise NinetyNineError(f"Card {rank}: {error}") from None
 
     given.setdefault("name", default_name if default_name.isprintable() else "")
-    return dataclasses.replace(
-        base, **given, copies=tuple(copies.values()), options=tuple(options.values())
-    )
+    given |= {"copies": tuple(copies.values()), "options": tuple(options.values())}
+    return Rules(**base | given)
 
 
-def _base(presets: object) -> Rules:
+def _base(presets: object) -> dict[str, Any]:
     names: list[Any] = presets if isinstance(presets, list) else [presets]
     if not all(isinstance(name, str) for name in names):
         raise NinetyNineError(f'presets must be names, as in "jacks-zero", not {brief(presets)}.')
-    return _cached_presets(",".join(names) or "standard")
+    return {"copies": Rules.copies} | preset_fields(",".join(names) or "standard")
 
 
 def _by_rank(section: str, entries: object) -> dict[str, Any]:

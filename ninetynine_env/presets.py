@@ -45,7 +45,7 @@ PRESETS = {
             "limit": 21,
             "hand_size": 2,
             "lives": 1,
-            "max_moves": 4,
+            "max_moves": 5,
             "copies": _copies({"A": 3, "9": 1, "Q": 4, "K": 1}),
         },
     ),
@@ -54,6 +54,11 @@ PRESETS = {
 
 def combine_presets(text: str) -> Rules:
     """The rules for preset names separated by commas, in any order."""
+    return Rules(**preset_fields(text))
+
+
+def preset_fields(text: str) -> dict[str, Any]:
+    """The arguments of `Rules` that presets set, for a rules file to build on."""
     given = {one_of("rules preset", name, PRESETS) for name in text.split(",") if name.strip()}
     if not given:
         raise NinetyNineError(f"No rules were named. Choose from: {', '.join(PRESETS)}.")
@@ -67,7 +72,7 @@ def combine_presets(text: str) -> Rules:
     for name in names:
         for rank, effect in PRESETS[name].effects.items():
             options[rank] = tuple(Option(**vars(option) | effect) for option in options[rank])
-    return Rules(**settings, options=tuple(options.values()), name=",".join(names))
+    return settings | {"options": tuple(options.values()), "name": ",".join(names)}
 
 
 def _refuse_contradictions(names: list[str]) -> None:
