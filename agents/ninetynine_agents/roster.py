@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ninetynine_agents import heuristics
+from ninetynine_agents.counter import Counter
 from ninetynine_agents.policy import Policy
 from ninetynine_agents.policy_file import load_policy
+from ninetynine_agents.search import Search
 from ninetynine_env.rules import Rules
 from ninetynine_env.seating import Agent
 
@@ -33,6 +35,10 @@ BOTS = {
     "tactician": Bot(
         "hoards, but attacks with a King if it has another escape", heuristics.Tactician
     ),
+    "counter": Bot(
+        "counts the cards, and weighs the chance that the next player is stuck", Counter
+    ),
+    "search": Bot("guesses the hidden cards many times and plays the hand out", Search),
     "champion": Bot("the newest self-play network", weights="champion-v1"),
     "champion-v1": Bot(
         "the first self-play network, under this name for ever", weights="champion-v1"

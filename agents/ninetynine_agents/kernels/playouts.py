@@ -1,0 +1,178 @@
+"""Guessing the hidden cards and playing the hand out, on the engine's own functions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninetynine_agents.kernels.choices import attack_or_first_legal
+from ninetynine_env.engine import play
+from ninetynine_env.engine.bits import has_bit
+from ninetynine_env.engine.chance import SHUFFLE, STRIDE, below, derive, mix, shuffled_position
+from ninetynine_env.engine.compiling import compiled, inlined
+from ninetynine_env.engine.layout import (
+    MAX_PLAYERS,
+    NUM_SUITS,
+    Flags,
+    Indices,
+    Records,
+    State,
+    Tables,
+)
+
+MAX_PLAYOUT = 300  # moves; whoever is not stuck by then has survived
+CANDIDATES = 12  # hands tried for each opponent in each sample
+
+# How likely a player is to make a play, beside the one that `tactician` would have made.
+SAME_KIND = 0.2  # both are escapes, or neither is
+OTHER_KIND = 0.08
+
+# The rows of `games`: what the searcher knows, with every unseen card in the stock; a guess at
+# the hidden cards; and room to work.
+KNOWN, GUESS, SCRATCH = range(3)
+
+# An opponent's play, and the total that it was made on.
+CLUE = np.dtype([("seat", "i4"), ("action", "i4"), ("faced", "i4")])
+
+
+@inlined
+def usual_action(
+    game: State, rules: Tables, order: Indices, attack: int, seat: int, legal: Any
+) -> Any:
+    escapes = play.escapes_held(game, rules, seat)
+    return attack_or_first_legal(rules, order, attack, legal, escapes, game.total == rules.limit)
+
+
+@inlined
+def random_word(game: State) -> Any:
+    game.shuffle += STRIDE
+    return mix(game.shuffle)
+
+
+@inlined
+def fraction(game: State) -> Any:
+    return below(random_word(game), 1 << 30) / (1 << 30)
+
+
+@inlined
+def likelihood(
+    game: State, rules: Tables, order: Indices, attack: int, seat: int, clues: Records
+) -> float:
+    """How well a seat's cards explain its plays, latest first. It spoils `game`.
+
+    Before each play the seat held the card played in place of the card that it then drew, which
+    could be any of its cards. One is picked by how well it fits, and the walk goes on back.
+    """
+    overall = 1.0
+    for number in range(len(clues)):
+        clue: State = clues[number]
+        if clue.seat != seat:
+            continue
+        rank, game.total = rules.rank[clue.action], clue.faced
+        weights, drawn = 0.0, np.int64(0)
+        for slot in range(rules.hand_size):
+            held = game.hands[seat, slot]
+            game.hands[seat, slot] = rank * NUM_SUITS
+            legal = play.legal_actions(game, rules, seat)
+            usual = usual_action(game, rules, order, attack, seat, legal)
+            game.hands[seat, slot] = held
+            same_kind = rules.is_escape[rules.rank[usual]] == rules.is_escape[rank]
+            alike = same_kind & (rules.add[usual] == rules.add[clue.action])
+            alike &= rules.to_limit[usual] == rules.to_limit[clue.action]
+            weight = 1.0 if alike else SAME_KIND if same_kind else OTHER_KIND
+            weights += weight
+            drawn = np.int64(slot) if fraction(game) * weights < weight else drawn
+        game.hands[seat, drawn] = rank * NUM_SUITS
+        overall *= weights
+    return overall
+
+
+@inlined
+def deal_hand(game: State, rules: Tables, seat: int) -> None:
+    """Deal from the stock, leaving the cards just past its end, where they can be taken back."""
+    for slot in range(rules.hand_size):
+        position = shuffled_position(game)
+        game.stock_size -= 1
+        card = game.hands[seat, slot] = game.cards[position]
+        game.cards[position] = game.cards[game.stock_size]
+        game.cards[game.stock_size] = card
+
+
+@inlined
+def guess_hands(
+    games: Records, rules: Tables, order: Indices, attack: int, clues: Records, seed: Any
+) -> None:
+    """Fill `games[GUESS]`. Each opponent gets one of several hands, picked by its likelihood."""
+    games[GUESS] = games[KNOWN]
+    guess: State = games[GUESS]
+    trial: State = games[SCRATCH]
+    guess.shuffle = seed
+    for seat in range(MAX_PLAYERS):
+        if seat == guess.turn or not has_bit(guess.seats_in, seat):
+            continue
+        games[SCRATCH] = games[GUESS]
+        weights = 0.0
+        for _ in range(CANDIDATES if len(clues) else 1):
+            deal_hand(trial, rules, seat)
+            weight = likelihood(trial, rules, order, attack, seat, clues)
+            weights += weight
+            if fraction(trial) * weights < weight:
+                for slot in range(rules.hand_size):
+                    guess.hands[seat, slot] = trial.cards[trial.stock_size + slot]
+            trial.stock_size += rules.hand_size
+        for slot in range(rules.hand_size):
+            take_from_stock(guess, guess.hands[seat, slot])
+        guess.shuffle = trial.shuffle
+
+
+@inlined
+def take_from_stock(game: State, card: int) -> None:
+    position = 0
+    while game.cards[position] != card:
+        position += 1
+    game.stock_size -= 1
+    game.cards[position] = game.cards[game.stock_size]
+
+
+@inlined
+def play_out(game: State, rules: Tables, order: Indices, attack: int, action: Any) -> int:
+    """Play `action`, then every seat as `tactician` until the hand ends. Returns the moves made."""
+    moves = 0
+    while True:
+        play.play_card(game, rules, action, play.first_slot_for(game, rules, action))
+        play.draw(game, rules, shuffled_position(game))
+        moves += 1
+        if game.legal == 0 or moves == MAX_PLAYOUT:
+            return moves
+        action = usual_action(game, rules, order, attack, game.turn, game.legal)
+
+
+@compiled
+def try_actions(
+    games: Records,
+    tables: Records,
+    order: Indices,
+    attack: int,
+    clues: Records,
+    seed: np.uint64,
+    actions: Indices,
+    survived: Flags,
+    hands: NDArray[np.uint8],
+) -> int:
+    """Play out each action from each guess. Returns the moves made.
+
+    `survived` is [actions, samples]. `hands`, [samples, seats, slots], receives the guesses.
+    """
+    rules, moves = tables[0], 0
+    guess: State = games[GUESS]
+    game: State = games[SCRATCH]
+    for sample in range(survived.shape[1]):
+        guess_hands(games, rules, order, attack, clues, derive(seed, SHUFFLE, sample))
+        for seat in range(hands.shape[1]):
+            for slot in range(hands.shape[2]):
+                hands[sample, seat, slot] = guess.hands[seat, slot]
+        for number in range(len(actions)):
+            games[SCRATCH] = games[GUESS]
+            moves += play_out(game, rules, order, attack, actions[number])
+            survived[number, sample] = game.loser != guess.turn
+    return moves
