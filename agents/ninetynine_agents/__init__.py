@@ -1,8 +1,22 @@
 """Bots for 99, trained policies, and the arena that compares them."""
 
+from ninetynine_agents.contest.matches import EntrantResult, MatchResult, match
+from ninetynine_agents.contest.results import Interrupted
+from ninetynine_agents.contest.running import EntrantError
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policy import Policy
 from ninetynine_agents.policy_file import load_policy, save_policy
 from ninetynine_env.seating import Agent
 
-__all__ = ["Agent", "Policy", "load_agent", "load_policy", "save_policy"]
+__all__ = [
+    "Agent",
+    "EntrantError",
+    "EntrantResult",
+    "Interrupted",
+    "MatchResult",
+    "Policy",
+    "load_agent",
+    "load_policy",
+    "match",
+    "save_policy",
+]
