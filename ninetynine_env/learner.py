@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from ninetynine_env.arguments import reset_options
 from ninetynine_env.arrays import checked_array
 from ninetynine_env.batch import Batch
 from ninetynine_env.engine import learner_games, many_games
@@ -21,13 +22,18 @@ from ninetynine_env.engine.layout import (
     Floats,
     Indices,
     Masks,
+    Seeds,
 )
 from ninetynine_env.engine.learner_games import LEARNER, LEDGER
-from ninetynine_env.errors import NinetyNineError, brief, one_of
+from ninetynine_env.errors import NinetyNineError, one_of
 from ninetynine_env.game import dealt_state
+from ninetynine_env.rendering import render
+from ninetynine_env.rendering.scene import seat_scene
+from ninetynine_env.replay import Replay
 from ninetynine_env.rules import Rules, RulesLike
 from ninetynine_env.seating import AgentLike, Player, resolve_agent
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.view import View
 
 Opponents = Sequence[AgentLike] | AgentLike
 
@@ -36,11 +42,12 @@ Opponents = Sequence[AgentLike] | AgentLike
 class LearnerStep:
     """What a step did to the learner, with an entry for every game."""
 
-    rewards: Floats
+    rewards: NDArray[np.float64]
     terminated: Flags
     truncated: Flags
     illegal: Flags
     won: Flags  # the whole game, on the step that ends it
+    survived: Flags  # the episode ended with another's lost life
 
 
 class LearnerBatch:
@@ -72,9 +79,10 @@ class LearnerBatch:
         )
         self._ledgers = np.zeros(len(self.batch), LEDGER)
         self._started = False
+        self._settled = False  # no computer seat has been left in the middle of its turn
 
     def __len__(self) -> int:
-        return len(self.batch)
+        return len(self._ledgers)
 
     @property
     def ended(self) -> Flags:
@@ -84,27 +92,20 @@ class LearnerBatch:
         self,
         seeds: Sequence[int | None] | None = None,
         options: Mapping[str, Any] | None = None,
-        indices: Indices | None = None,
+        only: Flags | None = None,
     ) -> None:
-        """Begin an episode in every game, or in those at `indices`, as an environment's reset does.
+        """Begin an episode in every game, or `only` in some, as an environment's reset does.
 
         A game with a seed deals as `Game(seed=)` does. One without follows from the game before,
         and if its episode had ended with a hand, goes on with the next hand. `options` may hold
         `first_player` and `deck`.
         """
         batch = self.batch
-        chosen = batch._chosen("indices", indices)
-        given = [None] * len(chosen) if seeds is None else list(seeds)
-        if len(given) != len(chosen):
-            raise NinetyNineError(f"Give {len(chosen)} seeds, one a game, not {len(given)}.")
-        seeded = np.array([seed is not None for seed in given], np.bool_)
-        new_seeds = np.empty(len(chosen), np.uint64)
-        many_games.next_seeds(batch._games, chosen, new_seeds)
-        new_seeds[seeded] = np.array([checked_seed(s) for s in given if s is not None], np.uint64)
-        if options is not None and not isinstance(options, Mapping):
-            raise NinetyNineError(f"options must be a dict, not {brief(options)}.")
-        first_player, deck = ((options or {}).get(key) for key in ("first_player", "deck"))
-
+        chosen = batch._all if only is None else np.flatnonzero(only)
+        if len(chosen) < len(self):
+            self._check_settled()
+        first_player, deck = reset_options(options)
+        seeded, new_seeds = self._seeds_for(chosen, seeds)
         if first_player is not None or deck is not None:
             fresh = chosen
             for index, seed in zip(chosen.tolist(), new_seeds.tolist(), strict=True):
@@ -116,11 +117,11 @@ class LearnerBatch:
             fresh = chosen[is_fresh]
             batch._start(fresh, new_seeds[is_fresh])
         self._ledgers[fresh] = 0
+        self._started, self._settled = True, False
         for number, (player, _) in enumerate(self._players):
             player.forget(fresh)
             if len(fresh) == len(self):
                 player.reseed(derive_seed(int(new_seeds[0]), "opponent", number))
-        self._started = True
         self.next_episodes(chosen)
 
     def next_episodes(self, chosen: Indices) -> None:
@@ -128,47 +129,94 @@ class LearnerBatch:
 
         An episode that ends before that move is passed over, and its reward stays owed.
         """
+        self._settled = False
         while len(chosen):
-            dealt = np.empty_like(chosen)
-            count = learner_games.open_episodes(
-                self.batch._games, self.batch._tables, self._ledgers, chosen, dealt
-            )
-            self.batch._open_chronicles(dealt[:count])
+            self._open_episodes(chosen)
             self._play_computer_seats(chosen)
             chosen = chosen[self._ledgers["ended"][chosen]]
+        self._settled = True
 
-    def step(self, actions: ArrayLike, chosen: Indices | None = None) -> LearnerStep:
-        """Play `actions[i]` in every game i, or in the `chosen`, then let the computer seats reply.
+    def step(self, actions: ArrayLike, *, restart: bool = False) -> LearnerStep:
+        """Play `actions[i]` in every game i, then let the computer seats reply.
 
+        With `restart`, a game whose episode had ended ignores its action and begins the next.
         If any action is refused, no game moves.
         """
-        if not self._started:
-            raise NinetyNineError("Call reset() before step().")
-        wanted = checked_array("actions", actions, "iu", (len(self),), np.int64)
-        chosen = self.batch._all if chosen is None else chosen
-        ledgers = self._ledgers
-        if ledgers["ended"][chosen].any():
-            raise NinetyNineError("The episode is over. Call reset() before step().")
-        self.batch._check_actions(chosen, wanted)
-        self._move(chosen, wanted[chosen], self.batch._on_illegal)
-        self._play_computer_seats(chosen)
+        self._check_settled()
+        batch, count = self.batch, len(self)
+        wanted = checked_array("actions", actions, "iu", (count,), np.int64)
+        ended = self._ledgers["ended"]
+        moving, restarting = batch._all, ended.nonzero()[0]
+        if len(restarting):
+            if not restart:
+                where = f" of game {restarting[0]}" if count > 1 else ""
+                raise NinetyNineError(f"The episode{where} is over. Call reset() before step().")
+            moving = (~ended).nonzero()[0]
+        batch._check_actions(moving, wanted)
 
-        moved = np.zeros(len(self), np.bool_)
-        moved[chosen] = True
-        rewards = np.where(moved, ledgers["owed"], np.float32(0))
-        ledgers["owed"] -= rewards
-        truncated = moved & ledgers["truncated"]
-        terminated = moved & ledgers["ended"] & ~truncated
-        return LearnerStep(
-            rewards, terminated, truncated, moved & ledgers["illegal"], moved & ledgers["won"]
-        )
+        self._settled = False
+        self._move(moving, wanted[moving], batch._on_illegal)
+        if len(restarting):
+            self._open_episodes(restarting)
+        self._play_computer_seats(batch._all)
+        self.next_episodes(restarting[ended[restarting]])
+        rewards, flags = np.zeros(count), np.zeros((5, count), np.bool_)
+        learner_games.pay(batch._games, self._ledgers, moving, rewards, flags)
+        return LearnerStep(rewards, *flags)
 
     def observe(self, chosen: Indices | None = None) -> tuple[Floats, Masks]:
         """The learner's observations and masks, as new arrays."""
+        self._check_started()
         chosen = self.batch._all if chosen is None else chosen
         rows, masks = self._blank_rows(len(chosen))
         many_games.observe(self.batch._games, self.batch._tables, chosen, LEARNER, rows, masks)
         return rows, masks
+
+    def masks(self) -> Masks:
+        self._check_started()
+        masks = np.empty((len(self), self.rules.num_actions), np.int8)
+        learner_games.write_masks(self.batch._games, self.batch._tables, masks)
+        return masks
+
+    def view(self, index: int) -> View:
+        self._check_started()
+        return self.batch.view(index, LEARNER)
+
+    def replay(self, index: int) -> Replay:
+        self._check_started()
+        return self.batch.replay(index, self.names)
+
+    def render(self, index: int, mode: str | None) -> Any:
+        return render(mode, lambda: seat_scene(self.view(index), self.names))
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise NinetyNineError("No game has been dealt. Call reset() first.")
+
+    def _check_settled(self) -> None:
+        if not self._settled:
+            self._check_started()
+            raise NinetyNineError("An opponent was stopped in its turn. Reset every game.")
+
+    def _seeds_for(
+        self, chosen: Indices, seeds: Sequence[int | None] | None
+    ) -> tuple[Flags, Seeds]:
+        """Which of the chosen games were given a seed, and the seed of each one's next game."""
+        if seeds is not None and len(seeds) != len(self):
+            raise NinetyNineError(f"Give {len(self)} seeds, one a game, not {len(seeds)}.")
+        given = [None if seeds is None else seeds[index] for index in chosen.tolist()]
+        seeded = np.array([seed is not None for seed in given], np.bool_)
+        new_seeds = np.empty(len(chosen), np.uint64)
+        many_games.next_seeds(self.batch._games, chosen, new_seeds)
+        new_seeds[seeded] = np.array([checked_seed(s) for s in given if s is not None], np.uint64)
+        return seeded, new_seeds
+
+    def _open_episodes(self, chosen: Indices) -> None:
+        batch, dealt = self.batch, np.empty_like(chosen)
+        count = learner_games.open_episodes(
+            batch._games, batch._tables, self._ledgers, chosen, dealt
+        )
+        batch._open_chronicles(dealt[:count])
 
     def _blank_rows(self, count: int) -> tuple[Floats, Masks]:
         return (

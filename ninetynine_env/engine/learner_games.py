@@ -7,7 +7,7 @@ from ninetynine_env.engine import chance, play
 from ninetynine_env.engine.bits import has_bit
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.encoding import write_mask, write_observation
-from ninetynine_env.engine.layout import NOBODY, Floats, Indices, Masks, Records, State
+from ninetynine_env.engine.layout import NOBODY, Flags, Floats, Indices, Masks, Records, State
 from ninetynine_env.engine.many_games import open_next_game
 from ninetynine_env.engine.rewards import FOR_GAME, defeat, reward
 
@@ -16,7 +16,7 @@ LEARNER = 0
 # What has happened to the learner in one game.
 LEDGER = np.dtype(
     [
-        ("owed", "f4"),  # reward not yet paid
+        ("owed", "f8"),  # reward not yet paid
         ("ended", "?"),  # the episode is over, so nobody moves until the next begins
         ("truncated", "?"),
         ("illegal", "?"),
@@ -115,3 +115,24 @@ def open_episodes(
             dealt[count] = index
             count += 1
     return count
+
+
+@compiled
+def pay(
+    games: Records, ledgers: Records, moved: Indices, rewards: NDArray[np.float64], flags: Flags
+) -> None:
+    """Pay what is owed. `flags` has the rows terminated, truncated, illegal, won, survived."""
+    for index in moved:
+        ledger: State = ledgers[np.uint64(index)]
+        rewards[index], ledger.owed = ledger.owed, 0
+        flags[2, index] = ledger.illegal
+        if ledger.ended:
+            flags[1 if ledger.truncated else 0, index] = True
+            flags[3, index] = ledger.won
+            flags[4, index] = not ledger.truncated and games[index]["loser"] != LEARNER
+
+
+@compiled
+def write_masks(games: Records, tables: Records, masks: Masks) -> None:
+    for index in range(len(games)):
+        write_mask(games[index], tables[0], LEARNER, masks[index])

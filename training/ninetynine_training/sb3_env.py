@@ -1,0 +1,147 @@
+"""A native Stable-Baselines3 VecEnv: many learners' games in one batch."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from ninetynine_env.arguments import refuse_arguments
+from ninetynine_env.batch import MAX_GAMES
+from ninetynine_env.engine.layout import Floats, Masks
+from ninetynine_env.errors import NinetyNineError, whole_number
+from ninetynine_env.learner import LearnerBatch, LearnerStep, Opponents
+from ninetynine_env.observation import observation_space
+from ninetynine_env.rendering import checked_render_mode
+from ninetynine_env.rules import RulesLike
+from ninetynine_env.seeds import checked_seed
+
+
+def make_sb3_env(
+    num_envs: int,
+    opponents: Opponents = ("tactician",),
+    seed: int | None = None,
+    rules: RulesLike = "standard",
+    reward: str = "game",
+    on_illegal: str = "lose_life",
+    episode: str = "game",
+    render_mode: str | None = None,
+    **others: object,
+) -> "NinetyNineVecEnv":
+    """It plays as `DummyVecEnv` over the Gymnasium environment does. Game i takes `seed + i`."""
+    refuse_arguments(make_sb3_env, others)
+    count = whole_number("num_envs", num_envs, 1, MAX_GAMES)
+    mode = checked_render_mode(render_mode)
+    learner = LearnerBatch(count, opponents, rules, reward, on_illegal, episode, mode is not None)
+    venv = NinetyNineVecEnv(learner, mode)
+    if seed is not None:
+        venv.seed(seed)
+    return venv
+
+
+class NinetyNineVecEnv(VecEnv):
+    """The games share their attributes, so `get_attr` and `set_attr` reach this object's own."""
+
+    def __init__(self, learner: LearnerBatch, render_mode: str | None = None) -> None:
+        self.learner, self.rules, self.render_mode = learner, learner.rules, render_mode
+        self._actions: Any = None
+        actions = gymnasium.spaces.Discrete(self.rules.num_actions)
+        super().__init__(len(learner), observation_space(), cast(Any, actions))
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        return super().seed(checked_seed(seed))
+
+    def reset(self) -> Floats:
+        options = self._options
+        if len(options) != self.num_envs:
+            raise NinetyNineError(f"Give {self.num_envs} options, one a game, not {len(options)}.")
+        self.learner.start(self._seeds)
+        for index in np.flatnonzero(list(map(bool, options))):
+            self.learner.start(self._seeds, options[index], np.arange(self.num_envs) == index)
+        self._reset_seeds()
+        self._reset_options()
+        observations, masks = self._observe()
+        self.reset_infos = list(map(_opening_info, masks))
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        step = self.learner.step(self._actions)
+        dones = step.terminated | step.truncated
+        ended = dones.nonzero()[0]
+        endings = self._endings(step, ended)
+        self.learner.next_episodes(ended)
+        observations, masks = self._observe()
+        infos: list[dict[str, Any]] = [
+            {"action_mask": mask, "illegal": illegal, "won": False, "TimeLimit.truncated": False}
+            for mask, illegal in zip(masks, step.illegal.tolist(), strict=True)
+        ]
+        for index, ending in zip(ended.tolist(), endings, strict=True):
+            self.reset_infos[index] = _opening_info(masks[index].copy())
+            infos[index] |= ending
+        return observations, step.rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> Masks:
+        return self.learner.masks()
+
+    def get_images(self) -> Sequence[NDArray[Any] | None]:
+        if self.render_mode != "rgb_array":
+            raise NinetyNineError('Pictures need make_sb3_env(..., render_mode="rgb_array").')
+        return self.env_method("render")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        chosen = self._chosen(indices)
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(chosen)])
+        if method_name == "render":
+            return [self.learner.render(index, self.render_mode) for index in chosen]
+        raise AttributeError(f"The games have no method {method_name!r}: action_masks, render.")
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(self._chosen(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if len(set(self._chosen(indices))) < self.num_envs:
+            raise NinetyNineError("The games share their attributes, so set one for all of them.")
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * len(self._chosen(indices))
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _chosen(self, indices: VecEnvIndices) -> Sequence[int]:
+        every = range(self.num_envs)
+        return every if indices is None else [every[i] for i in np.atleast_1d(cast(Any, indices))]
+
+    def _observe(self) -> tuple[Floats, Masks]:
+        if self.render_mode == "human":
+            self.render()
+        return self.learner.observe()
+
+    def _endings(self, step: LearnerStep, ended: NDArray[np.int64]) -> list[dict[str, Any]]:
+        flags = (each[ended].tolist() for each in (step.won, step.survived, step.truncated))
+        return [
+            {
+                "terminal_observation": row,
+                "action_mask": mask,
+                "won": won,
+                "is_success": survived,
+                "TimeLimit.truncated": truncated,
+            }
+            for row, mask, won, survived, truncated in zip(
+                *self.learner.observe(ended), *flags, strict=True
+            )
+        ]
+
+
+def _opening_info(mask: Masks) -> dict[str, Any]:
+    return {"action_mask": mask, "illegal": False, "won": False}
