@@ -3,7 +3,8 @@
 import numpy as np
 
 from ninetynine_agents.kernels import counting
-from ninetynine_env.engine.layout import Floats, Indices, Masks
+from ninetynine_env.engine.encoding import OBSERVATION_SIZE, UNSEEN
+from ninetynine_env.engine.layout import MAX_ADD, NUM_RANKS, NUM_SUITS, Floats, Indices, Masks
 from ninetynine_env.rules import Rules
 from ninetynine_env.seating import Luck, ReflexAgent
 from ninetynine_env.tables import tables_for
@@ -28,6 +29,15 @@ class Counter(ReflexAgent):
         actions = np.empty(len(masks), np.int64)
         counting.choose_by_counting(*self._plan, observations, masks, actions)
         return actions
+
+
+def habits_for(rules: Rules) -> counting.Habits:
+    """`counter`'s play without the counting, as a table that is quick enough for play-outs."""
+    whole_deck = np.zeros(OBSERVATION_SIZE, np.float32)
+    whole_deck[UNSEEN : UNSEEN + NUM_RANKS] = np.divide(rules.copies, NUM_SUITS)
+    habits = np.zeros((MAX_ADD + 1, NUM_RANKS), np.int32)
+    counting.write_habits(tables_for(rules), _costs(rules), whole_deck, habits)
+    return habits
 
 
 def _costs(rules: Rules) -> Floats:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.heuristics import attack_action, tactician_order
+from ninetynine_agents.counter import Counter, habits_for
 from ninetynine_agents.kernels import playouts
+from ninetynine_agents.kernels.counting import Habits
 from ninetynine_agents.position import Position, position_in
 from ninetynine_env.engine.layout import Flags, Indices, Records
 from ninetynine_env.errors import whole_number
@@ -19,6 +20,7 @@ from ninetynine_env.view import View
 
 DEFAULT_SAMPLES = 1_000
 MAX_SAMPLES = 1_000_000
+_CONVINCING = 1.0  # standard errors; with none, noise would overrule sound plays
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class PlayOuts:
 
 
 class Search:
-    """Makes the play that survives the most play-outs."""
+    """Makes the play that survives the most play-outs, or `counter`'s if that is as good."""
 
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
         self.name, self.rules = name, rules
@@ -57,7 +59,10 @@ class Search:
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
         self._seed = derive_seed(self._seed)
-        return play_odds(view, seed=self._seed)[0].action
+        odds = play_odds(view, seed=self._seed)
+        usual = _counter(self.rules).act(view)
+        plain = next(play for play in odds if play.action == usual)
+        return usual if plain.gap <= _CONVINCING * plain.gap_error else odds[0].action
 
 
 def play_odds(
@@ -66,7 +71,7 @@ def play_odds(
     """Each legal play's chance of surviving the hand, best first, from the view alone.
 
     The hidden cards are guessed `samples` times, to fit how the others have played. After the
-    play in question, every seat plays on as `tactician` would.
+    play in question, every seat plays on as `counter` would if it did not count.
     """
     check_can_act("the search", getattr(view, "rules", None) or Rules(), view)
     return odds_of(play_out(position_in(view), samples, seed))
@@ -76,17 +81,13 @@ def play_out(
     position: Position, samples: int = DEFAULT_SAMPLES, seed: int | None = None
 ) -> PlayOuts:
     samples = whole_number("samples", samples, 2, MAX_SAMPLES)
-    tables, order, attack = _plan(position.rules)
-    # In `tactician`'s order, which settles ties.
-    legal = position.legal_actions
-    actions = np.array([action for action in order.tolist() if action in legal], np.int64)
+    tables, habits = _plan(position.rules)
+    actions = np.array(position.legal_actions, np.int64)
     survived = np.empty((len(actions), samples), np.bool_)
     hands = np.empty((samples, len(position.lives), position.rules.hand_size), np.uint8)
     games, clues = position.state().repeat(playouts.SCRATCH + 1), position.clue_records()
     word = np.uint64(checked_seed(seed))
-    moves = playouts.try_actions(
-        games, tables, order, attack, clues, word, actions, survived, hands
-    )
+    moves = playouts.try_actions(games, tables, habits, clues, word, actions, survived, hands)
     return PlayOuts(actions, survived, hands, moves)
 
 
@@ -103,5 +104,10 @@ def odds_of(tried: PlayOuts) -> tuple[PlayOdds, ...]:
 
 
 @functools.lru_cache(maxsize=64)
-def _plan(rules: Rules) -> tuple[Records, Indices, int]:
-    return tables_for(rules), tactician_order(rules), attack_action(rules)
+def _plan(rules: Rules) -> tuple[Records, Habits]:
+    return tables_for(rules), habits_for(rules)
+
+
+@functools.lru_cache(maxsize=64)
+def _counter(rules: Rules) -> Counter:
+    return Counter("counter", rules)

@@ -1,11 +1,12 @@
 """The `counter` bot's choice: what a play does to the next player, less the card that it costs."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ninetynine_agents.kernels.choices import bits_of
-from ninetynine_env.engine.bits import count_bits, nth_bit
+from ninetynine_env.engine.bits import count_bits, has_bit, nth_bit
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.encoding import HAND, UNSEEN, observed_total
 from ninetynine_env.engine.layout import (
@@ -24,6 +25,12 @@ from ninetynine_env.engine.play import total_after
 NEXT_IS_STUCK = 1.55
 AT_THE_LIMIT = 0.4  # the next player must spend an escape, if it has one
 NO_ESCAPE_LEFT = -0.35  # times the share of unseen cards that no longer fit
+
+# By room under the limit and by rank: how much its best action is liked, times ACTION_RANGE, plus
+# that action; or 0 if none fits. The largest entry in a hand is the play to make.
+Habits: TypeAlias = NDArray[np.int32]
+ACTION_RANGE = 64
+_LIKINGS_AN_ESCAPE = 100
 
 
 @inlined
@@ -66,3 +73,17 @@ def choose_by_counting(
             if nth == 0 or score > highest:
                 best, highest = action, score
         actions[index] = best
+
+
+@compiled
+def write_habits(tables: Records, costs: Floats, row: Floats, habits: Habits) -> None:
+    """How `counter` would play if the unseen cards were always those of `row`."""
+    rules = tables[0]
+    for room in range(len(habits)):
+        for action in range(len(costs)):
+            if has_bit(rules["allowed"][room], action):
+                reached = total_after(rules, rules["limit"] - room, action)
+                score = pressure(rules, row, reached, True) - costs[action]
+                liking = round((score + 10) * _LIKINGS_AN_ESCAPE)  # no card costs 10
+                rank = rules["rank"][action]
+                habits[room, rank] = max(habits[room, rank], liking * ACTION_RANGE + action)

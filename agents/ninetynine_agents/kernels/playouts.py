@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.kernels.choices import attack_or_first_legal
+from ninetynine_agents.kernels.counting import ACTION_RANGE, Habits
 from ninetynine_env.engine import play
 from ninetynine_env.engine.bits import has_bit
 from ninetynine_env.engine.chance import SHUFFLE, STRIDE, below, derive, mix, shuffled_position
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.layout import (
+    MAX_ADD,
+    MAX_HAND,
     MAX_PLAYERS,
     NUM_SUITS,
     Flags,
@@ -23,9 +25,7 @@ from ninetynine_env.engine.layout import (
 MAX_PLAYOUT = 300  # moves; whoever is not stuck by then has survived
 CANDIDATES = 12  # hands tried for each opponent in each sample
 
-# How likely a player is to make a play, beside the one that `tactician` would have made.
-SAME_KIND = 0.2  # both are escapes, or neither is
-OTHER_KIND = 0.08
+UNUSUAL = 0.12  # how likely a play is when habit prefers another card, beside when it does not
 
 # The rows of `games`: what the searcher knows, with every unseen card in the stock; a guess at
 # the hidden cards; and room to work.
@@ -36,11 +36,18 @@ CLUE = np.dtype([("seat", "i4"), ("action", "i4"), ("faced", "i4")])
 
 
 @inlined
-def usual_action(
-    game: State, rules: Tables, order: Indices, attack: int, seat: int, legal: Any
-) -> Any:
-    escapes = play.escapes_held(game, rules, seat)
-    return attack_or_first_legal(rules, order, attack, legal, escapes, game.total == rules.limit)
+def habit_of(habits: Habits, rules: Tables, total: Any, card: Any) -> Any:
+    return habits[np.uint64(min(rules.limit - total, MAX_ADD)), play.rank_of(card)]
+
+
+@inlined
+def usual_play(game: State, rules: Tables, habits: Habits) -> tuple[Any, Any]:
+    """The action and the slot that the seat to play likes best."""
+    best = np.int64(0)
+    for slot in range(rules.hand_size):
+        habit = habit_of(habits, rules, game.total, game.hands[game.turn, slot])
+        best = max(best, np.int64(habit) * MAX_HAND + np.int64(slot))
+    return best // MAX_HAND % ACTION_RANGE, best % MAX_HAND
 
 
 @inlined
@@ -50,14 +57,12 @@ def random_word(game: State) -> Any:
 
 
 @inlined
-def fraction(game: State) -> Any:
-    return below(random_word(game), 1 << 30) / (1 << 30)
+def fraction(word: Any) -> Any:
+    return below(word, 1 << 30) * (1 / (1 << 30))
 
 
 @inlined
-def likelihood(
-    game: State, rules: Tables, order: Indices, attack: int, seat: int, clues: Records
-) -> float:
+def likelihood(game: State, rules: Tables, habits: Habits, seat: int, clues: Records) -> float:
     """How well a seat's cards explain its plays, latest first. It spoils `game`.
 
     Before each play the seat held the card played in place of the card that it then drew, which
@@ -68,21 +73,21 @@ def likelihood(
         clue: State = clues[number]
         if clue.seat != seat:
             continue
-        rank, game.total = rules.rank[clue.action], clue.faced
-        weights, drawn = 0.0, np.int64(0)
+        card = rules.rank[clue.action] * NUM_SUITS
+        liking = habit_of(habits, rules, clue.faced, card) // ACTION_RANGE
+        preferred = 0  # cards that the seat would rather have played
         for slot in range(rules.hand_size):
             held = game.hands[seat, slot]
-            game.hands[seat, slot] = rank * NUM_SUITS
-            legal = play.legal_actions(game, rules, seat)
-            usual = usual_action(game, rules, order, attack, seat, legal)
-            game.hands[seat, slot] = held
-            same_kind = rules.is_escape[rules.rank[usual]] == rules.is_escape[rank]
-            alike = same_kind & (rules.add[usual] == rules.add[clue.action])
-            alike &= rules.to_limit[usual] == rules.to_limit[clue.action]
-            weight = 1.0 if alike else SAME_KIND if same_kind else OTHER_KIND
+            preferred += habit_of(habits, rules, clue.faced, held) // ACTION_RANGE > liking
+        weights, drawn, luck = 0.0, np.int64(0), random_word(game)
+        for slot in range(rules.hand_size):
+            held = game.hands[seat, slot]
+            is_preferred = habit_of(habits, rules, clue.faced, held) // ACTION_RANGE > liking
+            weight = UNUSUAL if preferred > is_preferred else 1.0
             weights += weight
-            drawn = np.int64(slot) if fraction(game) * weights < weight else drawn
-        game.hands[seat, drawn] = rank * NUM_SUITS
+            luck *= STRIDE
+            drawn = np.int64(slot) if fraction(luck) * weights < weight else drawn
+        game.hands[seat, drawn] = card
         overall *= weights
     return overall
 
@@ -99,9 +104,7 @@ def deal_hand(game: State, rules: Tables, seat: int) -> None:
 
 
 @inlined
-def guess_hands(
-    games: Records, rules: Tables, order: Indices, attack: int, clues: Records, seed: Any
-) -> None:
+def guess_hands(games: Records, rules: Tables, habits: Habits, clues: Records, seed: Any) -> None:
     """Fill `games[GUESS]`. Each opponent gets one of several hands, picked by its likelihood."""
     games[GUESS] = games[KNOWN]
     guess: State = games[GUESS]
@@ -114,9 +117,9 @@ def guess_hands(
         weights = 0.0
         for _ in range(CANDIDATES if len(clues) else 1):
             deal_hand(trial, rules, seat)
-            weight = likelihood(trial, rules, order, attack, seat, clues)
+            weight = likelihood(trial, rules, habits, seat, clues)
             weights += weight
-            if fraction(trial) * weights < weight:
+            if fraction(random_word(trial)) * weights < weight:
                 for slot in range(rules.hand_size):
                     guess.hands[seat, slot] = trial.cards[trial.stock_size + slot]
             trial.stock_size += rules.hand_size
@@ -135,24 +138,23 @@ def take_from_stock(game: State, card: int) -> None:
 
 
 @inlined
-def play_out(game: State, rules: Tables, order: Indices, attack: int, action: Any) -> int:
-    """Play `action`, then every seat as `tactician` until the hand ends. Returns the moves made."""
-    moves = 0
+def play_out(game: State, rules: Tables, habits: Habits, action: Any) -> int:
+    """Play `action`, then every seat by habit until the hand ends. Returns the moves made."""
+    slot, moves = play.first_slot_for(game, rules, action), 0
     while True:
-        play.play_card(game, rules, action, play.first_slot_for(game, rules, action))
+        play.play_card(game, rules, action, slot)
         play.draw(game, rules, shuffled_position(game))
         moves += 1
         if game.legal == 0 or moves == MAX_PLAYOUT:
             return moves
-        action = usual_action(game, rules, order, attack, game.turn, game.legal)
+        action, slot = usual_play(game, rules, habits)
 
 
 @compiled
 def try_actions(
     games: Records,
     tables: Records,
-    order: Indices,
-    attack: int,
+    habits: Habits,
     clues: Records,
     seed: np.uint64,
     actions: Indices,
@@ -167,12 +169,12 @@ def try_actions(
     guess: State = games[GUESS]
     game: State = games[SCRATCH]
     for sample in range(survived.shape[1]):
-        guess_hands(games, rules, order, attack, clues, derive(seed, SHUFFLE, sample))
+        guess_hands(games, rules, habits, clues, derive(seed, SHUFFLE, sample))
         for seat in range(hands.shape[1]):
             for slot in range(hands.shape[2]):
                 hands[sample, seat, slot] = guess.hands[seat, slot]
         for number in range(len(actions)):
             games[SCRATCH] = games[GUESS]
-            moves += play_out(game, rules, order, attack, actions[number])
+            moves += play_out(game, rules, habits, actions[number])
             survived[number, sample] = game.loser != guess.turn
     return moves
