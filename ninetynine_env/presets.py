@@ -45,7 +45,7 @@ PRESETS = {
             "limit": 21,
             "hand_size": 2,
             "lives": 1,
-            "max_moves": 5,
+            "max_moves": 30,
             "copies": _copies({"A": 3, "9": 1, "Q": 4, "K": 1}),
         },
     ),
