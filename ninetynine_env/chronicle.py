@@ -1,6 +1,5 @@
 """The record of one game, kept outside the engine's compact state."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -65,7 +64,8 @@ class Chronicle:
                 self._deals.append((len(self._reports), state["hands"].copy()))
 
     def copy(self) -> "Chronicle":
-        twin = copy.copy(self)
+        twin = object.__new__(Chronicle)
+        twin.first_player, twin._num_players = self.first_player, self._num_players
         twin._deals, twin._reports = self._deals.copy(), self._reports.copy()
         twin._losses, twin._moves = self._losses.copy(), self._moves.copy()
         return twin

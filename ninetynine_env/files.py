@@ -14,16 +14,30 @@ PathLike = str | os.PathLike[str]
 MAX_TOML_BYTES = 16 * 1024
 
 
+def expanded(path: PathLike) -> Path:
+    """The path with a leading ~ made the home folder, if it names one."""
+    if not isinstance(path, str | os.PathLike):
+        raise NinetyNineError(f"A file is named by text or a Path, not by {brief(path)}.")
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(path)
+
+
 def is_file(path: PathLike) -> bool:
     """Whether text names a file. Text that could not be a path names none."""
-    return os.path.isfile(os.path.expanduser(path))  # noqa: PTH111, PTH113 (Path's would raise)
+    return os.path.isfile(expanded(path))  # noqa: PTH113 (Path's raises for a name too long)
+
+
+def is_folder(path: PathLike) -> bool:
+    return bool(path) and os.path.isdir(expanded(path))  # noqa: PTH112 (as above)
 
 
 def read_bytes(path: PathLike, kind: str, max_bytes: int) -> bytes:
     if not is_file(path):
         raise NinetyNineError(f"There is no {kind} file at {os.fspath(path)}. Check the path.")
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > max_bytes
             content = b"" if too_large else file.read()
     except OSError as error:
@@ -71,7 +85,7 @@ def check_format_version(kind: str, version: object, newest: int) -> None:
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Replace a file, making its folder if need be. A failure leaves the old file as it was."""
-    target = Path(path).expanduser()
+    target = expanded(path)
     draft = target.parent / f".{secrets.token_hex(6)}.part"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

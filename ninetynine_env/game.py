@@ -1,6 +1,5 @@
 """One game of 99."""
 
-import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -140,9 +139,13 @@ class Game:
 
     def copy(self) -> Self:
         """An independent game that will deal the same cards."""
-        twin = copy.copy(self)
-        twin._state, twin._chronicle = self._state.copy(), self._chronicle.copy()
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _state=self._state.copy(), _chronicle=self._chronicle.copy())
         return twin
+
+    def __copy__(self) -> Self:
+        # Two games that shared one state would each check moves against a stale turn.
+        return self.copy()
 
     def replay(self, names: Sequence[str] | None = None) -> "Replay":
         """The game so far, as a record that can be saved."""
@@ -188,7 +191,8 @@ class Game:
 
 
 def _checked_deck(rules: Rules, deck: Any) -> list[Card]:
-    if isinstance(deck, str) or not isinstance(deck, Sequence | np.ndarray):
+    deck = deck.tolist() if isinstance(deck, np.ndarray) else deck
+    if isinstance(deck, str) or not isinstance(deck, Sequence):
         raise NinetyNineError(f'deck must be a list of cards such as "10H", not {brief(deck)}.')
     wanted = f"deck must list each of the {len(rules.deck)} cards of these rules once"
     if len(deck) > 2 * len(rules.deck):

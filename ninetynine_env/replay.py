@@ -123,28 +123,18 @@ def _walk(record: Any) -> Iterator[ScriptedGame]:
     rules = Rules.from_dict(_entry(record, "rules", dict))
     players = len(_entry(record, "names", list))
     scripted = ScriptedGame(rules, players, _entry(record, "first_player", int))
-    unchecked = None  # a move is complete only once the deal that follows it is made
     where = "Hand 1"
     try:
         for number, hand in enumerate(_entry(record, "hands", list), 1):
-            move_place, where = where, f"Hand {number}, the deal"
+            where = f"Hand {number}, the deal"
             _deal(scripted, _entry(hand, "dealt", list), players)
-            if unchecked is not None:
-                where = move_place
-                _check_outcome(scripted, unchecked)
-            unchecked = None
             yield scripted
             for count, entry in enumerate(_entry(hand, "moves", list), 1):
                 where = f"Hand {number}, move {count}"
-                if unchecked is not None:
-                    raise NinetyNineError("The hand was already over.")
                 _move(scripted, entry)
-                if scripted.drawer is not None:
-                    unchecked = entry
-                    continue
-                _check_outcome(scripted, entry)
-                yield scripted
-        if scripted.drawer is not None:
+                if not scripted.dealing:  # else the move ends with the next hand's deal
+                    yield scripted
+        if scripted.dealing:
             raise NinetyNineError("The deal that comes next is missing.")
     except NinetyNineError as error:
         raise NinetyNineError(f"{where}: {error} The replay is damaged or was changed.") from None
@@ -163,21 +153,20 @@ def _deal(scripted: ScriptedGame, dealt: list[Any], players: int) -> None:
 
 def _move(scripted: ScriptedGame, entry: Any) -> None:
     if scripted.game.to_play is None:
-        raise NinetyNineError("The game was already over.")
+        raise NinetyNineError(f"The {'hand' if scripted.dealing else 'game'} was already over.")
     _expect("seat", _entry(entry, "seat", int), scripted.game.to_play)
-    if entry.get("illegal") is True and entry.get("card") is None:
+    illegal = "illegal" in entry and _entry(entry, "illegal", bool)
+    if illegal and entry.get("card") is None:
+        for key, expected in (("action", None), ("total", scripted.game.total), ("drew", None)):
+            _expect(key, entry.get(key), expected)
         scripted.forfeit()
-        return
-    scripted.play(_entry(entry, "action", int), Card.parse(_entry(entry, "card", str)))
-    _expect("total", entry.get("total"), scripted.game.total)
-    if entry.get("illegal") is True:
-        scripted.flag_illegal()
-    scripted.draw(Card.parse(_entry(entry, "drew", str)))
-
-
-def _check_outcome(scripted: ScriptedGame, entry: Any) -> None:
-    for key in ("action", "total", "lost_life"):
-        _expect(key, entry.get(key), getattr(scripted.latest_move, key))
+    else:
+        scripted.play(_entry(entry, "action", int), Card.parse(_entry(entry, "card", str)))
+        _expect("total", entry.get("total"), scripted.game.total)
+        if illegal:
+            scripted.flag_illegal()
+        scripted.draw(Card.parse(_entry(entry, "drew", str)))
+    _expect("lost_life", entry.get("lost_life"), scripted.stuck)
 
 
 def _entry(record: Any, key: str, kind: type) -> Any:
@@ -189,4 +178,5 @@ def _entry(record: Any, key: str, kind: type) -> Any:
 
 def _expect(key: str, found: object, expected: object) -> None:
     if found != expected or type(found) is not type(expected):
-        raise NinetyNineError(f'"{key}" is {brief(found)}, but the rules make it {expected}.')
+        shown = "missing or null" if found is None else brief(found)
+        raise NinetyNineError(f'"{key}" is {shown}, but the rules make it {json.dumps(expected)}.')

@@ -1,10 +1,9 @@
 """A game in which the caller, not chance, picks every card drawn."""
 
-import copy
 from typing import Self
 
-from ninetynine_env.cards import Card, cards_from_codes
-from ninetynine_env.chronicle import Chronicle, Move
+from ninetynine_env.cards import CARD_CODES, Card, cards_from_codes
+from ninetynine_env.chronicle import Chronicle
 from ninetynine_env.engine import one_game
 from ninetynine_env.engine.layout import LOSE_LIFE, NOBODY, REFUSE
 from ninetynine_env.errors import NinetyNineError
@@ -22,6 +21,7 @@ class ScriptedGame:
         state = opened_state(rules, rules.check_players(num_players), 0, first_player)
         self.game = Game.__new__(Game)
         self.game._adopt(rules, state, REFUSE)
+        self.game._chronicle = Chronicle(state)  # replaced once the first hand is dealt
         self._first_deal_done = False
 
     @property
@@ -37,13 +37,18 @@ class ScriptedGame:
 
     @property
     def stock(self) -> tuple[Card, ...]:
-        state = self.game._state
-        return cards_from_codes(state["cards"][0, : state["stock_size"][0]].tobytes())
+        return cards_from_codes(self._stock_codes())
 
     @property
-    def latest_move(self) -> Move:
-        """The latest move whose draws are all made."""
-        return self.game._chronicle.moves()[-1]
+    def stuck(self) -> int | None:
+        """The seat that the latest move cost a life, known before the next hand is dealt."""
+        seat = int(self.game._state["loser"][0])
+        return None if seat == NOBODY else seat
+
+    @property
+    def shown(self) -> tuple[Card, ...]:
+        """The cards of the seat that was last stuck."""
+        return cards_from_codes(self.game._state["shown"][0].tobytes())
 
     def play(self, action: int, card: Card | None = None) -> None:
         self._check_nothing_is_owed()
@@ -65,19 +70,20 @@ class ScriptedGame:
     def draw(self, card: Card) -> None:
         if self.drawer is None:
             raise NinetyNineError(f"Nobody is owed a card, so {card} cannot be drawn.")
-        stock = self.stock
-        if card not in stock:
+        position = self._stock_codes().find(CARD_CODES[card])
+        if position < 0:
             raise NinetyNineError(f"{card} is not in the stock.")
-        one_game.draw(self.game._state, self.game._tables, stock.index(card))
+        one_game.draw(self.game._state, self.game._tables, position)
         self._settle()
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.game = copy.copy(self.game)
-        twin.game._state = self.game._state.copy()
-        if self._first_deal_done:
-            twin.game._chronicle = self.game._chronicle.copy()
+        twin = object.__new__(type(self))
+        twin.game, twin._first_deal_done = self.game.copy(), self._first_deal_done
         return twin
+
+    def _stock_codes(self) -> bytes:
+        state = self.game._state
+        return state["cards"][0, : state["stock_size"][0]].tobytes()
 
     def _check_nothing_is_owed(self) -> None:
         if self.drawer is not None:

@@ -8,7 +8,7 @@ from ninetynine_agents.policy_file import POLICY_FILE, load_policy
 from ninetynine_agents.roster import BOTS, LEVELS, bot_for_level, shipped_policy
 from ninetynine_agents.user_agents import as_agent, import_agent
 from ninetynine_env.errors import NinetyNineError, name_key, unknown
-from ninetynine_env.files import is_file
+from ninetynine_env.files import is_file, is_folder
 from ninetynine_env.rules import Rules, RulesLike
 from ninetynine_env.seating import Agent, AgentLike, resolve_agent
 from ninetynine_env.seeds import checked_seed
@@ -54,7 +54,7 @@ def load_agent(
 
 
 def _policy_at(text: str) -> Policy | None:
-    if os.path.isdir(os.path.expanduser(text)):  # noqa: PTH111, PTH112 (Path's would raise)
+    if is_folder(text):
         if not is_file(Path(text, POLICY_FILE)):
             raise NinetyNineError(f"The folder {text} holds no {POLICY_FILE}. Name a run's folder.")
         return load_policy(Path(text, POLICY_FILE))

@@ -55,9 +55,13 @@ def save_policy(policy: Policy, path: PathLike) -> None:
         tensors[f"layers.{number}.weight"] = np.ascontiguousarray(weight)
         tensors[f"layers.{number}.bias"] = bias
     description = description_of(policy) | {"digest": policy.digest}
-    write_atomically(
-        path, safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(description)})
-    )
+    try:
+        metadata = {_METADATA_KEY: json.dumps(description)}
+    except (TypeError, ValueError) as error:
+        raise NinetyNineError(
+            f"A policy's training notes must be text, numbers, lists and dicts: {error}."
+        ) from None
+    write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
 def load_policy(path: PathLike) -> Policy:

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, cast
 
 from ninetynine_env.errors import NinetyNineError, brief, unknown
-from ninetynine_env.files import is_file
+from ninetynine_env.files import expanded, is_file
 from ninetynine_env.seating import Agent
 from ninetynine_env.view import View
 
@@ -32,7 +32,7 @@ def as_agent(thing: Any) -> Agent:
     if isinstance(thing, type):
         try:
             thing = thing()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise NinetyNineError(
                 f"{thing.__name__}() raised {type(error).__name__}: {error}. An agent's class must "
                 "take no arguments."
@@ -71,7 +71,7 @@ def _import_module(name: str) -> ModuleType:
 def _run_file(place: str) -> ModuleType:
     if not is_file(place):
         raise NinetyNineError(f"There is no file {place}. Check the path.")
-    path = Path(place).expanduser().resolve()
+    path = expanded(place).resolve()
     name = (
         f"ninetynine_user_{hashlib.sha256(os.fsencode(path) + path.read_bytes()).hexdigest()[:16]}"
     )
