@@ -39,28 +39,35 @@ class Novice(Greedy, Random):
 
 
 class _Preferring(ReflexAgent):
-    """Plays `attack` when that leaves an escape in hand, else the first legal of `order`."""
+    """Plays the first of `attacks` that leaves an escape in hand, else the first of `order`."""
 
     def __init__(
-        self, name: str, rules: Rules, seed: int | None, order: Indices, attack: int
+        self, name: str, rules: Rules, seed: int | None, order: Indices, attacks: list[int]
     ) -> None:
         super().__init__(name, rules, seed)
-        self._plan = tables_for(rules), order, attack
+        self._plan = tables_for(rules), order
+        self._attacks = attacks or [NO_ACTION]
 
     def choose(self, observations: Floats, masks: Masks, luck: Luck) -> Indices:
+        actions = self._choose_with(self._attacks[-1], observations, masks)
+        for attack in self._attacks[-2::-1]:
+            actions[self._choose_with(attack, observations, masks) == attack] = attack
+        return actions
+
+    def _choose_with(self, attack: int, observations: Floats, masks: Masks) -> Indices:
         actions = np.empty(len(masks), np.int64)
-        choices.choose_by_preference(*self._plan, observations, masks, actions)
+        choices.choose_by_preference(*self._plan, attack, observations, masks, actions)
         return actions
 
 
 class Hoarder(_Preferring):
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
-        super().__init__(name, rules, seed, hoarder_order(rules), NO_ACTION)
+        super().__init__(name, rules, seed, hoarder_order(rules), [])
 
 
 class Tactician(_Preferring):
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
-        super().__init__(name, rules, seed, tactician_order(rules), attack_action(rules))
+        super().__init__(name, rules, seed, tactician_order(rules), attack_actions(rules))
 
 
 def hoarder_order(rules: Rules) -> Indices:
@@ -86,7 +93,12 @@ def tactician_order(rules: Rules) -> Indices:
     return np.array(sorted(range(rules.num_actions), key=place), np.int64)
 
 
+def attack_actions(rules: Rules) -> list[int]:
+    """The actions that set the total to the limit, in the order that `tactician` spends them."""
+    order = tactician_order(rules).tolist()
+    return [action for action in order if rules.actions[action][1].to_limit]
+
+
 def attack_action(rules: Rules) -> int:
-    """The first action that sets the total to the limit, or NO_ACTION."""
-    attacks = (action for action, (_, option) in enumerate(rules.actions) if option.to_limit)
-    return next(attacks, NO_ACTION)
+    """The first of `attack_actions`, or NO_ACTION."""
+    return next(iter(attack_actions(rules)), NO_ACTION)
