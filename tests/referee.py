@@ -174,5 +174,8 @@ class Referee:
         if len(self.still_in()) == 1:
             self.winner = self.still_in()[0]
             self.to_play = None
+        elif self.moves >= self.house.most_moves:
+            self.truncated = True
+            self.to_play = None
         else:
             self.new_hand(stuck if self.lives[stuck] else self.after(stuck, 1))
