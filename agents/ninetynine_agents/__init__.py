@@ -3,20 +3,29 @@
 from ninetynine_agents.contest.matches import EntrantResult, MatchResult, match
 from ninetynine_agents.contest.results import Interrupted
 from ninetynine_agents.contest.running import EntrantError
+from ninetynine_agents.contest.suite import BenchmarkResult, benchmark
+from ninetynine_agents.contest.tournaments import ArenaResult, arena
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policy import Policy
 from ninetynine_agents.policy_file import load_policy, save_policy
+from ninetynine_agents.search import PlayOdds, play_odds
 from ninetynine_env.seating import Agent
 
 __all__ = [
     "Agent",
+    "ArenaResult",
+    "BenchmarkResult",
     "EntrantError",
     "EntrantResult",
     "Interrupted",
     "MatchResult",
+    "PlayOdds",
     "Policy",
+    "arena",
+    "benchmark",
     "load_agent",
     "load_policy",
     "match",
+    "play_odds",
     "save_policy",
 ]

@@ -2,17 +2,14 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from ninetynine_agents.contest.entrants import Entrant
-from ninetynine_agents.contest.shards import Failure, Played, play_shard
-from ninetynine_agents.contest.tables import Table
-from ninetynine_env.errors import whole_number
+from ninetynine_agents.contest.shards import Outcome, Task, play_shard
+from ninetynine_env.errors import require_extra, whole_number
 from ninetynine_env.rules import Rules
 
-MAX_WORKERS = 1024
-Task: TypeAlias = tuple[Table, int]  # a table, and the first deal of a shard
-Outcome: TypeAlias = Played | Failure
+MAX_WORKERS = 256
 
 
 class Backend(Protocol):
@@ -20,12 +17,21 @@ class Backend(Protocol):
         """The outcomes in the order of the tasks."""
 
 
-@contextlib.contextmanager
 def open_backend(
-    entrants: Sequence[Entrant], rules: Rules, workers: int, ray: str | None
-) -> Iterator[Backend]:
-    workers = whole_number("workers", workers, 1, MAX_WORKERS)
-    yield _Here(entrants, rules)
+    entrants: Sequence[Entrant], rules: Rules, workers: int | None, ray: str | None
+) -> contextlib.AbstractContextManager[Backend]:
+    if workers is not None:
+        workers = whole_number("workers", workers, 1, MAX_WORKERS)
+    if ray is not None:
+        require_extra("ray", "ray")
+        from ninetynine_agents.contest.ray_backend import on_ray
+
+        return on_ray(entrants, rules, workers, ray)
+    if workers is not None and workers > 1:
+        from ninetynine_agents.contest.local_workers import LocalWorkers
+
+        return contextlib.closing(LocalWorkers(entrants, rules, workers))
+    return contextlib.nullcontext(_Here(entrants, rules))
 
 
 class _Here:

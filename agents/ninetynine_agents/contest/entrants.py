@@ -55,16 +55,19 @@ def labelled(agents: Sources, most: int) -> list[tuple[str | None, Source]]:
 
 
 def enter(
-    sources: Sequence[tuple[str | None, Source]], rules: Rules, allow_other_rules: bool = False
+    sources: Sequence[tuple[str | None, Source]],
+    rules: Rules,
+    allow_other_rules: bool = False,
+    already: Sequence[Entrant] = (),
 ) -> list[Entrant]:
-    """Load each source, in the order given. The second of a name becomes "name (2)"."""
-    entrants: list[Entrant] = []
+    """Add each source to those `already` entered. The second of a name becomes "name (2)"."""
+    entrants = list(already)
     for label, source in sources:
         agent = load_agent(source, rules=rules, allow_other_rules=allow_other_rules)
         text = os.fspath(source).strip() if isinstance(source, str | os.PathLike) else None
         built_in = _is_built_in(agent, text)
         name = label or (text if text and not built_in else agent_name(agent))
-        entrant = Entrant(_printable(name), agent, _fingerprint(agent, text, built_in), text)
+        entrant = Entrant(_printable(str(name)), agent, _fingerprint(agent, text, built_in), text)
         taken = {other.name for other in entrants}
         names = (entrant.name, *(f"{entrant.name} ({n})" for n in range(2, len(taken) + 2)))
         entrants.append(replace(entrant, name=next(name for name in names if name not in taken)))
@@ -74,6 +77,12 @@ def enter(
 def in_fixed_order(entrants: Sequence[Entrant]) -> list[Entrant]:
     """An order that the order of naming cannot change, in which all play and fitting is done."""
     return sorted(entrants, key=lambda entrant: (entrant.fingerprint, entrant.name))
+
+
+def code_of(agent: Agent) -> Any:
+    """The function or class that defines how an agent plays."""
+    code = agent.function if isinstance(agent, FunctionAgent) else agent
+    return code if inspect.isroutine(code) else type(code)
 
 
 def _printable(name: str) -> str:
@@ -94,7 +103,7 @@ def _fingerprint(agent: Agent, text: str | None, built_in: bool) -> str:
     if built_in:
         return agent_name(agent)
     code = agent.function if isinstance(agent, FunctionAgent) else agent
-    kind: Any = code if inspect.isroutine(code) else type(code)
+    kind = code_of(agent)
     label = f"{kind.__module__}.{kind.__qualname__}"
     try:
         state = text.encode(errors="replace") if text else pickle.dumps(code)

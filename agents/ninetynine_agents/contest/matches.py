@@ -83,7 +83,7 @@ def match(
     save_games: PathLike | None = None,
     keep: int = DEFAULT_KEEP,
     losses_of: str | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     ray: str | None = None,
     resume: MatchResult | PathLike | None = None,
     progress: Progress | None = None,

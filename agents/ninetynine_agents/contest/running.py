@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ninetynine_agents.contest.backends import Backend, Task
+from ninetynine_agents.contest.backends import Backend
 from ninetynine_agents.contest.entrants import Entrant
-from ninetynine_agents.contest.shards import Failure, LoggedGame, Played
+from ninetynine_agents.contest.shards import Failure, LoggedGame, Played, Task
 from ninetynine_agents.contest.tables import Table
 from ninetynine_agents.contest.tally import Tally
 from ninetynine_env.errors import NinetyNineError

@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,9 +53,11 @@ class Failure:
     trace: str  # text, since the exception itself may not survive the way back from a worker
 
 
-def play_shard(
-    entrants: Sequence[Entrant], rules: Rules, table: Table, first_deal: int
-) -> Played | Failure:
+Task: TypeAlias = tuple[Table, int]  # a table, and the first deal of a shard
+Outcome: TypeAlias = Played | Failure
+
+
+def play_shard(entrants: Sequence[Entrant], rules: Rules, table: Table, first_deal: int) -> Outcome:
     """The outcome depends on the arguments alone, so any process may play any shard."""
     shard = _Shard([entrants[member] for member in table.members], rules, table, first_deal)
     try:

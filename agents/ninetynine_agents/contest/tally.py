@@ -47,6 +47,10 @@ class Tally:
     def games(self) -> int:
         return self.deals * self.orders
 
+    @property
+    def wins(self) -> Indices:
+        return self.deals_by_wins @ np.arange(self.orders + 1)
+
     def to_dict(self) -> dict[str, Any]:
         return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
 
@@ -65,7 +69,7 @@ class Tally:
             tally.deals > table.deals
             or (tally.deals_by_wins.sum(axis=1) != tally.deals).any()
             or tally.rankings.sum() + tally.truncated != tally.games
-            or (tally.deals_by_wins @ np.arange(tally.orders + 1)).sum() != tally.rankings.sum()
+            or tally.wins.sum() != tally.rankings.sum()
         ):
             raise ValueError("deals")
         return tally

@@ -1,0 +1,80 @@
+"""`ninetynine arena`"""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ninetynine_agents import ArenaResult
+from ninetynine_agents.contest import tournaments
+from ninetynine_cli.contest_report import print_arena
+from ninetynine_cli.contest_running import (
+    AGENT_HELP,
+    CsvOption,
+    JsonOption,
+    MarkdownOption,
+    RayOption,
+    ResumeOption,
+    WorkersOption,
+    run_contest,
+)
+from ninetynine_cli.options import AllowOtherRulesOption, RulesOption, SeedOption
+from ninetynine_env.errors import one_of, require_extra
+
+
+def arena(
+    agents: Annotated[
+        list[str],
+        typer.Argument(metavar="A B C ...", help=f"{AGENT_HELP} Or a folder of checkpoints."),
+    ],
+    players: Annotated[int, typer.Option(help="At each table: 2, 3 or 4.")] = 2,
+    games: Annotated[int, typer.Option(help="At each table.")] = tournaments.DEFAULT_GAMES,
+    seed: SeedOption = None,
+    rules: RulesOption = "standard",
+    json: JsonOption = None,
+    csv: CsvOption = None,
+    markdown: MarkdownOption = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw rating bars and a heat map: .png, .svg or .pdf.")
+    ] = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    resume: ResumeOption = None,
+    allow_other_rules: AllowOtherRulesOption = False,
+) -> None:
+    """Rate any number of agents on the Elo scale, with random at 0."""
+    kind = ""
+    if plot:
+        kind = one_of("picture type", plot.suffix, (".png", ".svg", ".pdf"))[1:]
+        require_extra("plot", "matplotlib")
+    run_contest(
+        lambda progress: tournaments.arena(
+            agents,
+            players,
+            games,
+            seed,
+            rules,
+            workers=workers,
+            ray=ray,
+            resume=resume,
+            progress=progress,
+            allow_other_rules=allow_other_rules,
+        ),
+        print_arena,
+        json,
+        [
+            (csv, ArenaResult.to_csv),
+            (markdown, ArenaResult.to_markdown),
+            (plot, lambda result: _picture(result, kind)),
+        ],
+    )
+
+
+def _picture(result: ArenaResult, kind: str) -> bytes:
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name's letter that the font lacks
+        result.plot().savefig(content, format=kind, dpi=150)
+    return content.getvalue()

@@ -1,0 +1,79 @@
+"""`ninetynine match`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ninetynine_agents import MatchResult
+from ninetynine_agents.contest import matches
+from ninetynine_cli.contest_report import print_match
+from ninetynine_cli.contest_running import (
+    AGENT_HELP,
+    JsonOption,
+    RayOption,
+    ResumeOption,
+    WorkersOption,
+    check_writable,
+    run_contest,
+)
+from ninetynine_cli.options import AllowOtherRulesOption, RulesOption, SeedOption
+from ninetynine_cli.output import err
+
+
+def match(
+    agents: Annotated[list[str], typer.Argument(metavar="A B [C D]", help=AGENT_HELP)],
+    games: Annotated[
+        int | None,
+        typer.Option(
+            help="Rounded up so that every seating order is played equally often.",
+            show_default=f"{matches.DEFAULT_GAMES:,}",
+        ),
+    ] = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(help="Play enough games for win rates to ± this much, such as 0.002."),
+    ] = None,
+    seed: SeedOption = None,
+    rules: RulesOption = "standard",
+    json: JsonOption = None,
+    save_games: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep a sample of games as replays.")
+    ] = None,
+    keep: Annotated[int, typer.Option(help="How many games to save.")] = matches.DEFAULT_KEEP,
+    losses_of: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Save only games that this entrant lost.")
+    ] = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    resume: ResumeOption = None,
+    allow_other_rules: AllowOtherRulesOption = False,
+) -> None:
+    """Play 2 to 4 agents on duplicate deals, and give win rates with 95% intervals."""
+    if save_games:
+        check_writable(save_games / "game.json")
+
+    def report(result: MatchResult) -> None:
+        print_match(result)
+        if save_games:
+            err.print(f"Saved {result.saved_games:,} of the games in {save_games}", soft_wrap=True)
+
+    run_contest(
+        lambda progress: matches.match(
+            agents,
+            games,
+            seed,
+            rules,
+            precision=precision,
+            save_games=save_games,
+            keep=keep,
+            losses_of=losses_of,
+            workers=workers,
+            ray=ray,
+            resume=resume,
+            progress=progress,
+            allow_other_rules=allow_other_rules,
+        ),
+        report,
+        json,
+    )
