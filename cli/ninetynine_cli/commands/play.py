@@ -1,0 +1,86 @@
+"""`ninetynine play`"""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ninetynine_cli.options import RULES_HELP, AllowOtherRulesOption, SeedOption
+from ninetynine_cli.output import err
+from ninetynine_cli.sitting.setup import SPEEDS, printable
+from ninetynine_cli.waiting import announce_engine, has_full_screen, has_keyboard
+from ninetynine_env.errors import NinetyNineError, one_of
+from ninetynine_env.rules import Rules
+
+if TYPE_CHECKING:
+    from ninetynine_cli.sitting.controller import Controller
+
+
+def play(
+    opponents: Annotated[int | None, typer.Option(help="How many: 1, 2 or 3.")] = None,
+    computer: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LEVEL_OR_AGENT",
+            help="easy, medium, hard, expert or any agent. Repeat it to give each seat its own.",
+        ),
+    ] = None,
+    speed: Annotated[str | None, typer.Option(help="slow, normal, fast or instant.")] = None,
+    rules: Annotated[str | None, typer.Option(help=RULES_HELP)] = None,
+    seed: SeedOption = None,
+    plain: Annotated[bool, typer.Option("--plain", help="Play line by line.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Seat bots only.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the saved game.")] = False,
+    allow_other_rules: AllowOtherRulesOption = False,
+) -> None:
+    """Play 99 against the computer. What you leave out is as you last chose it at the table."""
+    from ninetynine_cli.plain.game import PlainGame
+    from ninetynine_cli.sitting.host import Flags, Host
+    from ninetynine_cli.storage.folder import DataFolder
+    from ninetynine_cli.storage.preferences import Preferences, load_preferences
+
+    if resume and watch:
+        raise NinetyNineError("A watched game is never saved. Give --resume or --watch, not both.")
+    chosen_rules = None if rules is None else Rules.load(rules)
+    flags = Flags(opponents, tuple(computer or ()), chosen_rules, watch, allow_other_rules)
+    host = Host(DataFolder(), seed)
+    # A script gets the same game whatever was chosen or saved before.
+    interactive = has_keyboard()
+    remembered = load_preferences(host.folder) if interactive else Preferences(speed="instant")
+    speed = one_of("speed", remembered.speed if speed is None else speed, SPEEDS)
+    flags.over(remembered)  # refuses a wrong number of seats before any wait
+
+    announce_engine()
+    saved = host.saved_game() if resume or (interactive and not watch) else None
+    if resume and saved is not None:
+        controller, saved = host.resume(saved), None
+        if opponents or computer or rules or seed is not None:
+            host.folder.notify("A resumed game keeps its own opponents, rules and deal.")
+    else:
+        controller = host.first_game(flags, remembered)
+        if resume:
+            host.folder.notify("There is no saved game to resume, so this is a new one.")
+
+    if plain or not has_full_screen():
+        game = PlainGame(host, controller, speed, interactive)
+        game.run(saved)
+        _take_leave(game.controller)
+    else:
+        from ninetynine_cli.screens.app import NinetyNineApp
+        from ninetynine_cli.screens.table import TableScreen
+
+        table = TableScreen(host, controller, speed, remembered.counter, saved)
+        app = NinetyNineApp(table)
+        app.run()
+        _take_leave(table.controller)
+        raise typer.Exit(app.return_code or 0)
+
+
+def _take_leave(controller: "Controller") -> None:
+    controller.leave()
+    slot = controller.slot
+    if slot is not None and slot.replay_path is not None:
+        path = printable(shlex.quote(str(slot.replay_path)))
+        err.print(f"To see this game again: ninetynine replay {path}", soft_wrap=True)
+    elif slot is not None and slot.is_saved:
+        err.print("Your game is saved. To go on: ninetynine play --resume", soft_wrap=True)

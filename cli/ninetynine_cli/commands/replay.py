@@ -1,0 +1,34 @@
+"""`ninetynine replay`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ninetynine_cli.waiting import announce_engine, has_full_screen
+from ninetynine_env.replay import Replay
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A saved game. `ninetynine stats` lists yours.")],
+    plain: Annotated[bool, typer.Option("--plain", help="Show it line by line.")] = False,
+    seat: Annotated[
+        int | None, typer.Option(help="Whose plays to judge, from 0. By default yours, or seat 0.")
+    ] = None,
+) -> None:
+    """Check a saved game against the rules, and show it with all cards face up."""
+    from ninetynine_cli.plain.review import say_costly_plays, say_game
+    from ninetynine_cli.sitting.review import Review
+
+    announce_engine()
+    review = Review(Replay.load(file), seat)
+    if plain or not has_full_screen():
+        say_game(review)
+        say_costly_plays(review)
+    else:
+        from ninetynine_cli.screens.app import NinetyNineApp
+        from ninetynine_cli.screens.review import ReviewScreen
+
+        app = NinetyNineApp(ReviewScreen(review))
+        app.run()
+        raise typer.Exit(app.return_code or 0)

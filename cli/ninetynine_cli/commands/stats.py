@@ -1,0 +1,50 @@
+"""`ninetynine stats`"""
+
+import shlex
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.table import Column, Table
+
+from ninetynine_cli.output import err, out
+
+
+def stats(
+    latest: Annotated[int, typer.Option(min=0, help="How many of your games to list.")] = 5,
+) -> None:
+    """Show your record by level and table size, and where your games are saved."""
+    from ninetynine_cli.storage.folder import DataFolder
+    from ninetynine_cli.storage.record import OUTCOMES, load_results, tallies
+
+    folder = DataFolder()
+    results = load_results(folder)
+    for notice in folder.take_notices():
+        err.print(notice, style="yellow", soft_wrap=True)
+    if not results:
+        out.print("You have finished no game yet. Start one with: ninetynine play")
+        return
+
+    happened = {"won", "lost"} | {result.outcome for result in results}
+    outcomes = [outcome for outcome in OUTCOMES if outcome in happened]
+    numbers = ("players", "games", *outcomes, "win rate")
+    table = Table(
+        Column("level", overflow="fold"),
+        Column("rules", overflow="fold"),
+        *(Column(heading, justify="right") for heading in numbers),
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+    )
+    for tally in tallies(results):
+        games = tally.outcomes.total()
+        counts = (tally.num_players, games, *(tally.outcomes[outcome] for outcome in outcomes))
+        win_rate = f"{tally.outcomes['won'] / games:.0%}"
+        table.add_row(tally.level, tally.rules, *map(str, counts), win_rate)
+    out.print(table)
+
+    if latest:
+        out.print("Your latest games:", style="bold")
+    for result in results[::-1][:latest]:
+        command = f"ninetynine replay {shlex.quote(str(result.replay))}"
+        out.print(f"  {result.outcome} against {', '.join(result.opponents)}", soft_wrap=True)
+        out.print(f"    {command}", style="dim", soft_wrap=True)

@@ -1,0 +1,49 @@
+"""A saved game, line by line."""
+
+from rich.progress import track
+
+from ninetynine_cli.output import err
+from ninetynine_cli.plain.report import say, say_line, say_seats
+from ninetynine_cli.sitting.review import Review, cost_words, worst_first
+from ninetynine_cli.sitting.scene import Scene
+from ninetynine_cli.sitting.ways import face
+from ninetynine_cli.waiting import announce_search
+
+
+def say_game(review: Review) -> None:
+    """Every deal and play, with the hand that each card came from."""
+    say_seats(review.steps[0].scene)
+    plays = (step for step in review.steps if step.move)
+    for line in review.log:
+        if line.kind == "play" and (step := next(plays)).move:
+            say_line(line, f"  (held {_cards(step.scene, step.move.seat)})")
+        else:
+            say_line(line)
+
+
+def say_costly_plays(review: Review) -> None:
+    if not review.num_decisions:
+        return
+    announce_search()
+    verdicts = track(
+        review.judge(),
+        "Weighing each play",
+        review.num_decisions,
+        console=err,
+        transient=True,
+        disable=not err.is_terminal,
+    )
+    costly = worst_first([play for play in verdicts if play])
+    say()
+    if not costly:
+        say(f"No play cost {review.whom} more than sampling error could explain.")
+        return
+    say(f"The plays that cost {review.whom} most, on what could be known then:", "bold")
+    for play in costly:
+        scene = review.steps[play.step].scene
+        place = f"Hand {scene.hand_number}, at {scene.total} with {_cards(scene, review.seat)}"
+        say(f"  {place}: {cost_words(play)}")
+
+
+def _cards(scene: Scene, seat: int) -> str:
+    return " ".join(map(face, scene.hands[seat]))

@@ -1,0 +1,1 @@
+"""The full-screen table and review, on Textual. Users' text is always `Text`, never markup."""

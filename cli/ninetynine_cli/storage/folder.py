@@ -1,0 +1,99 @@
+"""The data folder. Trouble with it becomes a notice, and never stops a game."""
+
+import contextlib
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import platformdirs
+
+from ninetynine_cli.sitting.setup import printable
+from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.files import check_format_version, is_file, read_json, write_atomically
+
+FORMAT_VERSION = 1
+MAX_BYTES = 16 * 2**20  # room for the most moves that any rules allow
+Content = TypeVar("Content")
+
+
+class DataFolder:
+    def __init__(self, path: Path | None = None) -> None:
+        named = os.environ.get("NINETYNINE_DATA_DIR")
+        usual = platformdirs.user_data_path("ninetynine", appauthor=False)
+        self.path = (path or Path(named or usual)).expanduser().absolute()
+        self._notices: list[str] = []
+        self._warned = False
+
+    def notify(self, words: str) -> None:
+        if printable(words) not in self._notices:
+            self._notices.append(printable(words))
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Skip the rest of the block if the folder cannot be written, and warn the first time."""
+        try:
+            yield
+        except OSError as error:
+            if not self._warned:
+                self._warned = True
+                self.notify(
+                    f"Cannot write to {self.path} ({error.strerror}), so games and choices are "
+                    "not saved. Set NINETYNINE_DATA_DIR to use another folder."
+                )
+
+    def files(self, subfolder: str) -> list[Path]:
+        try:
+            return sorted((self.path / subfolder).glob("*.json"))
+        except OSError:
+            return []
+
+    def read(
+        self, path: Path, kind: str, parse: Callable[[dict[str, Any]], Content]
+    ) -> Content | None:
+        """A file's content, or None if it is missing or damaged. A damaged one is set aside."""
+        if not is_file(path):
+            return None
+        try:
+            record = read_json(path, kind, MAX_BYTES)
+            if not isinstance(record, dict) or record.get("format") != f"ninetynine-{kind}":
+                raise NinetyNineError(f'It lacks "format": "ninetynine-{kind}".')
+            check_format_version(f"{kind} file", record.get("version"), FORMAT_VERSION)
+            return parse(record)
+        except NinetyNineError as error:
+            self._set_aside(path, kind, str(error).replace(str(path), "It"))
+            return None
+
+    def _set_aside(self, path: Path, kind: str, cause: str) -> None:
+        aside = path.with_name(f"{path.name}.{secrets.token_hex(3)}.damaged")
+        try:
+            path.rename(aside)
+        except OSError:
+            self.notify(f"The {kind} file {path} cannot be used, and is ignored. {cause}")
+        else:
+            self.notify(f"A {kind} file cannot be used, and is set aside as {aside}. {cause}")
+
+
+def write_record(path: Path, kind: str, content: dict[str, Any]) -> None:
+    record = {"format": f"ninetynine-{kind}", "version": FORMAT_VERSION, **content}
+    write_atomically(path, json.dumps(record) + "\n")
+
+
+def entry(record: dict[str, Any], key: str, kind: type) -> Any:
+    value = record.get(key)
+    if type(value) is not kind:
+        raise NinetyNineError(f'"{key}" is missing or of the wrong kind: {brief(value)}.')
+    return value
+
+
+def texts(record: dict[str, Any], key: str) -> tuple[str, ...]:
+    values = entry(record, key, list)
+    if not values or not all(isinstance(value, str) for value in values):
+        raise NinetyNineError(f'"{key}" must be a list of texts, not {brief(values)}.')
+    return tuple(values)

@@ -1,0 +1,41 @@
+"""The choices made at the table, remembered for the next start."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ninetynine_cli.sitting.setup import MAX_OPPONENTS, SPEEDS
+from ninetynine_cli.storage.folder import DataFolder, entry, write_record
+from ninetynine_env.errors import one_of, whole_number
+from ninetynine_env.rules import Rules
+
+_FILE, _KIND = "settings.json", "settings"
+
+
+@dataclass(frozen=True)
+class Preferences:
+    opponents: int = 1
+    computer: str = "medium"
+    speed: str = "normal"
+    rules: Rules = field(default_factory=Rules)
+    counter: bool = False
+
+
+def load_preferences(folder: DataFolder) -> Preferences:
+    return folder.read(folder.path / _FILE, _KIND, _parse) or Preferences()
+
+
+def remember(folder: DataFolder, **choices: Any) -> None:
+    """Change only these, so that flags and another open game's choices are left alone."""
+    chosen = replace(load_preferences(folder), **choices)
+    with folder.writing():
+        write_record(folder.path / _FILE, _KIND, vars(chosen) | {"rules": chosen.rules.to_dict()})
+
+
+def _parse(record: dict[str, Any]) -> Preferences:
+    return Preferences(
+        whole_number("opponents", record.get("opponents"), 1, MAX_OPPONENTS),
+        entry(record, "computer", str),
+        one_of("speed", record.get("speed"), SPEEDS),
+        Rules.from_dict(entry(record, "rules", dict)),
+        entry(record, "counter", bool),
+    )
