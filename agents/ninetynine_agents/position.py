@@ -13,6 +13,7 @@ from ninetynine_env.engine.encoding import UNSEEN
 from ninetynine_env.engine.layout import (
     ANTICLOCKWISE,
     CLOCKWISE,
+    MAX_PLAYERS,
     NO_CARD,
     NOBODY,
     NUM_RANKS,
@@ -86,10 +87,18 @@ def position_in(view: View) -> Position:
         moves=view.moves,
         clues=_clues_in(view),
     )
+    # Compiled code checks no bounds, and a view can be made by hand.
     others = sum(lives > 0 for lives in view.lives) - 1
     if (
         len(view.hand) != view.rules.hand_size
+        or not (view.seat == view.to_play and 0 < others < len(view.lives) <= MAX_PLAYERS)
+        or not (0 <= view.seat < len(view.lives) and view.lives[view.seat] > 0)
+        or any(
+            not 0 <= action < view.rules.num_actions or faced > view.rules.limit
+            for _, action, faced in position.clues
+        )
         or sum(position.unseen) != view.stock_size + others * view.rules.hand_size
+        or view.total > view.rules.limit
         or position.legal_actions != view.legal_actions
         or any(
             not 0 <= hidden <= copies - position.hand.count(rank)
@@ -140,4 +149,27 @@ def described_position(
             f"{len(played)}. List only the cards played since the last deal or reshuffle."
         )
     unseen = tuple(copies - seen[rank] for rank, copies in zip(RANKS, rules.copies, strict=True))
-    return Position(rules=rules, hand=tuple(hand), total=total, unseen=unseen, lives=(1,) * players)
+    return Position(
+        rules=rules,
+        hand=tuple(hand),
+        total=total,
+        unseen=unseen,
+        lives=(1,) * players,
+        clues=_typical_clues(rules, total, players, len(played)),
+    )
+
+
+def _typical_clues(
+    rules: Rules, total: int, players: int, pile: int
+) -> tuple[tuple[int, int, int], ...]:
+    """Nobody says who played what, so suppose that on each turn the others shed a middling card."""
+    plain = sorted(
+        (option.add, action)
+        for action, (rank, option) in enumerate(rules.actions)
+        if rank not in rules.escapes and 0 < option.add <= rules.limit
+    )
+    if not plain:
+        return ()
+    add, action = plain[len(plain) // 2]
+    turns = min(max(pile, total // add) // players, _CLUES_AN_OPPONENT)
+    return tuple((seat, action, 0) for _ in range(turns) for seat in range(1, players))
