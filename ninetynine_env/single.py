@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, Space
 
 from ninetynine_env.arguments import refuse_arguments
 from ninetynine_env.engine.layout import Floats, Masks
@@ -37,7 +37,7 @@ class NinetyNineEnv(gymnasium.Env[Floats, Any]):
         self.render_mode = checked_render_mode(render_mode)
         self._learner = LearnerBatch(1, opponents, rules, reward, on_illegal, episode, history=True)
         self.rules = self._learner.rules
-        self.observation_space = observation_space()
+        self.observation_space: Space[Any] = observation_space()
         self.action_space = Discrete(self.rules.num_actions)
 
     def reset(

@@ -1,16 +1,23 @@
 """Policies from the zips that Stable-Baselines3 saves."""
 
+import base64
+import itertools
 import json
+import pickletools
 import re
 from typing import Any
+
+import numpy as np
 
 from ninetynine_agents.archive import Archive
 from ninetynine_agents.policy import ACTIVATIONS, Policy
 from ninetynine_agents.policy_file import MAX_BYTES, described_policy
 from ninetynine_agents.torch_file import TorchFile
+from ninetynine_env.engine.encoding import OBSERVATION_SIZE
 from ninetynine_env.engine.layout import Floats
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, read_bytes
+from ninetynine_env.observation import decode_observation
 
 DESCRIPTION_MEMBER = "ninetynine.json"  # in the zips that `ninetynine train` writes
 _MAX_JSON_BYTES = 64 * 2**20  # the settings hold the last observation of every game
@@ -37,7 +44,7 @@ def load_sb3_zip(path: PathLike) -> Policy:
 def _parse(archive: Archive) -> Policy:
     if not {"data", "policy.pth"} <= set(archive.names):
         raise NinetyNineError(
-            "This zip is not a Stable-Baselines3 model. Name one that model.save() wrote."
+            "This zip is cut short, or is not a Stable-Baselines3 model that model.save() wrote."
         )
     settings = _json_table(archive, "data")
     module = _table(settings, "policy_class").get("__module__")
@@ -72,10 +79,17 @@ def _activation(policy_settings: dict[str, Any], usual: str) -> str:
 
 
 def _check_plain_observations(settings: dict[str, Any]) -> None:
-    seen, original = (_table(settings, key) for key in ("_last_obs", "_last_original_obs"))
-    # Only VecNormalize makes an on-policy model keep the original. DQN always keeps it.
-    if seen and original and seen != original and "replay_buffer_class" not in settings:
-        raise _unsupported("observations scaled by VecNormalize", "the observations as they are")
+    """The zip does not say whether observations were rescaled, but the last one seen shows it."""
+    try:
+        pickled = base64.b64decode(_table(settings, "_last_obs")[":serialized:"])
+        # The array's numbers are the first long run of bytes in its pickle.
+        parts = (part for _, part, _ in itertools.islice(pickletools.genops(pickled), 100))
+        raw = next(p for p in parts if isinstance(p, bytes | bytearray) and len(p) > 1)
+        room = decode_observation(np.frombuffer(raw, "<f4").reshape(-1, OBSERVATION_SIZE))["room"]
+    except (KeyError, TypeError, ValueError, OverflowError, StopIteration):
+        return  # it has not trained, or the shapes of its layers will tell what is wrong
+    if not np.isin(room, (0, 1)).all():
+        raise _unsupported("rescaled observations, as from VecNormalize", "them as they are")
 
 
 def _class_name(saved: object) -> str:

@@ -1,0 +1,82 @@
+"""The cache of compiled code, tried on a tiny package that holds the real `compiling.py`."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from ninetynine_env.engine import compiling
+
+SOURCES = {
+    "engine/rule.py": """
+from engine.compiling import inlined
+
+@inlined
+def bonus():
+    return 1
+""",
+    "kernels/habit.py": """
+from engine.compiling import inlined
+
+@inlined
+def scale():
+    return 10
+""",
+    "kernels/entry.py": """
+from engine.compiling import compiled
+from engine.rule import bonus
+from kernels.habit import scale
+
+@compiled
+def score(number):
+    return number * scale() + bonus()
+""",
+}
+SCRIPT = "from kernels.entry import score; print(score(2), sum(score.stats.cache_hits.values()))"
+
+
+@pytest.fixture
+def package(tmp_path):
+    for name, source in SOURCES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(source)
+    shutil.copy(compiling.__file__, tmp_path / "engine")
+    return tmp_path
+
+
+def run(package, **environment):
+    """The score, and whether its code came from the cache."""
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, "-B", "-W", "error", "-c", SCRIPT]
+    printed = subprocess.check_output(command, cwd=package, env=inherited | environment)
+    score, hits = map(int, printed.split())
+    return score, hits > 0
+
+
+def edit(path, old, new):
+    """Keeping its size and date, as an upgrade from a reproducible wheel may."""
+    before = path.stat()
+    path.write_text(path.read_text().replace(old, new))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_cached_code_is_reused_until_a_function_that_it_inlined_is_edited(package):
+    assert run(package) == (21, False)
+    assert run(package) == (21, True)
+    edit(package / "engine/rule.py", "return 1", "return 5")
+    assert run(package) == (25, False)
+    edit(package / "kernels/habit.py", "return 10", "return 30")
+    assert run(package) == (65, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is set as on Linux")
+def test_a_read_only_install_caches_in_the_users_folder_or_else_runs_uncached(package):
+    # A file where the cache's folder would go stops even root, whom permissions do not.
+    blocked = package / "kernels" / "__pycache__"
+    blocked.touch()
+    assert run(package, XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == (21, False)
+    home = {"XDG_CACHE_HOME": str(package / "home"), "HOME": str(package / "home")}
+    assert run(package, **home) == (21, False)
+    assert run(package, **home) == (21, True)
