@@ -1,0 +1,1 @@
+"""The measurements that `benchmarks/run.py` makes, and their report."""

@@ -1,0 +1,112 @@
+"""Other libraries: random legal play, with an observation and a mask made at every step."""
+
+import functools
+import random
+from typing import Any
+
+import numpy as np
+
+from speed.timing import Effort, Timing, Work, timed, timed_at_best_size
+
+
+def pgx_kuhn(effort: Effort) -> Timing:
+    return timed_at_best_size(functools.partial(_pgx, "kuhn_poker"), effort)
+
+
+def pgx_leduc(effort: Effort) -> Timing:
+    return timed_at_best_size(functools.partial(_pgx, "leduc_holdem"), effort)
+
+
+def _pgx(name: str, games: int) -> Work:
+    import jax
+    import jax.numpy as jnp
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    # The observations and masks are part of the state returned, so none is optimised away.
+    @functools.partial(jax.jit, donate_argnums=0)
+    def advance(state: Any, key: Any) -> Any:
+        key, choosing, dealing = jax.random.split(key, 3)
+        legal = state.legal_action_mask.cumsum(axis=1)
+        picks = jax.random.uniform(choosing, (games, 1)) * legal[:, -1:]
+        actions = jnp.argmax(legal > picks, axis=1)
+        return step(state, actions, jax.random.split(dealing, games)), key
+
+    key = jax.random.key(1)
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, games))
+
+    def work() -> int:
+        nonlocal state, key
+        for _ in range(4):
+            state, key = advance(state, key)
+        jax.block_until_ready(state)
+        return 4 * games
+
+    return work
+
+
+def crazy_eights(effort: Effort) -> Timing:
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game = pyspiel.load_game("crazy_eights", {"players": 4})
+    observation, chooser = make_observation(game), random.Random(1)
+
+    def work() -> int:
+        state, steps = game.new_initial_state(), 0
+        while not state.is_terminal():
+            legal = state.legal_actions()
+            if not state.is_chance_node():  # with one deck, every card is as likely
+                observation.set_from(state, state.current_player())
+                state.legal_actions_mask()
+                steps += 1
+            state.apply_action(chooser.choice(legal))
+        return steps
+
+    return timed(work, effort)
+
+
+def uno(effort: Effort) -> Timing:
+    import rlcard
+
+    env, chooser = rlcard.make("uno", {"seed": 1}), random.Random(1)
+
+    def work() -> int:
+        (state, _), steps = env.reset(), 0
+        while not env.is_over():
+            legal = list(state["legal_actions"])
+            np.zeros(env.num_actions, np.int8)[legal] = 1
+            state, _ = env.step(chooser.choice(legal))
+            steps += 1
+        return steps
+
+    return timed(work, effort)
+
+
+def tic_tac_toe(effort: Effort) -> Timing:
+    import pettingzoo
+
+    return timed(aec_games(pettingzoo.make("aec", "classic/tictactoe-v3")), effort)
+
+
+def aec_games(env: Any) -> Work:
+    """Whole games of any AEC environment. A finished agent's step takes time and is not counted."""
+    chooser = random.Random(1)
+    env.reset(seed=1)
+
+    def work() -> int:
+        env.reset()
+        steps = 0
+        for _ in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(chooser.choice(seen["action_mask"].nonzero()[0].tolist()))
+                steps += 1
+        return steps
+
+    return work

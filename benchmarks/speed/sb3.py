@@ -1,0 +1,34 @@
+"""The two ways to give Stable-Baselines3 many games, each driven as MaskablePPO drives it."""
+
+import functools
+
+import gymnasium
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+
+from ninetynine_agents import load_agent
+from ninetynine_training.sb3_env import make_sb3_env
+from speed.own import GYMNASIUM_ID, LEARNERS, OPPONENTS
+from speed.timing import Effort, Timing, timed
+
+
+def native(effort: Effort) -> Timing:
+    return _random_learner(make_sb3_env(LEARNERS, OPPONENTS), effort)
+
+
+def dummy(effort: Effort) -> Timing:
+    make = functools.partial(gymnasium.make, GYMNASIUM_ID, opponents=OPPONENTS)
+    return _random_learner(DummyVecEnv([make] * LEARNERS), effort)
+
+
+def _random_learner(venv: VecEnv, effort: Effort) -> Timing:
+    learner = load_agent("random", seed=1)
+    venv.seed(1)
+    observations = venv.reset()
+
+    def work() -> int:
+        nonlocal observations
+        observations, *_ = venv.step(learner.act_batch(observations, get_action_masks(venv)))
+        return LEARNERS
+
+    return timed(work, effort, LEARNERS)
