@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := -c constraints.txt
 
-.PHONY: demo play test test-libraries bench
+.PHONY: demo play test test-libraries libraries-table
 
 demo: .venv/.train
 	@$(MAKE) --no-print-directory demo-run RUN=runs/demo-$$(date +%Y%m%d-%H%M%S)
@@ -24,6 +24,17 @@ test: .venv/.dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
+# Tianshou and RLlib hold other packages back, so they stay out of .venv. RLlib's environment has
+# the oldest supported Gymnasium, so the environments' tests run there too.
+test-libraries: .venv/.dev .venv-libraries/.installed .venv-rllib/.installed
+	$(BIN)/pytest -q tests/libraries/test_sb3.py tests/libraries/test_own_agent.py
+	.venv-libraries/bin/pytest -q tests/libraries/test_tianshou.py tests/libraries/test_torchrl.py
+	.venv-rllib/bin/pytest -q tests/libraries/test_rllib.py tests/environments
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 --nbmake notebooks
+
+libraries-table: .venv/.train .venv-libraries/.installed .venv-rllib/.installed
+	$(BIN)/python benchmarks/libraries_table.py $(ARGS)
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ninetynine needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
@@ -39,3 +50,12 @@ $(BIN)/python:
 .venv/.dev: .venv/.base
 	$(BIN)/pip install -q $(PINS) -e ".[train,ray,openspiel,dev]"
 	@touch $@
+
+.venv-libraries/.installed: EXTRAS := tianshou,torchrl
+.venv-rllib/.installed: EXTRAS := rllib
+.venv-libraries/.installed .venv-rllib/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]" pytest hypothesis
+	@touch $@
+
+-include benchmarks/bench.mk

@@ -5,13 +5,11 @@ Rewrites the table in docs/agents.md. Name rows to measure only those.
 
 import argparse
 from dataclasses import dataclass
-from pathlib import Path
+
+from page_table import write_row
 
 from ninetynine_agents import match
-from ninetynine_env.files import write_atomically
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "agents.md"
-START, END = "<!-- ladder -->\n", "<!-- /ladder -->"
 HEAD = [
     "| row | bot | against | rules | games | win rate | 95% interval | ms a move |",
     "|---|---|---|---|--:|--:|---|--:|",
@@ -34,27 +32,18 @@ ROWS = {
     "search": Row("search", "tactician", 1_000),
     "search-plus-minus-ten": Row("search", "tactician", 1_000, "plus-minus-ten"),
     "search-nines-high": Row("search", "tactician", 1_000, "nines-high"),
-    "search-hard": Row("search", "counter", 6_000, "plus-minus-ten"),
+    "search-hard": Row("search", "counter", 4_000, "plus-minus-ten"),
 }
 
 
-def measure(name: str, row: Row, games: int | None, workers: int) -> str:
+def measure(row: Row, games: int | None, workers: int) -> list[str]:
     result = match([row.bot, row.against], games or row.games, SEED, row.rules, workers=workers)
     bot = result.entrants[0]
     # The others answer for thousands of games at once, so a time for one move would mislead.
     time = f"{bot.seconds_per_move * 1000:.1f}" if row.bot == "search" else ""
-    return (
-        f"| {name} | `{row.bot}` | `{row.against}` | `{row.rules}` | {bot.games:,} "
-        f"| {bot.win_rate:.1%} | {bot.low:.1%} to {bot.high:.1%} | {time} |"
-    )
-
-
-def write_row(name: str, line: str) -> None:
-    before, rest = PAGE.read_text(encoding="utf-8").split(START)
-    table, after = rest.split(END)
-    lines = {old.split("|")[1].strip(): old for old in table.splitlines()} | {name: line}
-    table = "\n".join([*HEAD, *(lines[row] for row in ROWS if row in lines), ""])
-    write_atomically(PAGE, (before + START + table + END + after).encode())
+    names = (f"`{text}`" for text in (row.bot, row.against, row.rules))
+    interval = f"{bot.low:.1%} to {bot.high:.1%}"
+    return [*names, f"{bot.games:,}", f"{bot.win_rate:.1%}", interval, time]
 
 
 def main() -> None:
@@ -66,8 +55,8 @@ def main() -> None:
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no row is named {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
     for name in args.rows or ROWS:
-        print(line := measure(name, ROWS[name], args.games, args.workers), flush=True)
-        write_row(name, line)
+        cells = measure(ROWS[name], args.games, args.workers)
+        write_row("agents.md", "ladder", HEAD, ROWS, [name, *cells])
 
 
 if __name__ == "__main__":

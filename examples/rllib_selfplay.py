@@ -1,4 +1,4 @@
-"""Train one masked RLlib PPO policy by self-play on remote env runners, then play it against random."""
+"""Train a masked RLlib PPO policy by self-play on remote runners, then play it against random."""
 
 import argparse
 from typing import Any

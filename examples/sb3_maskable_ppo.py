@@ -17,7 +17,7 @@ except ModuleNotFoundError as error:
 
 
 def make_env() -> gymnasium.Env:
-    # An episode of one hand learns fastest. With masks no move is illegal, so one may as well raise.
+    # An episode of one hand learns fastest. With masks no move is illegal, so let one raise.
     return gymnasium.make(
         "ninetynine_env:NinetyNine-v0", opponents=["tactician"], episode="hand", on_illegal="raise"
     )

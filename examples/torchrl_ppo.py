@@ -24,7 +24,7 @@ OBSERVATION = "player", "observation", "observation"
 
 def make_env(seed: int) -> PettingZooWrapper:
     table = ninetynine_env.env(num_players=PLAYERS, reward="lives")
-    # With `use_mask`, ("player", "mask") marks the seat to play and "action_mask" its legal actions.
+    # With `use_mask`, "mask" marks the seat to play and "action_mask" its legal actions.
     return PettingZooWrapper(
         table, use_mask=True, group_map={"player": table.possible_agents}, seed=seed
     )

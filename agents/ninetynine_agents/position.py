@@ -162,7 +162,7 @@ def described_position(
 def _typical_clues(
     rules: Rules, total: int, players: int, pile: int
 ) -> tuple[tuple[int, int, int], ...]:
-    """Nobody says who played what, so suppose that on each turn the others shed a middling card."""
+    """Nobody says who played what, so suppose that on each turn the others shed a low card."""
     plain = sorted(
         (option.add, action)
         for action, (rank, option) in enumerate(rules.actions)
@@ -170,6 +170,7 @@ def _typical_clues(
     )
     if not plain:
         return ()
-    add, action = plain[len(plain) // 2]
-    turns = min(max(pile, total // add) // players, _CLUES_AN_OPPONENT)
+    _, action = plain[len(plain) // 4]
+    middling = plain[len(plain) // 2][0]
+    turns = min(max(pile, total // middling) // players, _CLUES_AN_OPPONENT)
     return tuple((seat, action, 0) for _ in range(turns) for seat in range(1, players))

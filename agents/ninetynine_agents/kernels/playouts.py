@@ -23,9 +23,9 @@ from ninetynine_env.engine.layout import (
 )
 
 MAX_PLAYOUT = 300  # moves; whoever is not stuck by then has survived
-CANDIDATES = 12  # hands tried for each opponent in each sample
+CANDIDATES = 20  # hands tried for each opponent in each sample
 
-UNUSUAL = 0.12  # how likely a play is when habit prefers another card, beside when it does not
+UNUSUAL = 0.03  # how likely a play is when habit prefers another card, beside when it does not
 
 # The rows of `games`: what the searcher knows, with every unseen card in the stock; a guess at
 # the hidden cards; and room to work.
