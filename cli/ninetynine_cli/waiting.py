@@ -1,11 +1,17 @@
 """Whether a person is at the terminal, and telling them what a first start waits for."""
 
+import contextlib
 import os
 import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from numba.core import event
 
 from ninetynine_cli.output import err
-from ninetynine_env.engine import one_game
-from ninetynine_env.engine.compiling import is_cached
+from ninetynine_env.game import Game
+
+COMPILING = "Compiling the game's code for this computer. Only its first use has this wait."
 
 
 def has_keyboard() -> bool:
@@ -16,29 +22,30 @@ def has_full_screen() -> bool:
     return has_keyboard() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def engine_is_compiled() -> bool:
-    return is_cached(one_game.deal) and is_cached(one_game.move) and is_cached(one_game.observe)
+class _Announcer(event.Listener):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell, self._told = tell, False
+
+    def on_start(self, _: Any) -> None:
+        if not self._told:
+            self._told = True
+            self._tell(COMPILING)
+
+    def on_end(self, _: Any) -> None:
+        pass
 
 
-def search_is_compiled() -> bool:
-    from ninetynine_agents.kernels import playouts
-
-    return is_cached(playouts.try_actions)
-
-
-def announce_engine() -> None:
-    if not engine_is_compiled():
-        _announce("game engine")
+@contextlib.contextmanager
+def explaining_waits(tell: Callable[[str], None] | None = None) -> Iterator[None]:
+    """Say so, once, if anything in the block has to be compiled because it is not cached."""
+    announcer = _Announcer(tell or (lambda words: err.print(words, style="dim", soft_wrap=True)))
+    with event.install_listener("numba:compile", announcer):
+        yield
 
 
-def announce_search() -> None:
-    if not search_is_compiled():
-        _announce("search")
-
-
-def compiling_words(what: str) -> str:
-    return f"Compiling the {what} for this computer. Only the first start waits for this."
-
-
-def _announce(what: str) -> None:
-    err.print(compiling_words(what), style="dim", soft_wrap=True)
+def warm_up_engine() -> None:
+    """Use all that a screen calls from its own thread, where compiling would freeze it."""
+    game = Game()
+    action = game.view(game.to_play or 0).legal_actions[0]
+    game.rules.total_after(0, action)
+    game.play(action)

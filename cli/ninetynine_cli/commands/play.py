@@ -8,7 +8,7 @@ import typer
 from ninetynine_cli.options import RULES_HELP, AllowOtherRulesOption, SeedOption
 from ninetynine_cli.output import err
 from ninetynine_cli.sitting.setup import SPEEDS, printable
-from ninetynine_cli.waiting import announce_engine, has_full_screen, has_keyboard
+from ninetynine_cli.waiting import explaining_waits, has_full_screen, has_keyboard, warm_up_engine
 from ninetynine_env.errors import NinetyNineError, one_of
 from ninetynine_env.rules import Rules
 
@@ -50,30 +50,30 @@ def play(
     speed = one_of("speed", remembered.speed if speed is None else speed, SPEEDS)
     flags.over(remembered)  # refuses a wrong number of seats before any wait
 
-    announce_engine()
-    saved = host.saved_game() if resume or (interactive and not watch) else None
-    if resume and saved is not None:
-        controller, saved = host.resume(saved), None
-        if opponents or computer or rules or seed is not None:
-            host.folder.notify("A resumed game keeps its own opponents, rules and deal.")
-    else:
-        controller = host.first_game(flags, remembered)
-        if resume:
-            host.folder.notify("There is no saved game to resume, so this is a new one.")
+    with explaining_waits():
+        warm_up_engine()
+        saved = host.saved_game() if resume or (interactive and not watch) else None
+        if resume and saved is not None:
+            controller, saved = host.resume(saved), None
+            if opponents or computer or rules or seed is not None:
+                host.folder.notify("A resumed game keeps its own opponents, rules and deal.")
+        else:
+            controller = host.first_game(flags, remembered)
+            if resume:
+                host.folder.notify("There is no saved game to resume, so this is a new one.")
+        if plain or not has_full_screen():
+            game = PlainGame(host, controller, speed, interactive)
+            game.run(saved)
+            _take_leave(game.controller)
+            return
 
-    if plain or not has_full_screen():
-        game = PlainGame(host, controller, speed, interactive)
-        game.run(saved)
-        _take_leave(game.controller)
-    else:
-        from ninetynine_cli.screens.app import NinetyNineApp
-        from ninetynine_cli.screens.table import TableScreen
+    from ninetynine_cli.screens.app import NinetyNineApp
+    from ninetynine_cli.screens.table import TableScreen
 
-        table = TableScreen(host, controller, speed, remembered.counter, saved)
-        app = NinetyNineApp(table)
-        app.run()
-        _take_leave(table.controller)
-        raise typer.Exit(app.return_code or 0)
+    table = TableScreen(host, controller, speed, remembered.counter, saved)
+    status = NinetyNineApp(table).show()
+    _take_leave(table.controller)
+    raise typer.Exit(status)
 
 
 def _take_leave(controller: "Controller") -> None:

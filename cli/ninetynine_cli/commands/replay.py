@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ninetynine_cli.waiting import announce_engine, has_full_screen
+from ninetynine_cli.waiting import explaining_waits, has_full_screen, warm_up_engine
 from ninetynine_env.replay import Replay
 
 
@@ -20,15 +20,15 @@ def replay(
     from ninetynine_cli.plain.review import say_costly_plays, say_game
     from ninetynine_cli.sitting.review import Review
 
-    announce_engine()
-    review = Review(Replay.load(file), seat)
-    if plain or not has_full_screen():
-        say_game(review)
-        say_costly_plays(review)
-    else:
-        from ninetynine_cli.screens.app import NinetyNineApp
-        from ninetynine_cli.screens.review import ReviewScreen
+    with explaining_waits():
+        review = Review(Replay.load(file), seat)
+        if plain or not has_full_screen():
+            say_game(review)
+            say_costly_plays(review)
+            return
+        warm_up_engine()
 
-        app = NinetyNineApp(ReviewScreen(review))
-        app.run()
-        raise typer.Exit(app.return_code or 0)
+    from ninetynine_cli.screens.app import NinetyNineApp
+    from ninetynine_cli.screens.review import ReviewScreen
+
+    raise typer.Exit(NinetyNineApp(ReviewScreen(review)).show())

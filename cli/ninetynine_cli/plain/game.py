@@ -19,7 +19,6 @@ from ninetynine_cli.sitting.review import Review
 from ninetynine_cli.sitting.setup import SPEEDS, printable
 from ninetynine_cli.sitting.ways import Way, face
 from ninetynine_cli.storage.saves import SavedGame
-from ninetynine_cli.waiting import announce_search
 from ninetynine_env.errors import NinetyNineError, brief
 
 MAX_LINE = 200
@@ -102,7 +101,6 @@ class PlainGame:
         while True:
             text = self._ask("Your play")
             if text in ("hint", "h"):
-                announce_search()
                 report.say_hint(hint_for(view))
             elif text in ("counter", "count", "c"):
                 report.say_counter(scene)

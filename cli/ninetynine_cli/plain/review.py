@@ -7,7 +7,6 @@ from ninetynine_cli.plain.report import say, say_line, say_seats
 from ninetynine_cli.sitting.review import Review, cost_words, worst_first
 from ninetynine_cli.sitting.scene import Scene
 from ninetynine_cli.sitting.ways import face
-from ninetynine_cli.waiting import announce_search
 
 
 def say_game(review: Review) -> None:
@@ -24,7 +23,6 @@ def say_game(review: Review) -> None:
 def say_costly_plays(review: Review) -> None:
     if not review.num_decisions:
         return
-    announce_search()
     verdicts = track(
         review.judge(),
         "Weighing each play",

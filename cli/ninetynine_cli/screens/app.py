@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from ninetynine_cli.screens.palette import THEME
+from ninetynine_cli.waiting import explaining_waits
 
 
 class NinetyNineApp(App[None]):
@@ -27,6 +28,12 @@ class NinetyNineApp(App[None]):
         self.register_theme(THEME)
         self.theme = THEME.name
         self.animation_level = "none"
+
+    def show(self) -> int:
+        """Run until the user quits, and return the exit status."""
+        with explaining_waits(self.notify):
+            self.run()
+        return self.return_code or 0
 
     def on_mount(self) -> None:
         self.push_screen(self._first)

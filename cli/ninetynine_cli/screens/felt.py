@@ -102,7 +102,7 @@ class Felt(Vertical):
         scale, width = art.scale_for(*self.app.size), self.size.width or self.app.size.width
         count = len(picture.scene.seats)
         cards_width = picture.scene.rules.hand_size * (scale.seat_card[0] + 1)
-        seat_width = min(width // (count - 1), max(cards_width + 6, 22))
+        seat_width = min(width // (count - 1), max(cards_width + 5, 22))
         gap = min((width - (count - 1) * seat_width) // count, 6)
         for number in range(1, MAX_PLAYERS):
             box = self.query_one(f"#seat-{number}", Drawing)
@@ -110,7 +110,7 @@ class Felt(Vertical):
             if box.display:
                 seat = (picture.near + number) % count
                 box.styles.width = seat_width
-                box.styles.margin = 0, gap
+                box.styles.margin = 0, 0, 0, gap * (number > 1)
                 _frame(box, picture.scene, seat, seat_width)
                 box.draw(_seat_rows(picture, seat, scale, seat_width - 2))
         self.query_one("#centre", Drawing).draw(_centre_rows(picture, scale, width))

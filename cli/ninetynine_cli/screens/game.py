@@ -21,12 +21,10 @@ from ninetynine_cli.sitting.controller import HUMAN, Controller, Phase
 from ninetynine_cli.sitting.hint import hint_for
 from ninetynine_cli.sitting.setup import SPEEDS
 from ninetynine_cli.sitting.ways import Way
-from ninetynine_cli.waiting import compiling_words, search_is_compiled
 from ninetynine_env.cards import RANKS
 
 _RANK_KEYS = {rank.lower(): rank for rank in RANKS} | {"t": "10", "0": "10"}
 _TICK = 0.05  # how soon a change of speed is felt
-_PATIENCE = 2.0  # seconds of thought after which a wait is explained
 _SECOND_DIGIT = 0.7  # seconds in which a typed 1 may still become 11
 _PLAYS_PER_PAUSE = 3  # a watcher sees the end of a hand for this long
 
@@ -90,7 +88,7 @@ class GameView(Horizontal, can_focus=True):
         if self.controller.phase is not Phase.YOUR_TURN:
             return
         turn = self.turn
-        self.remark("Working out the odds…" if search_is_compiled() else compiling_words("search"))
+        self.remark("Working out the odds…")
         hint = await in_background(partial(hint_for, self.controller.view()))
         if turn is self.turn:
             turn.hint = hint
@@ -207,9 +205,7 @@ class GameView(Horizontal, can_focus=True):
         while controller is self.controller:
             began = time.monotonic()
             if controller.phase is Phase.COMPUTER_TURN:
-                slow = self.set_timer(_PATIENCE, partial(self._explain_wait, self.turn))
                 decision = await in_background(controller.think)
-                slow.stop()
                 await self._pause(began, 1)
                 controller.play_computer(decision)
             elif controller.phase is Phase.HAND_OVER and controller.setup.watch:
@@ -226,7 +222,3 @@ class GameView(Horizontal, can_focus=True):
             or time.monotonic() < began + plays * SPEEDS[self.speed]
         ):
             await asyncio.sleep(_TICK)
-
-    def _explain_wait(self, turn: Turn) -> None:
-        if turn is self.turn and not self.held:
-            self.remark("Still thinking. The very first time a bot plays, it waits to be compiled.")

@@ -1,7 +1,7 @@
 """Telling a meant key or click from a stutter."""
 
-import time
 from collections.abc import Hashable
+from time import monotonic
 
 QUIET_SECONDS = 0.4
 
@@ -17,10 +17,10 @@ class RepeatGuard:
         self._latest: Hashable = None
 
     def hush(self) -> None:
-        self._quiet_until = time.monotonic() + QUIET_SECONDS
+        self._quiet_until = monotonic() + QUIET_SECONDS
 
     def allows(self, source: Hashable) -> bool:
-        quiet = time.monotonic() < self._quiet_until
+        quiet = monotonic() < self._quiet_until
         if quiet and source == self._latest:
             self.hush()
         self._latest = source

@@ -18,7 +18,6 @@ from ninetynine_cli.screens.panels import PlayLog, odds_panel
 from ninetynine_cli.screens.prompt import Prompt
 from ninetynine_cli.sitting.narration import play_words
 from ninetynine_cli.sitting.review import CostlyPlay, Review, Step, cost_words, worst_first
-from ninetynine_cli.waiting import compiling_words, search_is_compiled
 
 _BUTTONS = {"◀ Back": "step(-1)", "Next ▶": "step(1)", "Costly play": "costly", "Close": "close"}
 
@@ -30,7 +29,7 @@ class ReviewScreen(Screen[None]):
         Binding("left", "step(-1)", show=False),
         Binding("down,pagedown", "hand(1)", "Hand", key_display="↑ ↓"),
         Binding("up,pageup", "hand(-1)", show=False),
-        Binding("end", "go(-1)", "First, last", key_display="home end"),
+        Binding("end", "go(-1)", "Ends", key_display="home end"),
         Binding("home", "go(0)", show=False),
         Binding("c,C", "costly", "Costly play"),
         Binding("escape,q", "close", "Close"),
@@ -40,6 +39,7 @@ class ReviewScreen(Screen[None]):
         super().__init__()
         self.review, self.step = review, 0
         self.costly: list[CostlyPlay] | None = None  # until every play is weighed
+        self._wants_costly = False
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
@@ -90,11 +90,13 @@ class ReviewScreen(Screen[None]):
 
     def action_costly(self) -> None:
         """Go to the costliest play, or from one to the next in the list."""
+        self._wants_costly = self.costly is None
         if steps := [play.step for play in self.costly or ()]:
             after = steps.index(self.step) + 1 if self.step in steps else 0
             self.action_go(steps[after % len(steps)])
 
     def action_close(self) -> None:
+        self.workers.cancel_node(self)  # or it could draw on a screen that is half gone
         if self is self.app.screen_stack[1]:
             self.app.exit()
         elif self.is_active:
@@ -104,17 +106,17 @@ class ReviewScreen(Screen[None]):
     async def _judge(self) -> None:
         review, progress = self.review, self.query_one("#progress", Static)
         verdicts, found = review.judge(), []
-        waiting = "" if search_is_compiled() else compiling_words("search")
         for done in range(review.num_decisions):
-            progress.update(Text(waiting or f"Weighing play {done + 1} of {review.num_decisions}…"))
+            progress.update(Text(f"Weighing play {done + 1} of {review.num_decisions}…"))
             if play := await in_background(partial(next, verdicts)):
                 found.append(play)
-            waiting = "" if search_is_compiled() else waiting
         self.costly = worst_first(found)
         progress.update(Text(f"None cost {review.whom} more than sampling error could explain."))
         progress.display = not self.costly
         self.query_one(OptionList).add_options(map(self._entry, self.costly))
         self._draw()
+        if self._wants_costly:
+            self.action_costly()
 
     def _entry(self, play: CostlyPlay) -> Text:
         scene = self.review.steps[play.step].scene

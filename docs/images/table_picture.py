@@ -1,0 +1,72 @@
+"""Draw table.svg, the picture of the table: python docs/images/table_picture.py [FILE]"""
+
+import asyncio
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from ninetynine_cli.screens.app import NinetyNineApp
+from ninetynine_cli.screens.table import TableScreen
+from ninetynine_cli.sitting.controller import Controller, Phase
+from ninetynine_cli.sitting.hint import hint_for
+from ninetynine_cli.sitting.host import Host
+from ninetynine_cli.sitting.setup import Setup
+from ninetynine_cli.sitting.ways import legal_ways
+from ninetynine_cli.storage.folder import DataFolder
+
+SIZE = 104, 33
+SETUP = Setup(("hard",) * 3)
+
+
+def is_tense(controller: Controller) -> bool:
+    """Lives are gone but nobody is out, the total is high and one card is dead."""
+    scene, view = controller.scene, controller.view()
+    live = {card.rank for card in view.hand if legal_ways(view.rules, view.total, card)}
+    different = len({card.rank for card in view.hand}) == 3
+    return (
+        scene.hand_number > 2
+        and all(scene.lives)
+        and 90 <= view.total < 99
+        and len(live) == 2
+        and different
+    )
+
+
+def tense_game(host: Host) -> Controller:
+    while True:
+        controller = host.deal(SETUP)
+        while controller.phase is not Phase.GAME_OVER:
+            if controller.phase is Phase.HAND_OVER:
+                controller.next_hand()
+            elif controller.phase is Phase.COMPUTER_TURN:
+                controller.play_computer(controller.think())
+            elif is_tense(controller):
+                return controller
+            else:
+                controller.play(hint_for(controller.view()).chances[0].way)
+
+
+async def picture(host: Host) -> str:
+    table = TableScreen(host, tense_game(host), counter=True)
+    app = NinetyNineApp(table)
+    async with app.run_test(size=SIZE) as pilot:
+        await pilot.press("h")
+        await app.workers.wait_for_complete()
+        await pilot.pause()
+        svg = app.export_screenshot(title="ninetynine play")
+    # A page cannot fetch fonts for an image, so name ones that computers have.
+    svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1).replace(
+        "font-size: 20px", "font-size: 20.27px"
+    )
+    return svg.replace("Fira Code,", "DejaVu Sans Mono, Menlo, Consolas,")
+
+
+if __name__ == "__main__":
+    os.environ.pop("NO_COLOR", None)
+    target = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("table.svg")
+    with tempfile.TemporaryDirectory() as scratch:
+        drawn = asyncio.run(picture(Host(DataFolder(Path(scratch)), seed=99)))
+    target.write_text(drawn, encoding="utf-8")

@@ -1,0 +1,28 @@
+import io
+import sys
+
+import pytest
+
+from ninetynine_cli.commands import play as play_command
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    """An empty data folder, and a current folder with no runs."""
+    monkeypatch.setenv("NINETYNINE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def typing(command, monkeypatch):
+    """Run `ninetynine play --plain` on typed text, piped or as if from a keyboard."""
+
+    def run(text, *flags, keyboard=False):
+        typed = text if isinstance(text, bytes) else text.encode()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
+        monkeypatch.setattr(play_command, "has_keyboard", lambda: keyboard)
+        return command("play", "--plain", "--speed", "instant", *flags)
+
+    return run
