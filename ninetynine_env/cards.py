@@ -35,7 +35,8 @@ class Card:
     suit: str
 
     def __post_init__(self) -> None:
-        if self.rank not in RANKS or self.suit not in SUITS:
+        is_text = isinstance(self.rank, str) and isinstance(self.suit, str)
+        if not is_text or self.rank not in RANKS or self.suit not in SUITS:
             raise NinetyNineError(
                 f"No card has rank {brief(self.rank)} and suit {brief(self.suit)}. "
                 f"The ranks are {' '.join(RANKS)} and the suits {' '.join(SUITS)}."
@@ -80,4 +81,4 @@ def parse_rank(text: object) -> str:
 
 def cards_from_codes(codes: bytes | list[int]) -> tuple[Card, ...]:
     """The cards in a row of the engine's state, without its empty slots."""
-    return tuple(CARDS[code] for code in codes if code < len(CARDS))
+    return tuple([CARDS[code] for code in codes if code < len(CARDS)])

@@ -12,6 +12,7 @@ from ninetynine_env.errors import NinetyNineError, brief
 
 PathLike = str | os.PathLike[str]
 MAX_TOML_BYTES = 16 * 1024
+MAX_DOTS_A_LINE = 200
 
 
 def expanded(path: PathLike) -> Path:
@@ -50,8 +51,16 @@ def read_bytes(path: PathLike, kind: str, max_bytes: int) -> bytes:
 
 
 def read_toml(path: PathLike, kind: str) -> dict[str, Any]:
-    table: dict[str, Any] = _parse(path, kind, MAX_TOML_BYTES, "TOML", tomllib.loads)
+    table: dict[str, Any] = _parse(path, kind, MAX_TOML_BYTES, "TOML", _parse_toml)
     return table
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    # tomllib's memory grows with the square of the parts in a key such as a.b.c
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > MAX_DOTS_A_LINE:
+            raise ValueError(f"line {number} has over {MAX_DOTS_A_LINE} dots")
+    return tomllib.loads(text)
 
 
 def read_json(path: PathLike, kind: str, max_bytes: int) -> Any:

@@ -10,7 +10,7 @@ from ninetynine_env.cards import CARD_CODES, Card, cards_from_codes
 from ninetynine_env.chronicle import Chronicle, Move, view_of
 from ninetynine_env.engine import many_games, one_game
 from ninetynine_env.engine.encoding import OBSERVATION_SIZE, STATE_SIZE
-from ninetynine_env.engine.layout import NOBODY, REFUSE, STATE, Floats, Masks, Records
+from ninetynine_env.engine.layout import CLOCKWISE, NOBODY, REFUSE, STATE, Floats, Masks, Records
 from ninetynine_env.engine.one_game import Report
 from ninetynine_env.engine.play import ANY_SLOT
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
@@ -101,6 +101,11 @@ class Game:
     @property
     def total(self) -> int:
         return int(self._state["total"][0])
+
+    @property
+    def direction(self) -> int:
+        """+1 clockwise, -1 anticlockwise."""
+        return 1 if self._state["direction"][0] == CLOCKWISE else -1
 
     @property
     def lives(self) -> tuple[int, ...]:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ninetynine_env.cards import Card
 from ninetynine_env.chronicle import Chronicle, Hand, Move
-from ninetynine_env.engine.layout import NOBODY, Records
+from ninetynine_env.engine.layout import MAX_PLAYERS, NOBODY, Records
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, check_format_version, read_json, write_atomically
 from ninetynine_env.game import Game
-from ninetynine_env.rules import Rules
+from ninetynine_env.rules import MIN_PLAYERS, Rules
 from ninetynine_env.scripted import ScriptedGame
 
 FORMAT = "ninetynine-replay"
@@ -122,6 +122,8 @@ def _walk(record: Any) -> Iterator[ScriptedGame]:
     check_format_version("replay", record.get("version"), FORMAT_VERSION)
     rules = Rules.from_dict(_entry(record, "rules", dict))
     players = len(_entry(record, "names", list))
+    if not MIN_PLAYERS <= players <= MAX_PLAYERS:
+        raise NinetyNineError(f'"names" must list {MIN_PLAYERS} to {MAX_PLAYERS}, not {players}.')
     scripted = ScriptedGame(rules, players, _entry(record, "first_player", int))
     where = "Hand 1"
     try:

@@ -155,7 +155,13 @@ class Rules:
 
     def action_name(self, action: int) -> str:
         """A distinct short name, such as "K" or "A as 11"."""
-        rank, option = self.actions[self.checked_action(action)]
+        return self._action_names[self.checked_action(action)]
+
+    @functools.cached_property
+    def _action_names(self) -> tuple[str, ...]:
+        return tuple(self._name_of(rank, option) for rank, option in self.actions)
+
+    def _name_of(self, rank: str, option: Option) -> str:
         siblings = [self.actions[sibling][1] for sibling in self.actions_of(rank)]
         if len(siblings) == 1:
             return rank
