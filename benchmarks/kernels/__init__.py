@@ -1,0 +1,1 @@
+"""Compiled code for the scripts in the folder above."""
