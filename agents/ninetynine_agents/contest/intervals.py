@@ -56,7 +56,7 @@ def deals_needed(deals_by_wins: Indices, precision: float) -> int:
     deals = int(deals_by_wins.sum())
     shares, weights = np.linspace(0, 1, len(deals_by_wins)), deals_by_wins / deals
     squares = (shares - weights @ shares) ** 2
-    variance = weights @ squares
+    variance = float(weights @ squares)
     # The pilot's variance is itself uncertain, so allow for three standard errors more.
     doubt = 3 * math.sqrt(weights @ (squares - variance) ** 2 / deals) + 1 / deals
     return math.ceil(Z**2 * max((variance + doubt) / precision**2, 1 / precision)) + 3

@@ -40,7 +40,7 @@ def on_ray(
             if address.lower() == "local":
                 start_local_ray(workers)
             else:
-                _connect(address)
+                connect_to_ray(address)
         yield stack.enter_context(contextlib.closing(_Ray(parcel, workers)))
 
 
@@ -72,12 +72,13 @@ def _on_loopback() -> Iterator[None]:
         yield
 
 
-def _connect(address: str) -> None:
+def connect_to_ray(address: str) -> None:
+    """Join a running Ray, or say at once why that cannot be done."""
     loopback = address != "auto" and _reach(address) in ("localhost", "127.0.0.1", "::1")
     try:
         with _on_loopback() if loopback else contextlib.nullcontext():
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise NinetyNineError(f"Cannot connect to Ray at {address}: {error}") from error
 
 

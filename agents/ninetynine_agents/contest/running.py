@@ -114,6 +114,7 @@ class Run:
         legal = (f"{action} ({view.rules.action_name(action)})" for action in view.legal_actions)
         places = [line.strip() for line in failure.trace.splitlines() if line.startswith("  File")]
         where = f"\nIt was raised at: {places[-1]}" if places else ""
+        where = where.replace('File "<dynamic-code>", ', "")  # code sent to a worker has no file
         error = EntrantError(
             f"{failure.message}{where}\nThe position: move {view.moves + 1}, seat {view.seat}, "
             f"holding {' '.join(map(str, view.hand))} at a total of {view.total}, with the legal "

@@ -57,7 +57,8 @@ class Tally:
     @classmethod
     def from_dict(cls, record: Any, table: Table) -> Self:
         """Raises ValueError, TypeError or KeyError unless it is a tally of this table."""
-        empty, values = cls.empty(table), []
+        empty = cls.empty(table)
+        values: list[Any] = []
         for entry in fields(cls):
             value = np.array(record[entry.name])
             shape = np.shape(getattr(empty, entry.name))

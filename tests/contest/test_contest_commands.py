@@ -1,0 +1,108 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from ninetynine_agents import match
+
+IMPATIENT = """
+import os, signal
+
+calls = []
+
+def play(view):
+    calls.append(None)
+    if len(calls) == 2500:
+        os.kill(os.getpid(), signal.SIGINT)
+    return view.legal_actions[0]
+"""
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_match_prints_and_saves_what_python_gives(command, tmp_path):
+    run = command("match", "Random", " hoarder", "--games", 200, "--seed", 3, "--json", "a/m.json")
+    expected = match(["random", "hoarder"], 200, 3).entrants
+    saved = json.loads((tmp_path / "a/m.json").read_text())["entrants"]
+    assert [(own["name"], own["wins"], own["low"]) for own in saved] == [
+        (own.name, own.wins, own.low) for own in expected
+    ]
+    assert f"{expected[1].win_rate:.1%}" in run.out
+    assert "200 games" in run.out
+
+
+def test_a_long_name_is_shown_as_text_and_cuts_no_number_short(command, tmp_path):
+    path = tmp_path / f"[red]{'long' * 30}.py"
+    path.write_text("def play(view): return 13")
+    run = command("match", f"{path.name}:play", "greedy", "--games", 10, "--seed", 1)
+    assert "[red]" in run.out
+    assert "…" not in run.out
+    assert "Each illegal move cost a life" in run.out
+
+
+def test_arena_writes_every_kind_of_output(command, tmp_path):
+    flags = "--json a.json --csv a.csv --markdown a.md --plot a.PNG --games 60 --players 3 --seed 1"
+    run = command("arena", "greedy", "tactician", *flags.split())
+    assert "Head to head" in run.out
+    assert json.loads((tmp_path / "a.json").read_text())["players"] == 3
+    assert (
+        next(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))["name"] == "tactician"
+    )
+    assert "| 1 | tactician |" in (tmp_path / "a.md").read_text()
+    assert (tmp_path / "a.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_benchmark_states_its_score_and_its_games(command, tmp_path):
+    run = command("benchmark", "greedy", "--games", 40, "--json", "b.json", "--csv", "b.csv")
+    assert f"Score {json.loads((tmp_path / 'b.json').read_text())['score']:.3f}" in run.out
+    assert "48 games a table" in run.out
+    assert len((tmp_path / "b.csv").read_text().splitlines()) == 13
+
+
+def test_ctrl_c_prints_and_saves_a_partial_result_that_can_be_resumed(command, tmp_path):
+    (tmp_path / "impatient.py").write_text(IMPATIENT)
+    arguments = "match", "impatient.py:play", "greedy", "--games", 200
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    run = command(*arguments)
+    signal.signal(signal.SIGINT, handler)
+    [path] = tmp_path.glob("*.json")
+    partial = json.loads(path.read_text())
+    assert (run.code, partial["partial"]) == (130, True)
+    assert 0 < partial["games"] < 200
+    assert "Partial result" in run.out
+    assert f"--resume {path.name}" in run.err
+    assert command(*arguments, "--resume", path, "--json", path).code == 0
+    assert json.loads(path.read_text())["games"] == 200
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("match random", "2 to 4 agents"),
+        ("match random greedy --json .", "is a folder"),
+        ("match random greedy --json taken/m.json", "not a folder"),
+        ("match random greedy --save-games taken", "not a folder"),
+        ("match random greedy --resume taken", "not valid JSON"),
+        ("match random taken:play", "Cannot import"),
+        ("arena greedy --plot a.bmp", "picture type"),
+        ("arena greedy --csv a --markdown ./a", "both named"),
+        ("benchmark champoin", "Did you mean 'champion'"),
+    ],
+)
+def test_bad_input_is_refused_before_any_game(line, message, command, tmp_path):
+    (tmp_path / "taken").write_text("a file")
+    run = command(*line.split())
+    assert (run.code, run.out) == (1, "")
+    assert message in run.err
+
+
+def test_importing_the_agents_loads_no_slow_library():
+    slow = "{'scipy.special', 'matplotlib', 'ray', 'loky', 'torch'}"
+    check = f"import sys, ninetynine_agents; sys.exit(sorted({slow} & set(sys.modules)) or 0)"
+    subprocess.run([sys.executable, "-c", check], check=True)
