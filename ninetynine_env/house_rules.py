@@ -12,7 +12,7 @@ from ninetynine_env.cards import RANKS, parse_rank
 from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key, one_of
 from ninetynine_env.files import check_format_version, is_file, read_toml
 from ninetynine_env.presets import PRESETS, combine_presets, preset_fields
-from ninetynine_env.rules import RANGES, Option, Rules
+from ninetynine_env.rules import RANGES, Option, Rules, is_one_short_line
 
 FORMAT_VERSION = 1
 _KEYS = ("format", "name", "presets", *RANGES, "copies", "cards")
@@ -38,7 +38,7 @@ def load_rules(source: object) -> Rules:
             return _cached_presets(source)
     table = read_toml(source, "rules")
     try:
-        return rules_from_table(table, default_name=Path(source).name[:200])
+        return rules_from_table(table, default_name=Path(source).name)
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
 
@@ -62,8 +62,9 @@ def rules_from_table(table: object, default_name: str = "") -> Rules:
         except NinetyNineError as error:
             raise NinetyNineError(f"Card {rank}: {error}") from None
 
-    given.setdefault("name", default_name if default_name.isprintable() else "")
-    given |= {"copies": tuple(copies.values()), "options": tuple(options.values())}
+    given.setdefault("name", default_name if is_one_short_line(default_name) else "")
+    given |= {name: _unquoted(given[name]) for name in RANGES if name in given}
+    given |= {"copies": tuple(map(_unquoted, copies.values())), "options": tuple(options.values())}
     return Rules(**base | given)
 
 
@@ -88,6 +89,12 @@ def _by_rank(section: str, entries: object) -> dict[str, Any]:
     return by_rank
 
 
+def _unquoted(value: Any) -> Any:
+    """A whole number that was written as text, or anything else as it is."""
+    text = value.strip().replace("−", "-") if isinstance(value, str) else ""
+    return int(text) if re.fullmatch(r"[-+]?[0-9]{1,9}", text) else value
+
+
 def _option(entry: Any) -> Option:
     """Read 5, {add = 5, skip = true} or words such as "+5 skip"."""
     if isinstance(entry, Mapping):
@@ -95,11 +102,11 @@ def _option(entry: Any) -> Option:
     if not isinstance(entry, str):
         return Option(add=entry)
     effect: dict[str, Any] = {}
-    for word in entry.replace("−", "-").replace(",", " ").split() or [entry]:
-        if not re.fullmatch(r"[-+]?[0-9]{1,9}", word):
+    for word in map(_unquoted, entry.replace(",", " ").split() or [entry]):
+        if isinstance(word, str):
             effect |= _WORDS[one_of("effect", word, _WORDS)]
         elif "add" in effect:
             raise NinetyNineError(f"{brief(entry)} has two numbers. Write a choice as [1, 11].")
         else:
-            effect["add"] = int(word)
+            effect["add"] = word
     return Option(**effect)

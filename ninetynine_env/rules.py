@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -90,7 +91,7 @@ class Rules:
         # A rank that is left out does nothing, so it must not make equal rules differ.
         kept = zip(self.copies, options, _STANDARD_OPTIONS, strict=True)
         settle("options", tuple(own if copies else usual for copies, own, usual in kept))
-        if not isinstance(self.name, str) or len(self.name) > 200 or not self.name.isprintable():
+        if not is_one_short_line(self.name):
             raise NinetyNineError(f"name must be one short line of text, not {brief(self.name)}.")
         if not self.name or self.name == "standard":
             settle("name", "standard" if self._is_standard() else "house rules")
@@ -221,6 +222,15 @@ class Rules:
 
 
 RulesLike: TypeAlias = Rules | PathLike
+
+
+def is_one_short_line(text: object) -> bool:
+    # Unlike `isprintable`, this allows no-break spaces and the joiners inside emoji.
+    return (
+        isinstance(text, str)
+        and len(text) <= 200
+        and not {"Cc", "Cs", "Zl", "Zp"} & set(map(unicodedata.category, text))
+    )
 
 
 def _by_rank(name: str, entries: object) -> tuple[Any, ...]:

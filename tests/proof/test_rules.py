@@ -77,6 +77,7 @@ def test_rules_file_may_be_saved_as_windows_saves_it(written, encoding):
     ("text", "presets"),
     [
         ("", "standard"),
+        ('limit = "99"\ncopies = " 4"\nname = "Our\u00a0game 👩\u200d🔬"', "standard"),
         ("[Cards]\nJack = 0\nthrees = 'Pass'", "jacks-zero,threes-hold"),
         ('[cards]\n10 = ["−10", "+10"]', "plus-minus-ten"),
         ('[cards]\n9 = "limit"\nk = 0', "nines-high"),
@@ -108,6 +109,7 @@ def test_rank_that_a_file_puts_back_keeps_the_effect_its_preset_gave_it(written)
         ("[cards]\nJ = [1, 1]", "same option twice"),
         ("[cards]\nJ = 201", "from -200 to 200"),
         ("lives = 0", "lives must be a whole number from 1 to 99"),
+        ('name = "\\u001b[31mred"', "one short line"),
         ("lives = true", "lives must be"),
         ("copies = 0\n", "Too few cards"),
         ("limit = 9", "no legal card: J, Q would go past 9"),
