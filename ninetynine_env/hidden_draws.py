@@ -5,6 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ninetynine_env.errors import NinetyNineError
+
+MAX_DEAD_ENDS = 50_000
+
 
 class Event(NamedTuple):
     """A stock of `ranks` is made, a seat draws a rank, or it shows ranks by play or when stuck."""
@@ -89,7 +93,8 @@ def _sources(
         if len(choices) == len(picked):
             held = held + card.drawn_since
             fits = [own for own in held if own.seat == card.seat and stocks[own.stock][card.rank]]
-            chance.shuffle(fits)
+            # A shuffle that tends to try first the stock in which the rank is commonest.
+            fits.sort(key=lambda own: chance.random() ** _rarity(stocks[own.stock], card.rank))
             choices.append((held, [] if dead_ends and situation() in dead_ends else fits))
         held, untried = choices[-1]
         if untried:
@@ -99,7 +104,16 @@ def _sources(
             held = [other for other in held if other is not source]
         else:
             dead_ends.add(situation())
+            if len(dead_ends) > MAX_DEAD_ENDS:
+                raise NinetyNineError(
+                    "The hidden cards cannot be drawn again in reasonable time, with hands this "
+                    "large through so many reshuffles. Use smaller hands or a larger deck."
+                )
             choices.pop()
             source = picked.pop()
             stocks[source.stock][shown[len(picked)].rank] += 1
     return picked
+
+
+def _rarity(stock: Counter[int], rank: int) -> float:
+    return stock.total() / stock[rank]

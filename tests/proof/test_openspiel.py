@@ -126,10 +126,11 @@ def test_resampling_does_not_depend_on_the_true_hidden_cards():
 
 def test_resampled_game_looks_the_same_to_its_seat_through_reshuffles_and_lost_lives():
     chance, changed = random.Random(2), 0
-    tables = [(Rules.load("mini"), 3), (Rules(), 4), (Rules(limit=999, lives=1), 2)] * 3
+    endless = Rules.from_dict({"limit": 9_999, "copies": {"K": 0}})
+    tables = [(Rules.load("mini"), 3), (Rules(), 4), (endless, 4), (endless, 3)] * 3
     for rules, players in tables + [entry[1:] for entry in workable_houses(40)]:
         node, choices = Node(rules, players), []
-        for _ in range(chance.randrange(150)):
+        for _ in range(chance.randrange(400)):
             legal = dict(node.outcomes()) if node.is_chance else node.scripted.game.legal_actions
             if legal:
                 choices.append(chance.choice(list(legal)))
