@@ -21,7 +21,9 @@ def typing(command, monkeypatch):
 
     def run(text, *flags, keyboard=False):
         typed = text if isinstance(text, bytes) else text.encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
+        monkeypatch.setattr(
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8", newline="\n")
+        )
         monkeypatch.setattr(play_command, "has_keyboard", lambda: keyboard)
         return command("play", "--plain", "--speed", "instant", *flags)
 

@@ -115,9 +115,9 @@ def test_the_card_named_is_the_card_that_leaves_the_hand(typing):
     assert f"7{symbols[kept.suit]}" in said.rpartition("Your hand:")[2]
 
 
-@pytest.mark.parametrize("ending", ["", "quit\nk\n"])
+@pytest.mark.parametrize("ending", ["\r\n", "\rquit\nk\n"])
 def test_end_of_input_or_quit_leaves_cleanly_with_the_game_saved(typing, ending):
-    outcome = typing("k\r\n" + ending, "--seed", seed_dealing("K"))
+    outcome = typing("k" + ending, "--seed", seed_dealing("K"))
     assert (outcome.code, outcome.out.count("You play")) == (0, 1)
     assert "ninetynine play --resume" in outcome.err
 

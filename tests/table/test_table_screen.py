@@ -1,5 +1,6 @@
 import asyncio
 import re
+import runpy
 import shutil
 import threading
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ninetynine_agents
-from ninetynine_cli.screens import palette, repeats
+from ninetynine_cli.screens import game, palette, repeats
 from ninetynine_cli.screens.dialogs import Question
 from ninetynine_cli.screens.review import ReviewScreen
 from ninetynine_cli.sitting.controller import Phase
@@ -71,7 +72,8 @@ async def choose(visit, menu, downs):
 async def answer(visit, button):
     await visit.until(lambda: isinstance(visit.app.screen, Question))
     await visit.click(button)
-    await visit.until(lambda: visit.app.screen is visit.screen and visit.screen.game.has_focus)
+    await visit.until(lambda: all(each.node is not visit.screen for each in visit.app.workers))
+    await visit.until(lambda: visit.screen.game.has_focus)
 
 
 @pytest.mark.parametrize(
@@ -150,11 +152,13 @@ async def test_an_ace_shows_buttons_below_the_hand_and_escape_takes_it_back():
     [
         ("A", "standard", "a right enter", 11),
         ("A", "standard", "a 1", 1),
+        ("A", "standard", "a 1 1", 11),
         ("10", "plus-minus-ten", "1 0 plus enter", 10),
     ],
 )
 @asynchronous
-async def test_a_choice_can_be_made_with_keys(rank, rules, keys, total):
+async def test_a_choice_can_be_made_with_keys(monkeypatch, rank, rules, keys, total):
+    monkeypatch.setattr(game, "SECOND_DIGIT", 60 if keys.endswith("1 1") else 0.01)
     async with at_table(deal(seed_dealing(rank), rules=rules)) as visit:
         await visit.press(*keys.split())
         await visit.until(lambda: your_moves(visit))
@@ -229,7 +233,7 @@ async def test_a_change_of_opponents_asks_first():
         assert visit.controller is first
         assert visit.text_of("#opponents").startswith("1")
         assert load_preferences(DataFolder()) == Preferences()
-        await choose(visit, "#opponents", 2)
+        await visit.press("tab", "enter", "end", "enter")
         await answer(visit, "#yes")
         assert all(name in visit.text for name in ("West", "North", "East"))
         second = visit.controller
@@ -329,3 +333,21 @@ async def test_a_watched_game_plays_itself_out_and_is_not_recorded(data):
         assert re.search("(South|North) wins", visit.text_of("#words"))
         assert "mixed" in visit.text_of("#computer")
     assert not data.exists()
+
+
+@asynchronous
+async def test_the_largest_hands_fit_the_smallest_window():
+    async with at_table(deal(1, ["easy"] * 4, Rules(hand_size=8), watch=True), "slow") as visit:
+        await visit.press("space")
+        assert "Paused" in visit.text
+        assert "clockwise" in visit.text
+        assert all(
+            face(card) in visit.text for hand in visit.controller.scene.hands for card in hand
+        )
+
+
+@asynchronous
+async def test_the_script_for_the_readme_draws_a_table_with_a_hint():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "docs/images/table_picture.py"))
+    svg = await script["picture"](Host(DataFolder(), 99))
+    assert all(words in svg for words in ("<svg", "Expert", "North", "✗"))

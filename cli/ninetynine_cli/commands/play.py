@@ -1,5 +1,6 @@
 """`ninetynine play`"""
 
+import gc
 import shlex
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,6 +35,7 @@ def play(
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
     """Play 99 against the computer. What you leave out is as you last chose it at the table."""
+    gc.set_threshold(50_000)  # starting makes many objects and no garbage
     from ninetynine_cli.plain.game import PlainGame
     from ninetynine_cli.sitting.host import Flags, Host
     from ninetynine_cli.storage.folder import DataFolder

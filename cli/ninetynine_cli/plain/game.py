@@ -40,7 +40,7 @@ class PlainGame:
     def run(self, offered: SavedGame | None = None) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
             with contextlib.suppress(io.UnsupportedOperation):  # it has been read from already
-                sys.stdin.reconfigure(errors="replace")
+                sys.stdin.reconfigure(errors="replace", newline=None)
         try:
             if offered is not None:
                 self._offer(offered)

@@ -42,11 +42,9 @@ class Dialog(ModalScreen[Answer | None]):
         Binding("left", "app.focus_previous"),
         Binding("right", "app.focus_next"),
     ]
-    _answered = False
 
     def answer(self, answer: Answer | None) -> None:
-        if not self._answered:  # a double click must not close the screen below too
-            self._answered = True
+        if self.is_active:  # a double click must not close the screen below too
             self.dismiss(answer)
 
     def action_answer_nothing(self) -> None:

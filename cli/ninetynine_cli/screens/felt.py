@@ -111,8 +111,7 @@ class Felt(Vertical):
                 seat = (picture.near + number) % count
                 box.styles.width = seat_width
                 box.styles.margin = 0, 0, 0, gap * (number > 1)
-                _frame(box, picture.scene, seat, seat_width)
-                box.draw(_seat_rows(picture, seat, scale, seat_width - 2))
+                _show_seat(box, picture, seat, scale, seat_width)
         self.query_one("#centre", Drawing).draw(_centre_rows(picture, scale, width))
         self._show_hand(picture, scale, width)
 
@@ -120,7 +119,7 @@ class Felt(Vertical):
         scene, near = picture.scene, picture.near
         places = scene.rules.hand_size
         pitch = max(min(scale.card[0] + 2, (width - 2) // places), 5)
-        size = max(pitch - 2, min(pitch, 6)), scale.card[1]
+        size = max(pitch - 2, 5), scale.card[1]
         box = self.query_one("#hand")
         box_width = min(max(places * pitch + 4, 30), width)
         box.styles.width, box.styles.height = box_width, size[1] + 3
@@ -148,20 +147,30 @@ def _frame(box: Widget, scene: Scene, seat: int, width: int) -> None:
     box.set_class(not scene.hands[seat], "out")
 
 
-def _seat_rows(picture: Picture, seat: int, scale: Scale, width: int) -> list[Text]:
+def _show_seat(box: Drawing, picture: Picture, seat: int, scale: Scale, width: int) -> None:
+    _frame(box, picture.scene, seat, width)
     level = Text(picture.scene.seats[seat].level, palette.FAINT)
-    level.truncate(width, overflow="ellipsis")
+    level.truncate(width - 2, overflow="ellipsis")
+    rows = _seat_cards(picture, seat, scale, width - 2)
+    if len(rows) > scale.seat_card[1]:  # a large hand takes the level's row
+        box.border_subtitle = Content(level.plain)
+        box.draw(rows)
+    else:
+        box.draw([level, *rows])
+
+
+def _seat_cards(picture: Picture, seat: int, scale: Scale, width: int) -> list[Text]:
     places = range(len(picture.scene.hands[seat]))
     sizes = [each.seat_card for each in SCALES[SCALES.index(scale) :]] + [(3, 1)]
     wanted = picture.scene.rules.hand_size
     size = next((size for size in sizes if wanted * (size[0] + 1) <= width + 1), sizes[-1])
     if not places:
         blank = [Text()] * (size[1] // 2)
-        return [level, *blank, Text("out", palette.FAINT), *blank]
+        return [*blank, Text("out", palette.FAINT), *blank]
     cards = [picture.art_of(seat, place, size) for place in places]
     across = max((width + 1) // (size[0] + 1), 1)
     rows = (art.side_by_side(cards[start : start + across], 1) for start in places[::across])
-    return [level, *(row for part in rows for row in part)]
+    return [row for part in rows for row in part]
 
 
 def _centre_rows(picture: Picture, scale: Scale, width: int) -> list[Text]:
@@ -216,7 +225,9 @@ def _caption(picture: Picture, place: int, width: int) -> Text:
         Text(str(way.total), f"bold {palette.heat(way.total, scene.rules.limit)}") for way in ways
     )
     sign = ("★ ", palette.GOLD) if card == picture.starred else ("→ ", palette.FAINT)
-    return Text.assemble(sign, totals) if totals.cell_len + 2 <= width else totals
+    if totals.cell_len >= width:  # never half a number
+        return totals.split("/")[0] + Text("…")
+    return Text.assemble(sign, totals) if totals.cell_len + 2 < width else totals
 
 
 def _padded(row: Text, width: int) -> Text:

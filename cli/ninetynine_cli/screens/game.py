@@ -25,7 +25,7 @@ from ninetynine_env.cards import RANKS
 
 _RANK_KEYS = {rank.lower(): rank for rank in RANKS} | {"t": "10", "0": "10"}
 _TICK = 0.05  # how soon a change of speed is felt
-_SECOND_DIGIT = 0.7  # seconds in which a typed 1 may still become 11
+SECOND_DIGIT = 0.7  # seconds in which a typed 1 may still become 11
 _PLAYS_PER_PAUSE = 3  # a watcher sees the end of a hand for this long
 
 
@@ -170,7 +170,7 @@ class GameView(Horizontal, can_focus=True):
         elif found:
             turn.button = found[0]
             if turn.choices[found[0]].label.lstrip("+") == typed.lstrip("+"):
-                self.set_timer(_SECOND_DIGIT, settle)
+                self.set_timer(SECOND_DIGIT, settle)
 
     def _press(self, number: int, source: Hashable) -> None:
         phase = self.controller.phase

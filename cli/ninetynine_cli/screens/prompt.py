@@ -29,7 +29,10 @@ class Prompt(Vertical):
             button.display = number < len(labels)
             button.set_class(number == selected, "selected")
             if button.display:
-                button.label = Text(labels[number])
+                label = Text(labels[number])
+                if sum(len(each) + 4 for each in labels) > self.size.width > 0:
+                    label.truncate(max(self.size.width // len(labels) - 3, 2), overflow="ellipsis")
+                button.label = label
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         event.stop()

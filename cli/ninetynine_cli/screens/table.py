@@ -147,19 +147,31 @@ class TableScreen(Screen[None]):
             question = Question("Welcome back", saved_game_words(saved), answers)
             answer = await self.app.push_screen_wait(question)
             if answer == "resume":
-                controller = self._host.resume(saved)
+                controller = await self._resumed(saved) or controller
             elif answer == "give-up":
                 self._host.give_up(saved)
             else:
                 saved.slot.release()
         self._begin(controller)
 
+    async def _resumed(self, saved: SavedGame) -> Controller | None:
+        self.disabled = True  # the game that was dealt meanwhile is not to be played
+        try:
+            return await in_background(partial(self._host.resume, saved))
+        except NinetyNineError as error:
+            saved.slot.release()
+            self._tell(f"{error} The saved game is kept.")
+            return None
+        finally:
+            self.disabled = False
+
     def _change(self, setup: Setup, **choices: Any) -> None:
         """Start a game with this setup, and if that happens remember the choices behind it."""
         if not self._changing:
             self._changing = True
-            self.run_worker(self._ask_and_change(setup, choices))
+            self._ask_and_change(setup, choices)
 
+    @work
     async def _ask_and_change(self, setup: Setup, choices: dict[str, Any]) -> None:
         try:
             controller = await in_background(partial(self._host.deal, setup))

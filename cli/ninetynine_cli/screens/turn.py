@@ -78,7 +78,7 @@ class Turn:
             return Text(self.remark, f"bold {palette.GOLD}")
         if self.choices:
             ways = " or ".join(way.label for way in self.choices)
-            totals = " or ".join(str(way.total) for way in self.choices)
+            totals = " or ".join(dict.fromkeys(str(way.total) for way in self.choices))
             return Text.assemble(
                 (f"Play {face(self.choices[0].card)} as {ways}?", "bold"),
                 (f"\nThat makes {totals}. Escape takes it back.", palette.FAINT),

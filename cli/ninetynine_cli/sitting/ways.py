@@ -24,7 +24,7 @@ def face(card: Card | None) -> str:
 
 def choice_label(rules: Rules, action: int) -> str:
     rank, _ = rules.actions[action]
-    label = rules.action_name(action).partition(" as ")[2]
+    label = rules.action_name(action).partition(" as ")[2].replace(" the next player", "")
     signed = any(rules.actions[sibling][1].add < 0 for sibling in rules.actions_of(rank))
     return f"+{label}" if signed and label.isdigit() else label
 
