@@ -46,7 +46,8 @@ class NinetyNineAEC(MultiAgentTable, AECEnv[str, Observation, Any]):
             return
         agent = self.agent_selection
         _, _, _, _, _, illegal, _, loser = game._advance(action)
-        self.infos = {**self.infos, agent: {"illegal": illegal}}
+        if illegal or self.infos[agent].get("illegal", True):
+            self.infos = {**self.infos, agent: {"illegal": illegal}}
         self._cumulative_rewards[agent] = 0.0
         if loser == NOBODY:
             self.rewards = self._no_rewards.copy()
@@ -61,11 +62,15 @@ class NinetyNineAEC(MultiAgentTable, AECEnv[str, Observation, Any]):
             self.render()
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
-        if not self.agents:
+        if self._game is None or not self.agents:
             raise self._nobody_left()
         agent = self.agent_selection
+        seen: Observation | None = None
+        if observe:  # as `observe` does, without its checks: this is the busiest path
+            observation, mask = self._game._observe(self._seats[agent])
+            seen = {"observation": observation, "action_mask": mask}
         return (
-            self.observe(agent) if observe else None,
+            seen,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],

@@ -34,6 +34,7 @@ class NinetyNineEnv(gymnasium.Env[Floats, Any]):
         **others: object,
     ) -> None:
         refuse_arguments(NinetyNineEnv, others)
+        self.metadata = self.metadata.copy()  # older vector environments write into it
         self.render_mode = checked_render_mode(render_mode)
         self._learner = LearnerBatch(1, opponents, rules, reward, on_illegal, episode, history=True)
         self.rules = self._learner.rules

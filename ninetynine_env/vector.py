@@ -57,7 +57,7 @@ class NinetyNineVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
     def reset(
         self,
         *,
-        seed: int | Sequence[int | None] | None = None,
+        seed: int | Sequence[int | None] | NDArray[Any] | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> tuple[Floats, Infos]:
         """Game i takes `seed + i`, or its entry of a list. `options["reset_mask"]` resets some."""
@@ -65,6 +65,7 @@ class NinetyNineVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
         chosen = self._flags(True)
         if isinstance(options, Mapping) and "reset_mask" in options:
             chosen = checked_array("reset_mask", options["reset_mask"], "b", (count,), np.bool_)
+        seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
         if seed is None or isinstance(seed, Sequence):
             self._learner.start(seed, options, chosen)
         else:

@@ -68,10 +68,8 @@ def test_a_lost_life_is_paid_at_once_and_kept_until_each_agent_acts():
     env = started(reward="lives")
     env.step(KING)
     assert env.rewards == {"player_0": 0.5, "player_1": -1.0, "player_2": 0.5}
-    first_told = {}
-    for agent, _, reward, *_ in aec_trace(env, 1):
-        first_told[agent] = reward
-    assert first_told == {"player_1": -1.0}
+    ((agent, _, reward, *_),) = aec_trace(env, 1)
+    assert (agent, reward) == ("player_1", -1.0)
     assert set(env.rewards.values()) == {0.0}
     assert env.last()[1] == 0.5
 
@@ -111,6 +109,13 @@ def test_an_illegal_action_is_reported_and_forgotten_by_a_seeded_reset(on_illega
     assert env.view("player_0").lives[0] == lives
     env.reset(seed=1, options=TRAP)
     assert aec_trace(env) == aec_trace(started(on_illegal=on_illegal))
+
+
+def test_an_agents_next_legal_action_clears_its_illegal_flag():
+    env = started(on_illegal="lose_life")
+    env.step(QUEEN)
+    assert [told[5] for told in aec_trace(env, 1)] == [{"illegal": True}]
+    assert env.infos["player_0"] == {"illegal": False}
 
 
 @pytest.mark.parametrize("action", [-1, 14, 5.0, True, None, "5", np.array([5]), 2**70], ids=repr)

@@ -64,6 +64,13 @@ def test_resets_agree_with_sync_vector_env():
         assert_same(*(envs.reset(seed=seed, options=dict(options)) for envs in (native, sync)))
 
 
+def test_seeds_may_be_numpy_integers():
+    envs = vector(3)
+    expected = envs.reset(seed=4)
+    assert_same(envs.reset(seed=np.int32(4)), expected)
+    assert_same(envs.reset(seed=np.arange(4, 7)), expected)
+
+
 def test_next_step_is_the_default_and_ignores_the_action_after_an_end():
     envs = vector(4, on_illegal="raise", episode="hand")
     assert envs.metadata["autoreset_mode"] is NEXT_STEP

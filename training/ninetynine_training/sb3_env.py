@@ -77,9 +77,11 @@ class NinetyNineVecEnv(VecEnv):
         self.learner.next_episodes(ended)
         observations, masks = self._observe()
         infos: list[dict[str, Any]] = [
-            {"action_mask": mask, "illegal": illegal, "won": False, "TimeLimit.truncated": False}
-            for mask, illegal in zip(masks, step.illegal.tolist(), strict=True)
+            {"action_mask": mask, "illegal": False, "won": False, "TimeLimit.truncated": False}
+            for mask in masks
         ]
+        for index in step.illegal.nonzero()[0].tolist():
+            infos[index]["illegal"] = True
         for index, ending in zip(ended.tolist(), endings, strict=True):
             self.reset_infos[index] = _opening_info(masks[index].copy())
             infos[index] |= ending
