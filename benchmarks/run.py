@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+import psutil
 from speed import report
 from speed.rows import ROWS, Row, with_references
 from speed.timing import FULL, QUICK, Effort
@@ -37,6 +38,7 @@ def main() -> None:
     os.environ.update(_ONE_THREAD)
     effort = QUICK if arguments.quick else FULL
     results = {}
+    busy = machine_is_busy()
     try:
         for name in with_references(arguments.only or ROWS):
             print(f"{name} ...", end=" ", file=sys.stderr, flush=True)
@@ -51,9 +53,17 @@ def main() -> None:
         sys.exit("\nStopped, and the page is as it was. --only runs the rows that are left.")
     finally:
         print("\n\n".join(filter(None, report.tables(results).values())))
+    if busy:
+        print(f"\n{report.BUSY}")
     if arguments.write or not (arguments.quick or arguments.only):
-        report.write_page(results, effort, arguments.hardware)
+        report.write_page(results, report.conditions_of(effort, arguments.hardware, busy))
         print(f"\nRewrote {report.PAGE} and its chart.")
+
+
+def machine_is_busy() -> bool:
+    """Whether less than a core and a half is idle, of the two that the rows need."""
+    idle = [100 - used for used in psutil.cpu_percent(interval=0.5, percpu=True)]
+    return sum(idle) < 75 * min(len(idle), 2)
 
 
 def measure_in_new_process(row: Row, effort: Effort) -> Any:

@@ -1,5 +1,6 @@
 """ninetynine's engine, environments and bots, at a table of four."""
 
+import dataclasses
 import functools
 import itertools
 
@@ -11,6 +12,7 @@ from ninetynine_agents import load_agent
 from ninetynine_agents.position import position_in
 from ninetynine_agents.search import DEFAULT_SAMPLES, play_out
 from ninetynine_env import Batch, Game
+from ninetynine_env.threads import MIN_GAMES_PER_THREAD
 from speed.peers import aec_games
 from speed.timing import Effort, Timing, Work, timed, timed_at_best_size
 
@@ -40,6 +42,8 @@ def batch(effort: Effort) -> Timing:
 
 
 def two_threads(effort: Effort) -> Timing:
+    shared = tuple(games for games in effort.batch_sizes if games >= 2 * MIN_GAMES_PER_THREAD)
+    effort = dataclasses.replace(effort, batch_sizes=shared)
     timing = timed_at_best_size(lambda games: random_play(new_batch(games, 2)), effort)
     batches = [new_batch(timing.games, threads) for threads in (1, 2)]
     for work in map(random_play, batches):

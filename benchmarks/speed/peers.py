@@ -13,11 +13,15 @@ def pgx_kuhn(effort: Effort) -> Timing:
     return timed_at_best_size(functools.partial(_pgx, "kuhn_poker"), effort)
 
 
+def pgx_kuhn_scanned(effort: Effort) -> Timing:
+    return timed_at_best_size(functools.partial(_pgx, "kuhn_poker", steps_a_call=16), effort)
+
+
 def pgx_leduc(effort: Effort) -> Timing:
     return timed_at_best_size(functools.partial(_pgx, "leduc_holdem"), effort)
 
 
-def _pgx(name: str, games: int) -> Work:
+def _pgx(name: str, games: int, steps_a_call: int = 1) -> Work:
     import jax
     import jax.numpy as jnp
     import pgx
@@ -27,7 +31,6 @@ def _pgx(name: str, games: int) -> Work:
     step = jax.vmap(auto_reset(env.step, env.init))
 
     # The observations and masks are part of the state returned, so none is optimised away.
-    @functools.partial(jax.jit, donate_argnums=0)
     def advance(state: Any, key: Any) -> Any:
         key, choosing, dealing = jax.random.split(key, 3)
         legal = state.legal_action_mask.cumsum(axis=1)
@@ -35,15 +38,24 @@ def _pgx(name: str, games: int) -> Work:
         actions = jnp.argmax(legal > picks, axis=1)
         return step(state, actions, jax.random.split(dealing, games)), key
 
+    def roll_out(state: Any, key: Any) -> Any:
+        def record(carried: Any, _: None) -> Any:
+            state, key = advance(*carried)
+            return (state, key), (state.observation, state.legal_action_mask)
+
+        (state, key), seen = jax.lax.scan(record, (state, key), length=steps_a_call)
+        return state, key, seen
+
+    call = jax.jit(advance if steps_a_call == 1 else roll_out, donate_argnums=0)
     key = jax.random.key(1)
     state = jax.jit(jax.vmap(env.init))(jax.random.split(key, games))
 
     def work() -> int:
         nonlocal state, key
         for _ in range(4):
-            state, key = advance(state, key)
+            state, key, *_ = call(state, key)
         jax.block_until_ready(state)
-        return 4 * games
+        return 4 * steps_a_call * games
 
     return work
 

@@ -14,6 +14,7 @@ from speed.timing import FULL, Effort, Timing
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "speed.md"
 _PACKAGES = "numba", "numpy", "pgx", "jax", "open-spiel", "rlcard", "pettingzoo", "gymnasium"
+BUSY = "Other programs were using the cores, so these figures are not to be trusted."
 
 Results = Mapping[str, Any]
 
@@ -28,12 +29,12 @@ def tables(results: Results) -> dict[str, str]:
     }
 
 
-def write_page(results: Results, effort: Effort, machine: str, page: Path = PAGE) -> None:
+def write_page(results: Results, conditions: str, page: Path = PAGE) -> None:
     from ninetynine_env.files import write_atomically
     from speed.chart import chart
 
     text = page.read_text(encoding="utf-8")
-    for name, block in (tables(results) | {"run": _conditions(effort, machine)}).items():
+    for name, block in (tables(results) | {"run": conditions}).items():
         opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
         start, stop = text.index(opening) + len(opening), text.index(closing)
         text = f"{text[:start]}\n{block}\n{text[stop:]}"
@@ -60,14 +61,14 @@ def short(number: float) -> str:
     return f"{number:g}"
 
 
-def _conditions(effort: Effort, machine: str) -> str:
+def conditions_of(effort: Effort, machine: str, busy: bool) -> str:
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
     command = "make bench" if effort == FULL else 'make bench ARGS="--quick --write"'
     return (
         f"From one run of `{command}` on: {machine}. Each figure is the median of "
         f"{effort.repeats} timings, with the lowest and highest in brackets. "
         f"Python {platform.python_version()}, {versions}."
-    )
+    ) + f"\n\n**{BUSY}**" * busy
 
 
 def _libraries(results: Results) -> str:
@@ -88,7 +89,7 @@ def _libraries(results: Results) -> str:
 def _targets(results: Results) -> str:
     rows = []
     for name, row in ROWS.items():
-        if name not in results or row.floor is None:
+        if row.floor is None or not results.keys() >= {name, row.beside or name}:
             continue
         result = results[name]
         parts = result if isinstance(result, dict) else {"": result}

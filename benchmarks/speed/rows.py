@@ -17,15 +17,17 @@ class Row:
     cores: int = 1
 
 
+# In the order of running, which times each row just after the one that it stands beside.
 ROWS = {
-    "pgx-kuhn": Row("Pgx Kuhn poker", "peers:pgx_kuhn"),
+    "pgx-scan": Row("Pgx Kuhn poker, in `lax.scan`", "peers:pgx_kuhn_scanned"),
     "pgx-leduc": Row("Pgx Leduc hold'em", "peers:pgx_leduc"),
     "openspiel": Row("OpenSpiel Crazy Eights", "peers:crazy_eights"),
     "rlcard": Row("RLCard UNO", "peers:uno"),
-    "pettingzoo": Row("PettingZoo tic-tac-toe", "peers:tic_tac_toe"),
+    "pgx-kuhn": Row("Pgx Kuhn poker", "peers:pgx_kuhn"),
     "batch": Row("`Batch`", "own:batch", 3, 6, "pgx-kuhn"),
     "threads": Row("`Batch`, two threads", "own:two_threads", 1.6, 1.9, "batch", cores=2),
     "playouts": Row("Play-outs of `search`", "own:playouts", 20e6, 40e6, unit="moves/s"),
+    "pettingzoo": Row("PettingZoo tic-tac-toe", "peers:tic_tac_toe"),
     "aec": Row("AEC `last()` and `step()`", "own:aec", 6, 12, "pettingzoo"),
     "vector": Row("Gymnasium vector environment", "own:vector", 1e6, 3e6, unit="learner steps/s"),
     "dummy": Row("`DummyVecEnv` over the single environment", "sb3:dummy"),
@@ -36,12 +38,10 @@ ROWS = {
     "scaling": Row("1 to 1,000,000 games", "scaling:by_size", cores=2),
     "long-run": Row("Memory over a long run", "scaling:long_run"),
 }
-LIBRARIES = ("batch", "pgx-kuhn", "pgx-leduc", "aec", "openspiel", "rlcard", "pettingzoo")
+LIBRARIES = ("batch", "aec", *(name for name in ROWS if ROWS[name].function.startswith("peers:")))
 
 
 def with_references(names: Iterable[str]) -> list[str]:
-    """The rows named and those that they stand beside, each pair close together in time."""
-    wanted = []
-    for name in sorted(names, key=lambda name: any(row.beside == name for row in ROWS.values())):
-        wanted += filter(None, (ROWS[name].beside, name))
-    return list(dict.fromkeys(wanted))
+    """The rows named, and those that they stand beside."""
+    wanted = {each for name in names for each in (name, ROWS[name].beside)}
+    return [name for name in ROWS if name in wanted]
