@@ -24,6 +24,7 @@ class LocalWorkers:
     def __init__(self, entrants: Sequence[Entrant], rules: Rules, workers: int) -> None:
         self._parcel, self._workers = pack(entrants, rules), workers
         self._pool: Any = None
+        self._busy = False
 
     def play(self, tasks: Iterable[Task]) -> Iterator[Outcome]:
         waiting, deaths = iter(tasks), 0
@@ -31,6 +32,7 @@ class LocalWorkers:
         futures: collections.deque[Any] = collections.deque()
         while True:
             queued += itertools.islice(waiting, self._workers * _QUEUED_PER_WORKER - len(queued))
+            self._busy = bool(queued)
             if not queued:
                 return
             try:
@@ -52,7 +54,7 @@ class LocalWorkers:
 
     def close(self) -> None:
         if self._pool is not None:
-            self._pool.shutdown(kill_workers=True)
+            self._pool.shutdown(kill_workers=self._busy)
             self._pool = None
 
     def _open_pool(self) -> Any:
