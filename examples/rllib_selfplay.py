@@ -88,7 +88,7 @@ def as_policy(network: nn.Module) -> Policy:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=80_000, help="moves to train on")
+    parser.add_argument("--steps", type=int, default=40_000, help="moves to train on")
     parser.add_argument("--games", type=int, default=10_000, help="games against random")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", help="save the policy, as NAME.safetensors")
