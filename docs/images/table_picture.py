@@ -7,14 +7,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ninetynine_agents import load_agent
 from ninetynine_cli.screens.app import NinetyNineApp
 from ninetynine_cli.screens.table import TableScreen
 from ninetynine_cli.sitting.controller import Controller, Phase
-from ninetynine_cli.sitting.hint import hint_for
 from ninetynine_cli.sitting.host import Host
 from ninetynine_cli.sitting.setup import Setup
-from ninetynine_cli.sitting.ways import legal_ways
+from ninetynine_cli.sitting.ways import Way, legal_ways
 from ninetynine_cli.storage.folder import DataFolder
+from ninetynine_env import View
 
 SIZE = 104, 33
 SETUP = Setup(("hard",) * 3)
@@ -34,9 +35,16 @@ def is_tense(controller: Controller) -> bool:
     )
 
 
+def sound_play(view: View) -> Way:
+    action = load_agent("tactician").act(view)
+    ways = (way for card in view.hand for way in legal_ways(view.rules, view.total, card))
+    return next(way for way in ways if way.action == action)
+
+
 def tense_game(host: Host) -> Controller:
     while True:
         controller = host.deal(SETUP)
+        controller.slot = None  # nothing need be saved
         while controller.phase is not Phase.GAME_OVER:
             if controller.phase is Phase.HAND_OVER:
                 controller.next_hand()
@@ -45,7 +53,7 @@ def tense_game(host: Host) -> Controller:
             elif is_tense(controller):
                 return controller
             else:
-                controller.play(hint_for(controller.view()).chances[0].way)
+                controller.play(sound_play(controller.view()))
 
 
 async def picture(host: Host) -> str:

@@ -169,9 +169,8 @@ class TableScreen(Screen[None]):
         """Start a game with this setup, and if that happens remember the choices behind it."""
         if not self._changing:
             self._changing = True
-            self._ask_and_change(setup, choices)
+            self.run_worker(partial(self._ask_and_change, setup, choices))
 
-    @work
     async def _ask_and_change(self, setup: Setup, choices: dict[str, Any]) -> None:
         try:
             controller = await in_background(partial(self._host.deal, setup))
