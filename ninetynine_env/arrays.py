@@ -36,7 +36,7 @@ def checked_array(
 
 def checked_indices(name: str, given: Any, count: int) -> Indices:
     """Game numbers, given as one number, a list of them, or a boolean for each game."""
-    given = [given] if isinstance(given, int | np.integer) else given
+    given = [given] if isinstance(given, int) or getattr(given, "ndim", 1) == 0 else given
     if (
         isinstance(given, np.ndarray | list)
         and len(given)

@@ -1,5 +1,6 @@
 """Many games of 99, moved together."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -85,6 +86,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self._games)
 
+    def __copy__(self) -> "Batch":
+        """A shallow copy would share the games."""
+        return copy.deepcopy(self)
+
     @property
     def rules(self) -> Rules:
         return self._rules
@@ -133,6 +138,12 @@ class Batch:
 
         in_shares(work, len(chosen), self._threads)
         return rows, masks
+
+    def action_masks(self) -> Masks:
+        """The masks alone, to go with `state`."""
+        masks = np.empty((len(self), self._rules.num_actions), np.int8)
+        many_games.write_masks(self._games, self._tables, masks)
+        return masks
 
     def state(self, out: Floats | None = None) -> Floats:
         """For critics: each observation followed by the hidden hands."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ninetynine_env.engine.encoding import FIELDS, OBSERVATION_SIZE, STATE_SIZE
 from ninetynine_env.engine.layout import Floats
-from ninetynine_env.errors import NinetyNineError
+from ninetynine_env.errors import NinetyNineError, brief
 
 
 def observation_space() -> Box:
@@ -21,7 +21,10 @@ def state_space() -> Box:
 
 def decode_observation(observation: ArrayLike) -> dict[str, Floats]:
     """Split an observation or a state, or a batch of them, into named fields."""
-    rows: Any = np.asarray(observation)
+    try:
+        rows: Any = np.asarray(observation)
+    except (ValueError, TypeError) as error:
+        raise NinetyNineError(f"An observation is an array, not {brief(observation)}.") from error
     if rows.dtype.kind != "f" or rows.shape[-1:] not in ((OBSERVATION_SIZE,), (STATE_SIZE,)):
         raise NinetyNineError(
             f"An observation has {OBSERVATION_SIZE} floats and a state {STATE_SIZE}, but this is "

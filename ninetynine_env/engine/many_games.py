@@ -110,6 +110,12 @@ def observe(
 
 
 @compiled
+def write_masks(games: Records, tables: Records, masks: Masks) -> None:
+    for index in range(len(games)):
+        write_mask(games[index], tables[0], games[index]["turn"], masks[index])
+
+
+@compiled
 def reveal(games: Records, tables: Records, states: Floats) -> None:
     for index in range(len(games)):
         write_observation(games[index], tables[0], games[index]["turn"], states[index])

@@ -1,0 +1,40 @@
+"""Training agents for 99. All but the recipes need the `train` extra, loaded on first use."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ninetynine_env.errors import require_extra
+from ninetynine_training.recipe import Recipe, load_recipe
+
+if TYPE_CHECKING:
+    from ninetynine_training.best_response import ExploitResult, exploit
+    from ninetynine_training.runs import RunResult, resume, train
+    from ninetynine_training.sb3_env import make_sb3_env
+
+__all__ = [
+    "ExploitResult",
+    "Recipe",
+    "RunResult",
+    "exploit",
+    "load_recipe",
+    "make_sb3_env",
+    "resume",
+    "train",
+]
+
+_HOMES = {
+    "ExploitResult": "best_response",
+    "exploit": "best_response",
+    "RunResult": "runs",
+    "resume": "runs",
+    "train": "runs",
+    "make_sb3_env": "sb3_env",
+}
+_NEEDS = "torch", "tensorboard", "matplotlib", "threadpoolctl", "filelock"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    require_extra("train", *(["stable_baselines3"] if name == "make_sb3_env" else _NEEDS))
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

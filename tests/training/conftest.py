@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+def brief_monitoring(monkeypatch):
+    """Measuring would take longer than these tests' training does."""
+    monkeypatch.setattr("ninetynine_training.monitoring._GAMES", 96)
+    monkeypatch.setattr("ninetynine_training.monitoring._FINAL_MULTIPLE", 2)

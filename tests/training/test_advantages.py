@@ -1,0 +1,63 @@
+import numpy as np
+
+from ninetynine_env import Batch, Rules, decode_observation
+from ninetynine_training.kernels.advantages import write_seats_by_place
+from ninetynine_training.practice import AgainstItself
+from ninetynine_training.recipe import Recipe
+from ninetynine_training.selfplay import advantages_by_place
+
+
+def test_advantages_of_a_three_player_game_with_an_elimination():
+    # Seat 0 plays a 4, so the order turns. Seat 2 leaves seat 1 stuck and out, and then leads.
+    # Seat 0 replies and wins. The last row is the next game, which must not leak back.
+    seats = [[0, 1, 2, -1], [2, 1, 0, -1], [2, 0, -1, -1], [0, 2, -1, -1], [1, 2, 0, -1]]
+    values = [[0.3, 0.3, 0.4, 9], [0.5, 0.2, 0.3, 9], [0.6, 0.4, 9, 9], [0.7, 0.3, 9, 9], [9] * 4]
+    rewards = [[0] * 4, [0] * 4, [0] * 4, [1, 0, 0, 0]]
+    advantages = advantages_by_place(
+        np.array(values, np.float32)[:, None].copy(),
+        np.array(seats, np.int8)[:, None].copy(),
+        np.array(rewards, np.float32)[:, None].copy(),
+        np.array([[False], [False], [False], [True]]),
+        0.5,
+    )
+    # Each is (next value − value) + half the seat's next advantage:
+    # move 3: seat 0  1 − .7 = .3              seat 2  0 − .3 = −.3
+    # move 2: seat 2  .3 − .6 − .15 = −.45     seat 0  .7 − .4 + .15 = .45
+    # move 1: seat 2  .6 − .5 − .225 = −.125   seat 1  0 − .2 = −.2   seat 0  .4 − .3 + .225 = .325
+    # move 0: seat 0  .3 − .3 + .1625          seat 1  .2 − .3 − .1   seat 2  .5 − .4 − .0625
+    expected = [
+        [0.1625, -0.2, 0.0375, 0],
+        [-0.125, -0.2, 0.325, 0],
+        [-0.45, 0.45, 0, 0],
+        [0.3, -0.3, 0, 0],
+    ]
+    np.testing.assert_allclose(advantages[:, 0], expected, atol=1e-6)
+
+
+def test_a_rollout_that_stops_mid_game_takes_each_seats_own_next_value():
+    seats = np.array([[[0, 1, -1, -1]], [[1, 0, -1, -1]]], np.int8)
+    values = np.array([[[0.5, 0.5, 0, 0]], [[0.2, 0.8, 0, 0]]], np.float32)
+    advantages = advantages_by_place(
+        values, seats, np.zeros((1, 1, 4), np.float32), np.array([[False]]), 0.9
+    )
+    np.testing.assert_allclose(advantages[0, 0], [0.3, -0.3, 0, 0], atol=1e-6)
+
+
+def test_places_are_those_of_the_observation():
+    batch, seats = Batch(200, 4, seed=1), np.empty((200, 4), np.int8)
+    for _ in range(150):
+        write_seats_by_place(batch._games, seats)
+        lives = np.take_along_axis(batch.lives, seats.clip(0), axis=1) * (seats >= 0)
+        np.testing.assert_allclose(3 * decode_observation(batch.state())["lives"], lives, atol=1e-5)
+        assert (seats[:, 0] == batch.to_play).all()
+        batch.step(batch.random_actions())
+
+
+def test_every_game_pays_out_one_win_even_if_it_is_truncated():
+    table = AgainstItself(Recipe(rules=Rules(lives=1, max_moves=12), reward="game"), 300, 2, seed=1)
+    rewards, ended, paid = np.zeros((300, 4), np.float32), np.empty(300, bool), set()
+    for _ in range(20):
+        table.step(table.batch.random_actions(), rewards, ended)
+        assert (rewards[:, :2].sum(1) == ended).all()
+        paid |= set(rewards[ended, 0].tolist())
+    assert paid == {0, 0.5, 1}

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from ninetynine_agents import load_agent, load_policy, match
+from ninetynine_env import Batch, Rules
+from ninetynine_training import Recipe, exploit, load_recipe, train
+from ninetynine_training.networks import Networks
+
+pytestmark = pytest.mark.usefixtures("brief_monitoring")
+QUICK = {"seed": 1, "threads": 1, "games": 512, "minibatch": 1024}
+
+
+def beats(agent, opponent, share, players=2, rules="standard"):
+    result = match([agent, *[opponent] * (players - 1)], games=4000, seed=5, rules=rules)
+    return result.entrants[0].low > share
+
+
+def test_selfplay_learns_to_beat_hoarder_at_every_table_size(tmp_path):
+    run = train(load_recipe("selfplay", steps=400_000, players="2,3,4", **QUICK), tmp_path)
+    assert run.curve[0].high < 0.4
+    assert all(beats(tmp_path, "hoarder", 1.1 / players, players) for players in (2, 3, 4))
+    assert load_policy(tmp_path / "policy.safetensors").training["opponents"] == ["self"]
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert logged.Scalars("monitor/win_rate")[-1].value == pytest.approx(run.curve[-1].win_rate)
+    assert {"train/approx_kl", "train/clip_fraction"} < set(logged.Tags()["scalars"])
+
+
+@pytest.mark.parametrize("opponents", ["tactician", "self"])
+def test_maskable_ppo_learns_and_its_policy_file_plays_as_its_zip_does(tmp_path, opponents):
+    train(load_recipe("maskable-ppo", steps=80_000, opponents=opponents, **QUICK), tmp_path)
+    assert beats(tmp_path, "random", 0.75)
+    observations, masks = Batch(500, seed=2).observe()
+    model = MaskablePPO.load(tmp_path / "model.zip")
+    expected, _ = model.predict(observations, action_masks=masks, deterministic=True)
+    for source in (tmp_path, tmp_path / "model.zip"):
+        assert (load_agent(source).act_batch(observations, masks) == expected).all()
+
+
+def test_selfplay_learns_house_rules_with_another_number_of_actions(tmp_path):
+    train(load_recipe("selfplay", steps=100_000, rules="plus-minus-ten", **QUICK), tmp_path)
+    assert beats(tmp_path, "random", 0.75, rules="plus-minus-ten")
+
+
+def test_a_policy_is_unchanged_by_a_trip_through_the_trainers_networks():
+    champion = load_agent("champion").policy
+    networks = Networks(Recipe(), champion, seed=1)
+    states = Batch(200, 3, seed=1).state()
+    expected = champion.scores(states[:, :128])
+    with torch.no_grad():
+        scores = networks.scores(networks.standardised(torch.from_numpy(states)))
+    np.testing.assert_allclose(scores, expected, atol=1e-2)
+    for (weight, bias), (own_weight, own_bias) in zip(
+        networks.actor_weights(), champion.layers, strict=True
+    ):
+        np.testing.assert_allclose(weight, own_weight, atol=1e-4)
+        np.testing.assert_allclose(bias, own_bias, atol=1e-4)
+
+
+def test_the_actor_never_sees_the_hidden_hands():
+    networks = Networks(Recipe(), None, seed=1)
+    states = torch.from_numpy(Batch(50, 4, seed=1).state())
+    other = torch.cat([states[:, :128], states[:, 128:].roll(1, 0)], dim=1)
+    assert torch.equal(networks.scores(states), networks.scores(other))
+    assert not torch.equal(networks.values(states), networks.values(other))
+
+
+def test_exploit_finds_most_of_the_exact_weakness_of_tactician_on_mini(tmp_path):
+    exact_gain = 0.139 / 2  # half the exploitability, since rewards run from −1 to 1
+    settings = {"steps": 400_000, "threads": 1, "layers": "32,32", "critic_layers": "32,32"}
+    result = exploit("tactician", tmp_path, rules="mini", seed=1, games=40_000, **settings)
+    assert result.baseline is None
+    assert result.rules == Rules.load("mini")
+    assert 0.8 * exact_gain < result.exploiter.gain
+    assert 0 < result.lower_bound < exact_gain
+
+
+def test_exploit_starts_from_the_stronger_of_the_champion_and_the_agent(tmp_path):
+    train(Recipe(steps=1, **QUICK), tmp_path / "weak")
+    result = exploit(tmp_path / "weak", tmp_path / "attack", seed=1, games=1000, steps=1, threads=1)
+    assert result.baseline.name == "champion"
+    assert result.exploiter.low > 0.1

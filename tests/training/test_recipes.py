@@ -1,0 +1,82 @@
+import dataclasses
+from pathlib import Path
+
+import pytest
+
+from ninetynine_env import NinetyNineError, Rules
+from ninetynine_training import Recipe, load_recipe
+from ninetynine_training.recipe import shipped_recipes
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_a_shipped_recipe_loads_and_survives_being_saved(name):
+    recipe = load_recipe(name)
+    assert recipe.steps or recipe.seconds
+    assert Recipe(**recipe.to_dict()) == recipe
+
+
+def test_the_sample_recipe_opens():
+    recipe = load_recipe(ROOT / "tests/samples/recipe-v1.toml")
+    assert (recipe.players, recipe.steps, recipe.layers) == ((2, 3), 1_000_000, (32, 32))
+    assert recipe.rules == Rules.load("threes-hold")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("learning_rat = 0.1", "Did you mean 'learning_rate'"),
+        ("gae_lambda = 1.5", "gae_lambda must be a number from 0 to 1"),
+        ("entropy = nan", "entropy must be a number"),
+        ("games = 2.5", "games must be a whole number"),
+        ("steps = true", "steps must be a whole number"),
+        ("players = [2, 5]", "players must be a whole number from 2 to 4"),
+        ("minibatch = 1000000", "games × rollout"),
+        ('algo = "selfply"', "Did you mean 'selfplay'"),
+        ('algo = "maskable-ppo"\naverage = 0.5', "average applies only to algo selfplay"),
+        ('algo = "maskable-ppo"\nplayers = [2, 3]', "one table size"),
+        ('opponents = ["self", "random"]', "cannot mix self"),
+        ('opponents = ["random", "random"]\nplayers = 4', "do not fill a table of 4"),
+        ("format = 2", "Upgrade"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, message):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(NinetyNineError, match=message):
+        load_recipe(tmp_path / "bad.toml")
+
+
+def test_a_recipe_is_read_as_people_write_it(tmp_path):
+    text = (
+        '\ufeffAlgo = " Maskable PPO"\r\nlearning-rate = "1e-3"\r\nSteps = 2e6\r\nplayers = "3"\r\n'
+    )
+    (tmp_path / "mine.toml").write_bytes(text.encode())
+    expected = Recipe(algo="maskable-ppo", learning_rate=0.001, steps=2_000_000, players=(3,))
+    assert load_recipe(tmp_path / "mine.toml") == expected
+
+
+@pytest.mark.parametrize("typed", ["1000000", "1e6", "1_000_000", "1,000,000", " 1000000 "])
+def test_a_count_may_be_typed_in_any_usual_way(typed):
+    assert Recipe(steps=typed).steps == 1_000_000
+
+
+@pytest.mark.parametrize("typed", ["2,3,4", "2, 3, 4", "2 3 4", "[2, 3, 4]"])
+def test_a_list_of_numbers_may_be_typed_in_any_usual_way(typed):
+    assert Recipe(players=typed).players == (2, 3, 4)
+
+
+def test_a_rules_file_is_found_beside_the_recipe(tmp_path):
+    (tmp_path / "family.toml").write_text("lives = 5")
+    (tmp_path / "mine.toml").write_text('rules = "family.toml"')
+    assert load_recipe(tmp_path / "mine.toml").rules.lives == 5
+
+
+def test_steps_lift_a_recipes_time_limit_and_seconds_its_steps():
+    assert load_recipe("selfplay", steps=10).seconds is None
+    assert load_recipe("champion", seconds=10).steps is None
+
+
+def test_the_docs_list_every_setting():
+    page = (ROOT / "docs/training.md").read_text(encoding="utf-8")
+    assert [each.name for each in dataclasses.fields(Recipe) if f"`{each.name}`" not in page] == []

@@ -1,0 +1,193 @@
+import errno
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ninetynine_agents import load_policy
+from ninetynine_env import NinetyNineError
+from ninetynine_training import Recipe, resume, train
+from ninetynine_training.run_folder import RunFolder
+from ninetynine_training.selfplay import SelfPlay
+
+pytestmark = pytest.mark.usefixtures("brief_monitoring")
+SAMPLES = Path(__file__).parents[1] / "samples"
+UPDATE = 32 * 8
+TINY = {"games": 32, "rollout": 8, "minibatch": 128, "layers": "8", "critic_layers": "8"}
+TINY |= {"steps": 6 * UPDATE, "seed": 1, "threads": 1, "checkpoint_seconds": 0}
+TINY_FLAGS = [part for key, v in TINY.items() for part in (f"--{key.replace('_', '-')}", v)]
+
+
+class KilledError(Exception):
+    pass
+
+
+def after(updates, happening):
+    return lambda run: happening() if run.steps == updates * UPDATE else None
+
+
+def ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+def kill():
+    raise KilledError
+
+
+def digest(folder):
+    return load_policy(folder / "policy.safetensors").digest
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"players": "2,3,4", "reward": "game", "average": 0.8},
+        {"opponents": "novice,champion", "start_from": "champion", "critic_warmup": 0.6},
+        {"algo": "maskable-ppo", "opponents": "random"},
+        {"algo": "maskable-ppo", "opponents": "self", "players": 3},
+    ],
+    ids=["selfplay", "best response", "maskable-ppo", "maskable-ppo pool"],
+)
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, settings):
+    recipe = Recipe(**TINY | settings | {"checkpoint_seconds": 1000})
+    train(recipe, tmp_path / "whole")
+    stopped = train(recipe, tmp_path / "broken", report=after(3, ctrl_c))
+    assert (stopped.finished, stopped.steps) == (False, 3 * UPDATE)
+    assert digest(tmp_path / "broken") != digest(tmp_path / "whole")
+    assert resume(tmp_path / "broken").finished
+    assert digest(tmp_path / "broken") == digest(tmp_path / "whole")
+
+
+def test_another_seed_gives_other_weights(tmp_path):
+    runs = [train(Recipe(**TINY | {"seed": seed}), tmp_path / str(seed)) for seed in (1, 2)]
+    assert runs[0].policy.digest != runs[1].policy.digest
+
+
+def test_a_killed_run_with_a_damaged_last_checkpoint_goes_on_from_the_one_before(tmp_path):
+    whole = train(Recipe(**TINY), tmp_path / "whole")
+    with pytest.raises(KilledError):
+        train(Recipe(**TINY), tmp_path / "killed", report=after(4, kill))
+    last = max((tmp_path / "killed/resume").glob("*.state"))
+    content = bytearray(last.read_bytes())
+    content[len(content) // 2] ^= 1
+    last.write_bytes(content)
+    messages, seen = [], []
+    run = resume(tmp_path / "killed", notify=messages.append, report=seen.append)
+    assert "is damaged" in messages[0]
+    assert seen[0].steps == 4 * UPDATE
+    assert run.policy.digest == whole.policy.digest
+
+
+def test_a_run_whose_checkpoints_are_all_damaged_is_left_alone(tmp_path):
+    before = train(Recipe(**TINY), tmp_path).policy.digest
+    for state in tmp_path.glob("resume/*.state"):
+        state.write_bytes(state.read_bytes()[:100])
+    with pytest.raises(NinetyNineError, match="Every checkpoint"):
+        resume(tmp_path)
+    assert digest(tmp_path) == before
+
+
+def test_a_resume_may_lengthen_a_run_but_not_change_it(tmp_path):
+    train(Recipe(**TINY), tmp_path)
+    with pytest.raises(NinetyNineError, match=r"has entropy 0\.02, which cannot become 0\.5"):
+        resume(tmp_path, entropy=0.5)
+    assert resume(tmp_path, steps=8 * UPDATE).steps == 8 * UPDATE
+
+
+@pytest.mark.parametrize("algo", ["selfplay", "maskable-ppo"])
+def test_a_sample_run_of_format_1_resumes(tmp_path, algo):
+    folder = shutil.copytree(SAMPLES / f"run-v1-{algo}", tmp_path / "run")
+    seen = []
+    assert resume(folder, steps=3 * UPDATE, report=seen.append).finished
+    assert [run.steps for run in seen] == [3 * UPDATE]
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights(tmp_path, monkeypatch):
+    collect, seen = SelfPlay._collect, []
+
+    def spoiled(trainer, generator):
+        rollout = collect(trainer, generator)
+        if len(seen) == 3:
+            rollout.rewards[0, 0] = np.nan
+        return rollout
+
+    monkeypatch.setattr(SelfPlay, "_collect", spoiled)
+    with pytest.raises(NinetyNineError, match=r"loss is not finite.*last good weights"):
+        train(Recipe(**TINY | {"checkpoint_seconds": 1000}), tmp_path, report=seen.append)
+    assert digest(tmp_path) == seen[1].policy.digest
+
+
+def test_a_full_disk_leaves_the_last_policy_whole(tmp_path, monkeypatch):
+    seen = []
+
+    def no_space(descriptor):
+        os.ftruncate(descriptor, 10)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def report(run):
+        seen.append(run)
+        if len(seen) == 2:
+            monkeypatch.setattr(os, "fsync", no_space)
+
+    with pytest.raises(OSError, match="No space left"):
+        train(Recipe(**TINY), tmp_path, report=report)
+    assert digest(tmp_path) == seen[1].policy.digest
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    train(Recipe(**TINY), tmp_path)
+    with RunFolder(tmp_path).locked(), pytest.raises(NinetyNineError, match="Another run"):
+        resume(tmp_path)
+
+
+def test_the_command_never_overwrites_a_run_and_resumes_with_the_same_flags(command, tmp_path):
+    first = command("train", *TINY_FLAGS, "--out", tmp_path)
+    assert first.code == 0
+    assert "against tactician (95% interval" in first.out
+    before = digest(tmp_path)
+    again = command("train", *TINY_FLAGS, "--seed", 2, "--out", tmp_path)
+    assert (again.code, digest(tmp_path)) == (1, before)
+    assert "already in use" in again.err
+    assert command("train", *TINY_FLAGS, "--out", tmp_path, "--resume").code == 0
+    assert digest(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "--opponents", "tactican"], "Did you mean 'tactician'"),
+        (["train", "--recipe", "champoin"], "Did you mean 'champion'"),
+        (["train", "--seconds", "-1"], "seconds must be a number"),
+        (["train", "--device", "abacus"], "no device 'abacus'"),
+        (["train", "--start-from", "greedy"], "needs a trained policy"),
+        (["train", "--resume"], "no run in runs/"),
+        (["exploit", "champoin"], "Did you mean 'champion'"),
+        (["exploit", "champion", "--rules", "mini"], "trained under other rules"),
+        (["exploit", "random", "--players", "5"], "players must be"),
+    ],
+)
+def test_bad_flags_are_refused_before_a_folder_is_made(
+    command, tmp_path, monkeypatch, arguments, message
+):
+    monkeypatch.chdir(tmp_path)
+    outcome = command(*arguments)
+    assert outcome.code == 1
+    assert message in outcome.err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_exploit_command_states_a_lower_bound_and_saves_it(command, tmp_path):
+    flags = "--steps", 1, "--games", 400, "--seed", 1, "--threads", 1, "--players", 3
+    outcome = command("exploit", "random", *flags, "--out", tmp_path)
+    assert "random can be beaten by at least" in outcome.out
+    assert "lower bound" in outcome.out
+    saved = json.loads((tmp_path / "exploit.json").read_text())
+    assert saved["exploiter"]["gain"] == pytest.approx(saved["exploiter"]["win_rate"] - 1 / 3)
+    sample = json.loads((SAMPLES / "exploit-v1.json").read_text())
+    assert sample.keys() <= saved.keys()
+    assert sample["exploiter"].keys() <= saved["exploiter"].keys()

@@ -1,0 +1,85 @@
+"""The file from which a run resumes: arrays in safetensors, with a JSON description and a hash."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+import torch
+from numpy.typing import NDArray
+
+from ninetynine_env.files import check_format_version, read_bytes, write_atomically
+
+FORMAT_VERSION = 1
+MAX_BYTES = 4 * 2**30
+_DESCRIPTION, _DIGEST = "description", "digest"
+
+Arrays = dict[str, NDArray[Any]]
+Parts = dict[str, torch.nn.Module | torch.optim.Optimizer | NDArray[Any]]
+
+
+def save_checkpoint(path: Path, description: dict[str, Any], parts: Parts) -> None:
+    arrays = {
+        f"{name}/{key}": np.array(array, order="C")
+        for name, part in parts.items()
+        for key, array in _arrays_of(part).items()
+    }
+    text = json.dumps({"format": FORMAT_VERSION, **description})
+    arrays[_DESCRIPTION] = np.frombuffer(text.encode(), np.uint8)
+    arrays[_DIGEST] = np.frombuffer(_digest(arrays), np.uint8)
+    write_atomically(path, safetensors.numpy.save(arrays))
+
+
+def load_checkpoint(path: Path) -> tuple[dict[str, Any], Arrays] | None:
+    """Its description and its arrays, or None if it is damaged."""
+    try:
+        arrays = safetensors.numpy.load(read_bytes(path, "checkpoint", MAX_BYTES))
+        whole = arrays.pop(_DIGEST).tobytes() == _digest(arrays)
+    except (safetensors.SafetensorError, KeyError):
+        whole = False
+    if not whole:
+        return None
+    description: dict[str, Any] = json.loads(arrays.pop(_DESCRIPTION).tobytes())
+    check_format_version("checkpoint", description.get("format"), FORMAT_VERSION)
+    return description, arrays
+
+
+def fill(parts: Parts, arrays: Arrays) -> None:
+    """Put a checkpoint's arrays back into the objects that they came from."""
+    for name, part in parts.items():
+        prefix = f"{name}/"
+        own = {key.removeprefix(prefix): v for key, v in arrays.items() if key.startswith(prefix)}
+        if isinstance(part, np.ndarray):
+            for key, array in _arrays_of(part).items():
+                array[...] = own[key]
+        elif isinstance(part, torch.nn.Module):
+            part.load_state_dict({key: torch.tensor(array) for key, array in own.items()})
+        else:
+            state: dict[int, dict[str, torch.Tensor]] = {}
+            for key, array in own.items():
+                parameter, _, entry = key.partition(".")
+                state.setdefault(int(parameter), {})[entry] = torch.tensor(array)
+            part.load_state_dict(part.state_dict() | {"state": state})
+
+
+def _arrays_of(part: torch.nn.Module | torch.optim.Optimizer | NDArray[Any]) -> Arrays:
+    if isinstance(part, np.ndarray):
+        # Records go field by field, so that the file does not depend on their layout in memory.
+        return {name: part[name] for name in part.dtype.names or ()} or {"value": part}
+    if isinstance(part, torch.nn.Module):
+        return {key: tensor.cpu().numpy() for key, tensor in part.state_dict().items()}
+    return {
+        f"{parameter}.{entry}": tensor.cpu().numpy()
+        for parameter, entries in part.state_dict()["state"].items()
+        for entry, tensor in entries.items()
+    }
+
+
+def _digest(arrays: Arrays) -> bytes:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.digest()

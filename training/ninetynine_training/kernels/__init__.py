@@ -1,0 +1,1 @@
+"""The trainer's compiled inner loops. Like the engine, they check no bounds."""
