@@ -169,7 +169,7 @@ class TableScreen(Screen[None]):
         """Start a game with this setup, and if that happens remember the choices behind it."""
         if not self._changing:
             self._changing = True
-            self.run_worker(partial(self._ask_and_change, setup, choices))
+            self.run_worker(self._ask_and_change(setup, choices))
 
     async def _ask_and_change(self, setup: Setup, choices: dict[str, Any]) -> None:
         try:
