@@ -15,6 +15,7 @@ VARIANTS = {
     "reward for each hand, not the game": {"reward": "hand"},
     "a critic that cannot see hidden hands": {"critic_sees_hands": False},
     "weights averaged over the last tenth": {"average": 0.1},
+    "sampled play, not the best": {"sampled": True},
 }
 GAMES, SEED = 120_000, 2001
 
@@ -39,12 +40,19 @@ def print_row(name: str, variant: Policy, baseline: Policy) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/champion-trials"))
-    folder = parser.parse_args().out
+    parser.add_argument("--only", help="a word of one change's name")
+    arguments = parser.parse_args()
+    folder = arguments.out
     print("| change | 2 players | 3 players | 4 players |\n|---|---|---|---|", flush=True)
     baseline = trained(folder / "baseline")
-    print_row("sampled play, not the best", dataclasses.replace(baseline, sampled=True), baseline)
     for name, changes in VARIANTS.items():
-        print_row(name, trained(folder / next(iter(changes)), **changes), baseline)
+        if arguments.only and arguments.only not in name:
+            continue
+        if "sampled" in changes:  # the same weights, played another way
+            variant = dataclasses.replace(baseline, **changes)
+        else:
+            variant = trained(folder / next(iter(changes)), **changes)
+        print_row(name, variant, baseline)
 
 
 if __name__ == "__main__":

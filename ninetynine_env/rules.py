@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from ninetynine_env.cards import RANKS, SUITS, Card
-from ninetynine_env.engine.layout import MAX_ADD, MAX_COPIES, MAX_HAND, MAX_OPTIONS, MAX_PLAYERS
+from ninetynine_env.engine.layout import (
+    MAX_ADD,
+    MAX_COPIES,
+    MAX_HAND,
+    MAX_LIVES,
+    MAX_OPTIONS,
+    MAX_PLAYERS,
+)
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.files import PathLike
 
@@ -16,7 +23,7 @@ MIN_PLAYERS = 2
 RANGES = {
     "limit": (1, 9_999),
     "hand_size": (1, MAX_HAND),
-    "lives": (1, 99),
+    "lives": (1, MAX_LIVES),
     "floor": (-9_999, 0),
     "max_moves": (1, 1_000_000),
 }

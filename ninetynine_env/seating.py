@@ -163,7 +163,7 @@ class Player:
         game_seed = int(batch._games["seed"][index])
         seed, agent = self._copies.get((index, view.seat), (None, self.agent))
         if seed != game_seed:
-            agent = self._guarded(index, _fresh_copy, self.agent)
+            agent = self._guarded(index, fresh_copy, self.agent)
             self._guarded(index, _reset, agent, derive_seed(game_seed, view.seat))
             self._copies[index, view.seat] = game_seed, agent
         action = self._guarded(index, agent.act, view)
@@ -192,7 +192,7 @@ def _reset(agent: Any, seed: int) -> None:
         agent.reset(seed % 2**32)  # the most that numpy's legacy seeding takes
 
 
-def _fresh_copy(agent: Any) -> Any:
+def fresh_copy(agent: Any) -> Any:
     try:
         return copy.deepcopy(agent)
     except TypeError:  # it holds a lock, a file or the like

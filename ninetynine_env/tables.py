@@ -1,12 +1,20 @@
 """Turning `Rules` into the tables that drive the engine."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
 from ninetynine_env.cards import CARD_CODES, RANKS
 from ninetynine_env.engine import play
-from ninetynine_env.engine.layout import MAX_ADD, TABLES, Records
+from ninetynine_env.engine.encoding import computed_scaled_total
+from ninetynine_env.engine.layout import (
+    LISTED_TOTALS,
+    LOWEST_LISTED_TOTAL,
+    MAX_ADD,
+    TABLES,
+    Records,
+)
 from ninetynine_env.rules import Rules
 
 
@@ -20,11 +28,13 @@ def tables_for(rules: Rules) -> Records:
     table["floor"] = np.iinfo(np.int32).min if rules.floor is None else rules.floor
     table["deck_size"] = len(rules.deck)
     table["num_escapes"] = sum(card.rank in rules.escapes for card in rules.deck)
-    table["per_limit"], table["per_life"] = 1 / rules.limit, 1 / rules.lives
+    table["per_limit"] = 1 / rules.limit
     table["per_card"], table["per_move"] = 1 / len(rules.deck), 1 / rules.max_moves
 
     options = [option for _, option in rules.actions]
-    columns = {
+    lives, record = np.arange(rules.lives + 1, dtype=np.float32), tables.view(np.recarray)[0]
+    listed_totals = range(LOWEST_LISTED_TOTAL, LOWEST_LISTED_TOTAL + LISTED_TOTALS)
+    columns: dict[str, Any] = {
         "copies": rules.copies,
         "is_escape": [rank in rules.escapes for rank in RANKS],
         "deck": [CARD_CODES[card] for card in rules.deck],
@@ -32,8 +42,12 @@ def tables_for(rules: Rules) -> Records:
         "rank": [RANKS.index(rank) for rank, _ in rules.actions],
         "add": [option.add for option in options],
         "to_limit": [option.to_limit for option in options],
+        "keeps_total": [not option.to_limit for option in options],
+        "then_adds": [rules.limit if option.to_limit else option.add for option in options],
         "reverses": [option.reverse for option in options],
         "skips": [option.skip for option in options],
+        "scaled_lives": np.minimum(lives * np.float32(1 / rules.lives), 1),
+        "scaled_totals": [computed_scaled_total(record, total) for total in listed_totals],
         "allowed": [
             sum(1 << action for action, option in enumerate(options) if option.fits(room))
             for room in range(MAX_ADD + 1)

@@ -25,6 +25,12 @@ def has_bit(bits: Any, position: int) -> bool:
 
 
 @inlined
+def lowest_bit(bits: Any) -> int:
+    position: int = count_bits(~bits & (bits - np.uint64(1)))
+    return position
+
+
+@inlined
 def nth_bit(bits: Any, n: int) -> int:
     """The position of the set bit that has `n` set bits below it."""
     one = np.uint64(1)
@@ -33,5 +39,4 @@ def nth_bit(bits: Any, n: int) -> int:
         bits &= bits - np.uint64(dropped < n)
     for _ in range(3, n):
         bits &= bits - one
-    position: int = count_bits(~bits & (bits - one))
-    return position
+    return lowest_bit(bits)

@@ -36,15 +36,6 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
-def is_cached(function: Callable[..., Any]) -> bool:
-    """Whether a `compiled` function is ready, so that calling it will not wait for the compiler."""
-    dispatcher = cast(Any, function)
-    if dispatcher.signatures:
-        return True
-    folder = dispatcher.stats.cache_path
-    return folder is not None and any(Path(folder).glob(f"*{function.__qualname__}-*.nbi"))
-
-
 @functools.cache
 def _digest(folder: Path) -> str:
     sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))

@@ -10,6 +10,8 @@ from ninetynine_env.engine.bits import count_bits, has_bit
 from ninetynine_env.engine.compiling import inlined
 from ninetynine_env.engine.layout import (
     CLOCKWISE,
+    LISTED_TOTALS,
+    LOWEST_LISTED_TOTAL,
     MAX_COPIES,
     MAX_HAND,
     MAX_PLAYERS,
@@ -23,12 +25,19 @@ from ninetynine_env.engine.layout import (
     Tables,
 )
 from ninetynine_env.engine.play import escapes_held, rank_of
+from ninetynine_env.engine.vectors import write_eight_bits, write_quarters
 
 OBSERVATION_VERSION = 0
 MAX_ROOM = 34
 MAX_ESCAPES = 3
 OTHERS = MAX_PLAYERS - 1
 PER_SUIT = np.float32(1 / NUM_SUITS)
+# Looking a float up is quicker than making it from a comparison.
+IS_ONE = (np.arange(256) == 1).astype(np.float32)
+IS_SOME = (np.arange(256) > 0).astype(np.float32)
+IS_TAKEN = np.tri(MAX_PLAYERS, dtype=np.uint8)  # by others still in, and place
+# By seats in, direction and observer, as ORDER_OF_PLAY is, and then by seat.
+PLACE_OF = (ORDER_OF_PLAY[..., None] == np.arange(MAX_PLAYERS)).argmax(-2).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -90,6 +99,14 @@ STATE_SIZE = FIELDS[-1].stop
 
 @inlined
 def scaled_total(rules: Tables, total: int) -> Any:
+    entry = np.uint32(total - LOWEST_LISTED_TOTAL)
+    if entry < LISTED_TOTALS:
+        return rules.scaled_totals[entry]
+    return computed_scaled_total(rules, total)
+
+
+@inlined
+def computed_scaled_total(rules: Tables, total: Any) -> Any:
     if total < 0:
         return np.float32(total / (rules.limit - total))
     return min(np.float32(total) * rules.per_limit, np.float32(1))
@@ -108,54 +125,67 @@ def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> Non
     for column in range(OBSERVATION_SIZE):
         row[column] = 0
     write_cards(game, rules, seat, row)
-    row[TOTAL] = scaled_total(rules, game.total)
-    row[np.uint64(ROOM + min(rules.limit - game.total, MAX_ROOM))] = 1
-    row[DIRECTION] = 1 if game.direction == CLOCKWISE else -1
-    row[STOCK] = np.float32(game.stock_size) * rules.per_card
-    row[MOVES] = min(np.float32(game.moves) * rules.per_move, np.float32(1))
+    write_table(game, rules, row)
     write_players(game, rules, seat, row)
 
 
 @inlined
 def write_cards(game: State, rules: Tables, seat: int, row: Floats) -> None:
-    for rank in range(NUM_RANKS):
-        row[UNSEEN + rank] = np.float32(game.unplayed[rank]) * PER_SUIT
-    held = escapes = 0
-    for slot in range(rules.hand_size):
+    write_quarters(row, game.unplayed)  # UNSEEN comes first, and the spare lanes hold zeros
+    held, escapes, hand_size = 0, 0, rules.hand_size
+    for slot in range(MAX_HAND):
+        if slot == hand_size:
+            break
         rank = rank_of(game.hands[seat, slot])
         if rank != NO_RANK:
             row[HAND + rank] += np.float32(1)
             row[UNSEEN + rank] -= PER_SUIT
             held += 1
             escapes += rules.is_escape[rank]
-    row[np.uint64(ESCAPES + min(escapes, MAX_ESCAPES))] = 1
     unseen = rules.deck_size - game.pile_size - held
     row[UNSEEN_ESCAPES] = np.float32(game.unplayed_escapes - escapes) / np.float32(unseen)
+    row[np.uint64(ESCAPES + min(escapes, MAX_ESCAPES))] = 1
+
+
+@inlined
+def write_table(game: State, rules: Tables, row: Floats) -> None:
+    row[np.uint64(ROOM + min(rules.limit - game.total, MAX_ROOM))] = 1
+    row[TOTAL] = scaled_total(rules, game.total)
+    row[DIRECTION] = 1 if game.direction == CLOCKWISE else -1
+    row[STOCK] = np.float32(game.stock_size) * rules.per_card
+    row[MOVES] = min(np.float32(game.moves) * rules.per_move, np.float32(1))
 
 
 @inlined
 def write_players(game: State, rules: Tables, seat: int, row: Floats) -> None:
+    """Games side by side differ in who is in, so this multiplies where a branch would miss."""
+    seats_in, direction, turn = game.seats_in, game.direction, game.turn
+    others = np.uint8(count_bits(seats_in & ~(1 << seat)))
+    if not game.over:
+        row[TO_PLAY + PLACE_OF[seats_in, direction, seat, turn]] = 1
     for place in range(MAX_PLAYERS):
-        player = ORDER_OF_PLAY[game.seats_in, game.direction, seat, place]
-        if place > 0 and player == seat:
-            break
-        lives = game.lives[player]
-        row[TO_PLAY + place] = (player == game.turn) & (not game.over)
-        row[IS_IN + place] = lives > 0
-        row[LIVES + place] = min(np.float32(lives) * rules.per_life, np.float32(1))
-        row[LAST_LIFE + place] = lives == 1
-        if place > 0:
-            rank = game.latest_rank[player]
-            # With no play yet this writes a zero, which is cheaper than a branch.
-            row[LATEST_RANK + (place - 1) * NUM_RANKS + min(rank, NUM_RANKS - 1)] = rank != NO_RANK
-            row[LATEST_FACED + place - 1] = scaled_total(rules, game.latest_faced[player])
+        player = ORDER_OF_PLAY[seats_in, direction, seat, place]
+        taken = IS_TAKEN[others, place] if place else 1  # an empty place gets zeros
+        lives, rank = np.uint8(game.lives[player] * taken), game.latest_rank[player]
+        faced = game.latest_faced[player] * taken
+        row[IS_IN + place] = IS_SOME[lives]
+        row[LIVES + place] = rules.scaled_lives[lives]
+        row[LAST_LIFE + place] = IS_ONE[lives]
+        if place:
+            played = IS_SOME[np.uint8((NO_RANK - rank) * taken)]
+            row[LATEST_RANK + (place - 1) * NUM_RANKS + min(rank, NUM_RANKS - 1)] = played
+            row[LATEST_FACED + place - 1] = scaled_total(rules, faced)
 
 
 @inlined
 def write_mask(game: State, rules: Tables, seat: Any, row: Masks) -> None:
-    legal = game.legal if seat == game.turn else np.uint64(0)
-    for action in range(rules.num_actions):
-        row[action] = has_bit(legal, action)
+    legal, count = game.legal if seat == game.turn else np.uint64(0), np.int64(rules.num_actions)
+    if 8 <= count <= 16:  # two writes, which may overlap
+        write_eight_bits(row, 0, legal)
+        write_eight_bits(row, count - 8, legal >> np.uint64(count - 8))
+    else:
+        for action in range(count):
+            row[action] = has_bit(legal, action)
 
 
 @inlined

@@ -11,10 +11,12 @@ MAX_HAND = 8
 MAX_COPIES = 8
 MAX_OPTIONS = 4
 MAX_ADD = 200
+MAX_LIVES = 99
 NUM_RANKS = 13
 NUM_SUITS = 4
 MAX_DECK = NUM_RANKS * MAX_COPIES
 MAX_ACTIONS = NUM_RANKS * MAX_OPTIONS  # a set of actions fits in one 64-bit word
+LOWEST_LISTED_TOTAL, LISTED_TOTALS = -128, 256  # the totals whose scaled value is looked up
 
 # A card is rank * NUM_SUITS + suit. NO_CARD has the rank NO_RANK, which has no actions.
 NO_RANK = NUM_RANKS
@@ -84,7 +86,6 @@ TABLES = np.dtype(
         ("floor", "i4"),
         ("max_moves", "i4"),
         ("per_limit", "f4"),  # reciprocals, which scale the observation
-        ("per_life", "f4"),
         ("per_card", "f4"),
         ("per_move", "f4"),
         ("hand_size", "u1"),
@@ -96,11 +97,15 @@ TABLES = np.dtype(
         ("is_escape", "u1", 16),  # by rank: can it be played at the limit?
         ("deck", "u1", MAX_DECK),
         ("rank_actions", "u8", 16),  # by rank: a bit for each of its actions
-        ("rank", "u1", MAX_ACTIONS),  # by action, as are the next four
+        ("rank", "u1", MAX_ACTIONS),  # by action, as are the next six
         ("add", "i2", MAX_ACTIONS),
         ("to_limit", "u1", MAX_ACTIONS),
+        ("keeps_total", "u1", MAX_ACTIONS),  # the same two again, as a sum that needs no branch
+        ("then_adds", "i2", MAX_ACTIONS),
         ("reverses", "u1", MAX_ACTIONS),
         ("skips", "u1", MAX_ACTIONS),
+        ("scaled_lives", "f4", MAX_LIVES + 1),
+        ("scaled_totals", "f4", LISTED_TOTALS),
         ("allowed", "u8", MAX_ADD + 1),  # by room left under the limit: the actions that fit
     ],
     align=True,

@@ -111,7 +111,7 @@ def open_episodes(
         ledger.ended = ledger.truncated = ledger.won = ledger.illegal = False
         if over_for_learner(games[index]):
             open_next_game(games[index], tables[0])
-            play.draw_all(games[index], tables[0])
+            play.deal(games[index], tables[0])
             dealt[count] = index
             count += 1
     return count

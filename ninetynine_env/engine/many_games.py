@@ -42,7 +42,7 @@ def next_seeds(games: Records, chosen: Indices, seeds: Seeds) -> None:
 def start(games: Records, tables: Records, chosen: Indices, seeds: Seeds, num_players: int) -> None:
     for row, index in enumerate(chosen):
         play.open_game(games[index], tables[0], seeds[row], num_players, np.int64(NOBODY))
-        play.draw_all(games[index], tables[0])
+        play.deal(games[index], tables[0])
 
 
 @compiled
@@ -94,7 +94,7 @@ def step(
             seats[2, index] = game.winner
             if autoreset:
                 open_next_game(game, rules)
-                play.draw_all(game, rules)
+                play.deal(game, rules)
 
 
 @compiled

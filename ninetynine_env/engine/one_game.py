@@ -36,7 +36,7 @@ def open_game(games: Records, tables: Records, seed: np.uint64, players: int, le
 
 @compiled
 def deal(games: Records, tables: Records) -> None:
-    play.draw_all(games[0], tables[0])
+    play.deal(games[0], tables[0])
 
 
 @compiled

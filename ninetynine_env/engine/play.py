@@ -2,13 +2,16 @@
 
 A move is `play_card` or `forfeit`, then one `draw` for each card owed: one after a play, and a
 whole deal after a lost life. The last draw begins the next turn.
+
+Loops over a hand run to MAX_HAND and break early, which the compiler unrolls. A loop to
+`hand_size` would get the set-up of a long one.
 """
 
 from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.bits import count_bits, has_bit, nth_bit
+from ninetynine_env.engine.bits import count_bits, has_bit, lowest_bit, nth_bit
 from ninetynine_env.engine.chance import LEADER, SHUFFLE, below, derive, luck, shuffled_position
 from ninetynine_env.engine.compiling import inlined
 from ninetynine_env.engine.layout import (
@@ -27,6 +30,7 @@ from ninetynine_env.engine.layout import (
     State,
     Tables,
 )
+from ninetynine_env.engine.vectors import copy_bytes
 
 ANY_SLOT = -1
 
@@ -38,13 +42,15 @@ def rank_of(card: int) -> int:
 
 @inlined
 def total_after(rules: Tables, total: Any, action: int) -> Any:
-    return rules.limit if rules.to_limit[action] else max(total + rules.add[action], rules.floor)
+    return max(total * rules.keeps_total[action] + rules.then_adds[action], rules.floor)
 
 
 @inlined
 def legal_actions(game: State, rules: Tables, seat: int) -> Any:
     held = np.uint64(0)
-    for slot in range(rules.hand_size):
+    for slot in range(MAX_HAND):
+        if slot == rules.hand_size:
+            break
         held |= rules.rank_actions[rank_of(game.hands[seat, slot])]
     return held & rules.allowed[np.uint64(min(rules.limit - game.total, MAX_ADD))]
 
@@ -52,7 +58,9 @@ def legal_actions(game: State, rules: Tables, seat: int) -> Any:
 @inlined
 def escapes_held(game: State, rules: Tables, seat: int) -> int:
     escapes = 0
-    for slot in range(rules.hand_size):
+    for slot in range(MAX_HAND):
+        if slot == rules.hand_size:
+            break
         escapes += rules.is_escape[rank_of(game.hands[seat, slot])]
     return escapes
 
@@ -86,10 +94,8 @@ def open_hand(game: State, rules: Tables) -> None:
     """Gather all the cards, and owe the first of them to the lowest seat still in."""
     game.shuffle = derive(game.seed, SHUFFLE, game.hand_number)
     game.stacked = False
-    for position in range(MAX_DECK):
-        game.cards[position] = rules.deck[position]
-    for rank in range(len(game.unplayed)):
-        game.unplayed[rank] = rules.copies[rank]
+    copy_bytes(game.cards, rules.deck, MAX_DECK)
+    copy_bytes(game.unplayed, rules.copies, len(game.unplayed))
     game.unplayed_escapes = rules.num_escapes
     game.stock_size = rules.deck_size
     game.pile_size = game.total = game.legal = game.gap = 0
@@ -100,7 +106,7 @@ def open_hand(game: State, rules: Tables) -> None:
         for slot in range(MAX_HAND):
             game.hands[seat, slot] = NO_CARD
     game.dealing = True
-    game.drawer = nth_bit(np.uint64(game.seats_in), 0)
+    game.drawer = lowest_bit(np.uint64(game.seats_in))
 
 
 @inlined
@@ -116,13 +122,15 @@ def open_move(game: State) -> None:
 @inlined
 def first_slot_for(game: State, rules: Tables, action: int) -> int:
     found = 0
-    for slot in range(rules.hand_size - 1, -1, -1):
-        found = slot if rank_of(game.hands[game.turn, slot]) == rules.rank[action] else found
-    return found
+    for slot in range(MAX_HAND):
+        if slot == rules.hand_size:
+            break
+        found |= (rank_of(game.hands[game.turn, slot]) == rules.rank[action]) << slot
+    return lowest_bit(np.uint64(found))
 
 
 @inlined
-def play_card(game: State, rules: Tables, action: int, slot: int) -> None:
+def play_card(game: State, rules: Tables, action: Any, slot: int) -> None:
     """Make a legal play with the card in `slot`, and owe its player a card."""
     open_move(game)
     seat, rank = game.turn, rules.rank[action]
@@ -172,22 +180,43 @@ def forfeit(game: State, rules: Tables) -> None:
 @inlined
 def draw(game: State, rules: Tables, position: int) -> None:
     """Give the card at `position` in the stock to the seat that is owed one."""
-    card = game.cards[np.uint64(position)]
-    game.stock_size -= 1
-    game.cards[np.uint64(position)] = game.cards[game.stock_size]
-    seat = np.uint8(game.drawer)
-    game.hands[seat, game.gap] = card
-    if not game.dealing:
-        game.drawn = card
-    elif game.gap + 1 < rules.hand_size:
-        game.gap += 1
-        return
-    elif next_seat(game, seat) > seat:
-        game.drawer, game.gap = next_seat(game, seat), 0
-        return
-    game.dealing = False
+    if game.dealing:
+        deal_card(game, rules, position)
+    else:
+        refill_hand(game, rules, position)
+
+
+@inlined
+def take_card(game: State, position: int) -> Any:
+    card, last = game.cards[np.uint64(position)], np.uint8(game.stock_size - 1)
+    game.cards[np.uint64(position)] = game.cards[last]
+    game.stock_size = last
+    return card
+
+
+@inlined
+def refill_hand(game: State, rules: Tables, position: int) -> None:
+    game.drawn = game.hands[np.uint8(game.drawer), game.gap] = take_card(game, position)
     game.drawer = NOBODY
     begin_turn(game, rules)
+
+
+@inlined
+def deal_card(game: State, rules: Tables, position: int) -> None:
+    seat, slot = np.uint8(game.drawer), game.gap
+    game.hands[seat, slot] = take_card(game, position)
+    if slot + 1 < rules.hand_size:
+        game.gap = slot + 1
+    elif next_seat(game, seat) > seat:
+        game.drawer, game.gap = next_seat(game, seat), 0
+    else:
+        end_deal(game, rules)
+
+
+@inlined
+def end_deal(game: State, rules: Tables) -> None:
+    game.dealing, game.drawer = False, NOBODY
+    game.legal = legal_actions(game, rules, game.turn)  # `Rules` sees that the leader has some
 
 
 @inlined
@@ -204,8 +233,7 @@ def begin_turn(game: State, rules: Tables) -> None:
 @inlined
 def lose_life(game: State, rules: Tables) -> None:
     seat = game.loser = game.turn
-    for slot in range(MAX_HAND):
-        game.shown[slot] = game.hands[seat, slot]
+    copy_bytes(game.shown, game.hands[seat], MAX_HAND)
     game.lives[seat] -= 1
     if game.lives[seat] == 0:
         game.seats_in ^= 1 << seat
@@ -222,8 +250,24 @@ def lose_life(game: State, rules: Tables) -> None:
 
 @inlined
 def draw_all(game: State, rules: Tables) -> None:
-    while game.drawer != NOBODY:
-        draw(game, rules, shuffled_position(game))
+    if game.drawer != NOBODY and not game.dealing:
+        refill_hand(game, rules, shuffled_position(game))
+    if game.dealing:
+        deal(game, rules)
+
+
+@inlined
+def deal(game: State, rules: Tables) -> None:
+    """Every `deal_card` of a new hand at once."""
+    seats, hand_size = np.uint64(game.seats_in), rules.hand_size
+    while seats:
+        seat = np.uint8(lowest_bit(seats))
+        seats &= seats - np.uint64(1)
+        for slot in range(MAX_HAND):
+            if slot == hand_size:
+                break
+            game.hands[seat, slot] = take_card(game, shuffled_position(game))
+    end_deal(game, rules)
 
 
 @inlined
@@ -235,5 +279,5 @@ def attempt(game: State, rules: Tables, action: int, slot: Any, on_illegal: int)
         return
     if illegal:
         action, slot = random_action(game), ANY_SLOT
-    play_card(game, rules, action, slot)
+    play_card(game, rules, np.uint8(action), slot)
     game.illegal = illegal

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from ninetynine_env import Batch, Rules, decode_observation
 from ninetynine_training.kernels.advantages import write_seats_by_place
@@ -41,6 +42,14 @@ def test_a_rollout_that_stops_mid_game_takes_each_seats_own_next_value():
         values, seats, np.zeros((1, 1, 4), np.float32), np.array([[False]]), 0.9
     )
     np.testing.assert_allclose(advantages[0, 0], [0.3, -0.3, 0, 0], atol=1e-6)
+
+
+def test_a_critic_blind_to_hands_is_believed_only_on_a_seats_own_turn():
+    seats = np.array([[[0, 1, -1, -1]], [[1, 0, -1, -1]], [[0, 1, -1, -1]]], np.int8)
+    values = np.array([[[0.5, 0.5, 0, 0]], [[0.1, 0.9, 0, 0]], [[0.6, 0.4, 0, 0]]], np.float32)
+    quiet = np.zeros((2, 1, 4), np.float32), np.zeros((2, 1), bool)
+    advantages = advantages_by_place(values, seats, *quiet, 0.0, sees_hands=False)
+    assert advantages[0, 0, 0] == pytest.approx(0.6 - 0.5)
 
 
 def test_places_are_those_of_the_observation():

@@ -44,10 +44,19 @@ class Rollout:
 
 
 def advantages_by_place(
-    values: Floats, seats: Seats, rewards: Floats, ended: Flags, gae_lambda: float
+    values: Floats,
+    seats: Seats,
+    rewards: Floats,
+    ended: Flags,
+    gae_lambda: float,
+    sees_hands: bool = True,
 ) -> Floats:
+    # A critic with only the mover's observation cannot tell what another seat kept in hand. Its
+    # values off a seat's turn are passed over, which a lambda of 1 does.
+    lambdas = np.full(MAX_PLAYERS, gae_lambda if sees_hands else 1, np.float32)
+    lambdas[0] = gae_lambda
     advantages = np.zeros_like(rewards)
-    write_advantages(values, seats, rewards, ended, gae_lambda, rewards[0].copy(), advantages)
+    write_advantages(values, seats, rewards, ended, lambdas, rewards[0].copy(), advantages)
     return advantages
 
 
@@ -79,7 +88,12 @@ class SelfPlay:
         generator = np.random.default_rng(derive_seed(self.seed, "update", steps))
         rollout = self._collect(generator)
         advantages = advantages_by_place(
-            rollout.values, rollout.seats, rollout.rewards, rollout.ended, self.recipe.gae_lambda
+            rollout.values,
+            rollout.seats,
+            rollout.rewards,
+            rollout.ended,
+            self.recipe.gae_lambda,
+            self.recipe.critic_sees_hands,
         )
         metrics = self._improve(rollout, advantages, progress, generator)
         if self.recipe.average and progress >= 1 - self.recipe.average:

@@ -44,10 +44,12 @@ def habit_of(habits: Habits, rules: Tables, total: Any, card: Any) -> Any:
 def usual_play(game: State, rules: Tables, habits: Habits) -> tuple[Any, Any]:
     """The action and the slot that the seat to play likes best."""
     best = np.int64(0)
-    for slot in range(rules.hand_size):
+    for slot in range(MAX_HAND):
+        if slot == rules.hand_size:
+            break
         habit = habit_of(habits, rules, game.total, game.hands[game.turn, slot])
         best = max(best, np.int64(habit) * MAX_HAND + np.int64(slot))
-    return best // MAX_HAND % ACTION_RANGE, best % MAX_HAND
+    return np.uint8(best // MAX_HAND % ACTION_RANGE), best % MAX_HAND
 
 
 @inlined
@@ -140,10 +142,11 @@ def take_from_stock(game: State, card: int) -> None:
 @inlined
 def play_out(game: State, rules: Tables, habits: Habits, action: Any) -> int:
     """Play `action`, then every seat by habit until the hand ends. Returns the moves made."""
+    action = np.uint8(action)
     slot, moves = play.first_slot_for(game, rules, action), 0
     while True:
         play.play_card(game, rules, action, slot)
-        play.draw(game, rules, shuffled_position(game))
+        play.refill_hand(game, rules, shuffled_position(game))
         moves += 1
         if game.legal == 0 or moves == MAX_PLAYOUT:
             return moves

@@ -9,7 +9,7 @@ from ninetynine_agents.roster import BOTS, LEVELS, bot_for_level
 from ninetynine_cli.sitting.setup import Setup, label_of, printable
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.rules import Rules
-from ninetynine_env.seating import ReflexAgent, _fresh_copy
+from ninetynine_env.seating import ReflexAgent, fresh_copy
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.view import View
 
@@ -85,7 +85,7 @@ def level_of(source: str, rules: Rules) -> str:
 
 def _own_copy(agent: Any, name: str) -> Any:
     try:
-        return _fresh_copy(agent)
+        return fresh_copy(agent)
     except Exception as error:
         raise NinetyNineError(
             f"{name} cannot be copied for each seat ({type(error).__name__}: {error}). "

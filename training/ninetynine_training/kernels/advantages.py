@@ -33,15 +33,16 @@ def write_advantages(
     seats: Seats,
     rewards: Floats,
     ended: Flags,
-    gae_lambda: float,
+    lambdas: Floats,
     ahead: Floats,
     advantages: Floats,
 ) -> None:
     """Fill `advantages`, which arrives as zeros.
 
     `values` and `seats` are [moves + 1, games, place] and `advantages` [moves, games, place].
-    `rewards` is [moves, games, seat] and `ended` [moves, games]. `ahead` is scratch space,
-    [games, seat]: what a seat can expect after the move at hand, which is 0 once it is out.
+    `rewards` is [moves, games, seat] and `ended` [moves, games], and `lambdas` is by place.
+    `ahead` is scratch space, [games, seat]: what a seat can expect after the move at hand, which
+    is 0 once it is out.
     """
     for move in range(len(rewards) - 1, -1, -1):
         for game in range(rewards.shape[1]):
@@ -51,7 +52,7 @@ def write_advantages(
                 seat = seats[move + 1, game, place]
                 if seat != NOBODY and not ended[move, game]:
                     later = advantages[move + 1, game, place] if move + 1 < len(rewards) else 0
-                    ahead[game, seat] = values[move + 1, game, place] + gae_lambda * later
+                    ahead[game, seat] = values[move + 1, game, place] + lambdas[place] * later
             for place in range(MAX_PLAYERS):
                 seat = seats[move, game, place]
                 if seat != NOBODY:
