@@ -4,15 +4,15 @@ PINS := -c constraints.txt
 
 .PHONY: demo play test test-libraries libraries-table
 
-demo: .venv/.train
-	@$(MAKE) --no-print-directory demo-run RUN=runs/demo-$$(date +%Y%m%d-%H%M%S)
+RUN ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo-run
-demo-run: export PATH := $(CURDIR)/$(BIN):$(PATH)
-demo-run:
-	ninetynine train --algo maskable-ppo --opponents tactician --seconds 20 --out $(RUN);
-	ninetynine benchmark $(RUN);
-	ninetynine play --computer $(RUN) --opponents 1 --rules standard $$([ -t 0 ] || echo --watch --speed instant)
+demo: .venv/.train
+	@set -e; PATH="$(CURDIR)/$(BIN):$$PATH"; run="$(RUN)"; \
+	show() { printf '\n$$ %s\n' "$$*"; "$$@"; }; \
+	if [ -t 0 ] && [ -t 1 ]; then watch=; else watch="--watch --speed instant"; fi; \
+	show ninetynine train --algo maskable-ppo --opponents tactician --seconds 20 --out "$$run"; \
+	show ninetynine benchmark "$$run"; \
+	show ninetynine play --computer "$$run" --opponents 1 --rules standard $$watch
 
 play: .venv/.base
 	$(BIN)/ninetynine play
@@ -28,6 +28,7 @@ test: .venv/.dev
 # the oldest supported Gymnasium, so the environments' tests run there too.
 test-libraries: .venv/.dev .venv-libraries/.installed .venv-rllib/.installed
 	$(BIN)/pytest -q tests/libraries/test_sb3.py tests/libraries/test_own_agent.py
+	$(BIN)/pytest -q tests/libraries/test_installing.py
 	.venv-libraries/bin/pytest -q tests/libraries/test_tianshou.py tests/libraries/test_torchrl.py
 	.venv-rllib/bin/pytest -q tests/libraries/test_rllib.py tests/environments
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 --nbmake notebooks
