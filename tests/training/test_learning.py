@@ -69,13 +69,13 @@ def test_the_actor_never_sees_the_hidden_hands():
 
 
 def test_exploit_finds_most_of_the_exact_weakness_of_tactician_on_mini(tmp_path):
-    exact_gain = 0.139 / 2  # half the exploitability, since rewards run from −1 to 1
+    exact_gain = 0.13056 / 2  # half the exploitability, since rewards run from −1 to 1
     settings = {"steps": 400_000, "threads": 1, "layers": "32,32", "critic_layers": "32,32"}
     result = exploit("tactician", tmp_path, rules="mini", seed=1, games=40_000, **settings)
     assert result.baseline is None
     assert result.rules == Rules.load("mini")
-    assert 0.8 * exact_gain < result.exploiter.gain
-    assert 0 < result.lower_bound < exact_gain
+    assert result.exploiter.gain == pytest.approx(exact_gain, rel=0.2)
+    assert 0 < result.lower_bound < result.exploiter.gain
 
 
 def test_exploit_starts_from_the_stronger_of_the_champion_and_the_agent(tmp_path):

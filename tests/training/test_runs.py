@@ -98,6 +98,19 @@ def test_a_resume_may_lengthen_a_run_but_not_change_it(tmp_path):
     assert resume(tmp_path, steps=8 * UPDATE).steps == 8 * UPDATE
 
 
+def test_a_lengthened_run_leaves_its_old_average_behind(tmp_path):
+    ended = train(Recipe(**TINY, average=0.4), tmp_path)
+    longer = resume(tmp_path, steps=100 * UPDATE, report=after(7, ctrl_c))
+    assert longer.policy.digest != ended.policy.digest
+
+
+def test_the_hint_for_playing_names_the_rules_as_they_were_typed(command, tmp_path):
+    rules = tmp_path / "our rules.toml"
+    rules.write_text('name = "Ours"\nlives = 1')
+    outcome = command("train", *TINY_FLAGS, "--rules", rules, "--out", tmp_path / "run")
+    assert outcome.out.endswith(f"--rules '{rules}'\n")
+
+
 @pytest.mark.parametrize("algo", ["selfplay", "maskable-ppo"])
 def test_a_sample_run_of_format_1_resumes(tmp_path, algo):
     folder = shutil.copytree(SAMPLES / f"run-v1-{algo}", tmp_path / "run")

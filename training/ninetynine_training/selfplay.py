@@ -98,6 +98,8 @@ class SelfPlay:
         metrics = self._improve(rollout, advantages, progress, generator)
         if self.recipe.average and progress >= 1 - self.recipe.average:
             self._add_to_mean()
+        else:
+            self.times_averaged[:] = 0  # a resume may have moved the end of the run further off
         return check_finite(metrics, self.networks.parameters())
 
     @torch.no_grad()

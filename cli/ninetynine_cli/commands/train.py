@@ -67,7 +67,8 @@ def train(
     out.print(f"Trained for {done}, with seed {run.recipe.seed}.", soft_wrap=True)
     out.print(f"It wins {win_rate_in_words(run)}.", soft_wrap=True)
     out.print(f"Saved in {run.folder}: {', '.join(_outputs(run.folder))}.", soft_wrap=True)
-    rules = "" if run.recipe.rules.name == "standard" else f" --rules {run.recipe.rules.name}"
+    typed = settings["rules"] or run.recipe.rules.name
+    rules = "" if typed == "standard" else f" --rules {shlex.quote(typed)}"
     out.print(f"To play it: ninetynine play --computer {name}{rules}", soft_wrap=True)
 
 
