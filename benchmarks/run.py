@@ -1,18 +1,14 @@
 """Measure ninetynine and its peers in one run. A whole run rewrites the tables in docs/speed.md."""
 
 import argparse
-import multiprocessing
 import os
-import pkgutil
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
-from typing import Any
 
 import psutil
 from speed import report
-from speed.rows import ROWS, Row, with_references
-from speed.timing import FULL, QUICK, Effort
+from speed.processes import measure
+from speed.rows import ROWS, with_references
+from speed.timing import FULL, QUICK
 
 _ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
@@ -37,22 +33,16 @@ def main() -> None:
 
     os.environ.update(_ONE_THREAD)
     effort = QUICK if arguments.quick else FULL
-    results = {}
     busy = machine_is_busy()
     try:
-        for name in with_references(arguments.only or ROWS):
-            print(f"{name} ...", end=" ", file=sys.stderr, flush=True)
-            began = time.perf_counter()
-            results[name] = measure_in_new_process(ROWS[name], effort)
-            print(f"{time.perf_counter() - began:.0f} s", file=sys.stderr)
+        results = measure(with_references(arguments.only or ROWS), effort)
     except ModuleNotFoundError as error:
         sys.exit(
             f"\nThis row needs {error.name}. Run it through `make bench`, which installs that."
         )
     except KeyboardInterrupt:
-        sys.exit("\nStopped, and the page is as it was. --only runs the rows that are left.")
-    finally:
-        print("\n\n".join(filter(None, report.tables(results).values())))
+        sys.exit("\nStopped, and the page is as it was. --only or --quick makes a shorter run.")
+    print("\n\n".join(filter(None, report.tables(results).values())))
     if busy:
         print(f"\n{report.BUSY}")
     if arguments.write or not (arguments.quick or arguments.only):
@@ -64,19 +54,6 @@ def machine_is_busy() -> bool:
     """Whether less than a core and a half is idle, of the two that the rows need."""
     idle = [100 - used for used in psutil.cpu_percent(interval=0.5, percpu=True)]
     return sum(idle) < 75 * min(len(idle), 2)
-
-
-def measure_in_new_process(row: Row, effort: Effort) -> Any:
-    """So that no library's threads or memory are there when the next is timed."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_measure, row, effort).result()
-
-
-def _measure(row: Row, effort: Effort) -> Any:
-    # Pinned before the library is imported, since thread pools size themselves then.
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-row.cores :])
-    return pkgutil.resolve_name(f"speed.{row.function}")(effort)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
-"""Checks on arrays from callers, made before compiled code sees them."""
+"""Arrays for compiled code: checks on those from callers, and new ones for it to fill."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ninetynine_env.engine.layout import Indices
+from ninetynine_env.engine.layout import Floats, Indices
+from ninetynine_env.engine.prefetching import CACHE_LINE
 from ninetynine_env.errors import NinetyNineError, brief
 
 _KIND_NAMES = {"iu": "integers", "b": "booleans", "f": "floats", "biuf": "numbers"}
@@ -63,3 +65,10 @@ def checked_buffer(name: str, given: Any, shape: tuple[int, ...], dtype: DTypeLi
             f"not {found}."
         )
     return np.asarray(given)
+
+
+def aligned_floats(shape: tuple[int, int]) -> Floats:
+    """`np.empty` from the start of a cache line, so that no wide write straddles two."""
+    size = math.prod(shape) * np.float32().itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, np.float32, room.data, -room.ctypes.data % CACHE_LINE)

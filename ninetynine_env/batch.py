@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ninetynine_env.arrays import checked_array, checked_buffer, checked_indices
+from ninetynine_env.arrays import aligned_floats, checked_array, checked_buffer, checked_indices
 from ninetynine_env.chronicle import UNRECORDED, Chronicle, view_of
 from ninetynine_env.engine import many_games, one_game
 from ninetynine_env.engine.chance import STRIDE
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 MAX_GAMES = 10_000_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Step:
     """What one `Batch.step` did, with a row for every game. A seat of -1 means nobody."""
 
@@ -123,7 +123,7 @@ class Batch:
         chosen = self._chosen("indices", indices)
         shapes = (len(chosen), OBSERVATION_SIZE), (len(chosen), self._rules.num_actions)
         if out is None:
-            rows, masks = np.empty(shapes[0], np.float32), np.empty(shapes[1], np.int8)
+            rows, masks = aligned_floats(shapes[0]), np.empty(shapes[1], np.int8)
         elif isinstance(out, tuple | list) and len(out) == 2:
             rows = checked_buffer("out[0]", out[0], shapes[0], np.float32)
             masks = checked_buffer("out[1]", out[1], shapes[1], np.int8)
@@ -180,7 +180,8 @@ class Batch:
         self._check_actions(chosen, wanted)
 
         rewards = np.zeros((count, self._num_players), np.float32)
-        flags, seats = np.zeros((3, count), np.bool_), np.full((3, count), NOBODY, np.int8)
+        flags, seats = np.zeros((3, count), np.bool_), np.empty((3, count), np.int8)
+        seats.fill(NOBODY)
         # A game's last move must be noted before a new game replaces it.
         settings = self._on_illegal, self._scheme, self._autoreset and self._chronicles is None
 

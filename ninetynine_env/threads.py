@@ -10,6 +10,7 @@ Result = TypeVar("Result")
 MAX_THREADS = 256
 # Waking a thread costs about as much as moving this many games.
 MIN_GAMES_PER_THREAD = 2048
+_EVERY_ROW = slice(None)
 
 
 @functools.cache
@@ -20,9 +21,9 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 def in_shares(work: Callable[[slice], Result], count: int, threads: int) -> list[Result]:
     """Run `work` on consecutive shares of `count` rows, and return the results in order."""
+    if threads == 1 or count < 2 * MIN_GAMES_PER_THREAD:
+        return [work(_EVERY_ROW)]
     threads = min(threads, count // MIN_GAMES_PER_THREAD)
-    if threads <= 1:
-        return [work(slice(None))]
     shares = [slice(count * n // threads, count * (n + 1) // threads) for n in range(threads)]
     others = [_pool(os.getpid()).submit(work, share) for share in shares[1:]]
     try:

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from speed.timing import Effort, Timing, Work, timed, timed_at_best_size
+from speed.timing import Effort, Job, Work, at_best_size
 
 
-def pgx_kuhn(effort: Effort) -> Timing:
-    return timed_at_best_size(functools.partial(_pgx, "kuhn_poker"), effort)
+def pgx_kuhn(effort: Effort) -> Job:
+    return at_best_size(functools.partial(_pgx, "kuhn_poker"), effort)
 
 
-def pgx_kuhn_scanned(effort: Effort) -> Timing:
-    return timed_at_best_size(functools.partial(_pgx, "kuhn_poker", steps_a_call=16), effort)
+def pgx_kuhn_scanned(effort: Effort) -> Job:
+    return at_best_size(functools.partial(_pgx, "kuhn_poker", steps_a_call=16), effort)
 
 
-def pgx_leduc(effort: Effort) -> Timing:
-    return timed_at_best_size(functools.partial(_pgx, "leduc_holdem"), effort)
+def pgx_leduc(effort: Effort) -> Job:
+    return at_best_size(functools.partial(_pgx, "leduc_holdem"), effort)
 
 
 def _pgx(name: str, games: int, steps_a_call: int = 1) -> Work:
@@ -60,7 +60,7 @@ def _pgx(name: str, games: int, steps_a_call: int = 1) -> Work:
     return work
 
 
-def crazy_eights(effort: Effort) -> Timing:
+def crazy_eights(effort: Effort) -> Job:
     import pyspiel
     from open_spiel.python.observation import make_observation
 
@@ -78,10 +78,10 @@ def crazy_eights(effort: Effort) -> Timing:
             state.apply_action(chooser.choice(legal))
         return steps
 
-    return timed(work, effort)
+    return Job(work)
 
 
-def uno(effort: Effort) -> Timing:
+def uno(effort: Effort) -> Job:
     import rlcard
 
     env, chooser = rlcard.make("uno", {"seed": 1}), random.Random(1)
@@ -95,13 +95,13 @@ def uno(effort: Effort) -> Timing:
             steps += 1
         return steps
 
-    return timed(work, effort)
+    return Job(work)
 
 
-def tic_tac_toe(effort: Effort) -> Timing:
+def tic_tac_toe(effort: Effort) -> Job:
     import pettingzoo
 
-    return timed(aec_games(pettingzoo.make("aec", "classic/tictactoe-v3")), effort)
+    return Job(aec_games(pettingzoo.make("aec", "classic/tictactoe-v3")))
 
 
 def aec_games(env: Any) -> Work:

@@ -66,7 +66,8 @@ def conditions_of(effort: Effort, machine: str, busy: bool) -> str:
     command = "make bench" if effort == FULL else 'make bench ARGS="--quick --write"'
     return (
         f"From one run of `{command}` on: {machine}. Each figure is the median of "
-        f"{effort.repeats} timings, with the lowest and highest in brackets. "
+        f"{effort.repeats} timings ({effort.starts} for a start), with the lowest and highest in "
+        "brackets. "
         f"Python {platform.python_version()}, {versions}."
     ) + f"\n\n**{BUSY}**" * busy
 

@@ -9,19 +9,19 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from ninetynine_agents import load_agent
 from ninetynine_training.sb3_env import make_sb3_env
 from speed.own import GYMNASIUM_ID, LEARNERS, OPPONENTS
-from speed.timing import Effort, Timing, timed
+from speed.timing import Effort, Job
 
 
-def native(effort: Effort) -> Timing:
-    return _random_learner(make_sb3_env(LEARNERS, OPPONENTS), effort)
+def native(effort: Effort) -> Job:
+    return _random_learner(make_sb3_env(LEARNERS, OPPONENTS))
 
 
-def dummy(effort: Effort) -> Timing:
+def dummy(effort: Effort) -> Job:
     make = functools.partial(gymnasium.make, GYMNASIUM_ID, opponents=OPPONENTS)
-    return _random_learner(DummyVecEnv([make] * LEARNERS), effort)
+    return _random_learner(DummyVecEnv([make] * LEARNERS))
 
 
-def _random_learner(venv: VecEnv, effort: Effort) -> Timing:
+def _random_learner(venv: VecEnv) -> Job:
     learner = load_agent("random", seed=1)
     venv.seed(1)
     observations = venv.reset()
@@ -31,4 +31,4 @@ def _random_learner(venv: VecEnv, effort: Effort) -> Timing:
         observations, *_ = venv.step(learner.act_batch(observations, get_action_masks(venv)))
         return LEARNERS
 
-    return timed(work, effort, LEARNERS)
+    return Job(work, LEARNERS)

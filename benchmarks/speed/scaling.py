@@ -1,6 +1,5 @@
 """`Batch` from one game to a million, and over a long run."""
 
-import dataclasses
 import time
 import tracemalloc
 
@@ -8,17 +7,17 @@ import psutil
 
 from speed.own import new_batch, random_play
 from speed.results import LongRun, Size
-from speed.timing import Effort, Work, rate, timed
+from speed.timing import Effort, Job, rate, timed
 
 _LONG_RUN_GAMES = 4096
 
 
 def by_size(effort: Effort) -> list[Size]:
-    brief = dataclasses.replace(effort, seconds=effort.seconds / 2)
     random_play(new_batch(1))()  # so that loading the engine is not counted as a batch's memory
     sizes = []
     for games in (10**power for power in range(len(str(effort.most_games)))):
-        one, two = (timed(_past_opening(games, threads), brief, games) for threads in (1, 2))
+        jobs = [Job(random_play(new_batch(games, threads)), games) for threads in (1, 2)]
+        one, two = timed(jobs, effort.seconds / 2, effort.repeats)
         sizes.append(Size(games, one, two, *_memory(games)))
     return sizes
 
@@ -31,14 +30,6 @@ def long_run(effort: Effort) -> LongRun:
     while time.perf_counter() < deadline:
         steps += work()
     return LongRun(_LONG_RUN_GAMES, steps, before, process.memory_info().rss)
-
-
-def _past_opening(games: int, threads: int) -> Work:
-    """A large batch makes few steps while it is timed, and the first ones deal fewer new hands."""
-    batch = new_batch(games, threads)
-    for _ in range(30):
-        batch.step(batch.random_actions())
-    return random_play(batch)
 
 
 def _memory(games: int) -> tuple[int, int]:

@@ -22,14 +22,14 @@ _FIRST_STEPS = {
 
 def first_starts(effort: Effort) -> dict[str, Timing]:
     return {
-        name: Timing(tuple(_with_empty_cache(step) for _ in range(effort.cold_starts)))
+        name: Timing(tuple(_with_empty_cache(step) for _ in range(effort.starts)))
         for name, step in _FIRST_STEPS.items()
     }
 
 
 def later_starts(effort: Effort) -> dict[str, Timing]:
     return {
-        name: Timing(tuple(_seconds(step) for _ in range(1 + effort.repeats))[1:])
+        name: Timing(tuple(_seconds(step) for _ in range(1 + effort.starts))[1:])
         for name, step in _FIRST_STEPS.items()
     }
 

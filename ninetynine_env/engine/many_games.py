@@ -6,10 +6,16 @@ from numpy.typing import NDArray
 from ninetynine_env.engine import chance, play
 from ninetynine_env.engine.bits import has_bit
 from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.encoding import write_hidden, write_mask, write_observation
+from ninetynine_env.engine.encoding import (
+    OBSERVATION_SIZE,
+    write_hidden,
+    write_mask,
+    write_observation,
+)
 from ninetynine_env.engine.layout import (
     NOBODY,
     REFUSE,
+    STATE,
     Flags,
     Floats,
     Indices,
@@ -20,10 +26,12 @@ from ninetynine_env.engine.layout import (
     State,
     Tables,
 )
+from ninetynine_env.engine.prefetching import CACHE_LINE, fetch_ahead
 from ninetynine_env.engine.rewards import reward
 
 ALL_ACCEPTED = -1
 SEAT_TO_PLAY = -1
+GAME_BYTES, OBSERVATION_BYTES = STATE.itemsize, OBSERVATION_SIZE * np.float32().itemsize
 
 
 @inlined
@@ -52,6 +60,7 @@ def first_refused(
     """The first game that cannot take its action, which is `actions[game]`."""
     num_actions = tables[0]["num_actions"]
     for index in chosen:
+        fetch_ahead(games, index, CACHE_LINE)
         legal, action = games[index]["legal"], actions[index]
         if legal == 0 or not 0 <= action < num_actions:
             return int(index)
@@ -79,8 +88,9 @@ def step(
     """
     rules = tables[0]
     for index in chosen:
+        fetch_ahead(games, index, GAME_BYTES)
         game: State = games[np.uint64(index)]
-        play.attempt(game, rules, actions[index], np.int64(play.ANY_SLOT), on_illegal)
+        play.attempt(game, rules, actions[np.uint64(index)], np.int64(play.ANY_SLOT), on_illegal)
         play.draw_all(game, rules)
         if game.illegal:
             flags[2, index] = True
@@ -103,6 +113,8 @@ def observe(
 ) -> None:
     rules = tables[0]
     for row in range(len(chosen)):
+        fetch_ahead(games, chosen[row], GAME_BYTES)
+        fetch_ahead(observations, row, OBSERVATION_BYTES)
         game: State = games[np.uint64(chosen[row])]
         observer = game.turn if seat == SEAT_TO_PLAY else np.uint8(seat)
         write_observation(game, rules, observer, observations[row])
@@ -125,6 +137,7 @@ def reveal(games: Records, tables: Records, states: Floats) -> None:
 @compiled
 def random_actions(games: Records, chosen: Indices, actions: Indices) -> None:
     for index in chosen:
+        fetch_ahead(games, index, GAME_BYTES)
         game: State = games[np.uint64(index)]
         actions[np.uint64(index)] = play.random_action(game) if game.legal else 0
 
