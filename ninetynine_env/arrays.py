@@ -10,6 +10,7 @@ from ninetynine_env.engine.layout import Floats, Indices
 from ninetynine_env.engine.prefetching import CACHE_LINE
 from ninetynine_env.errors import NinetyNineError, brief
 
+_ROWS_WORTH_ALIGNING = 256
 _KIND_NAMES = {"iu": "integers", "b": "booleans", "f": "floats", "biuf": "numbers"}
 
 
@@ -69,6 +70,8 @@ def checked_buffer(name: str, given: Any, shape: tuple[int, ...], dtype: DTypeLi
 
 def aligned_floats(shape: tuple[int, int]) -> Floats:
     """`np.empty` from the start of a cache line, so that no wide write straddles two."""
+    if shape[0] < _ROWS_WORTH_ALIGNING:
+        return np.empty(shape, np.float32)
     size = math.prod(shape) * np.float32().itemsize
     room = np.empty(size + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, np.float32, room.data, -room.ctypes.data % CACHE_LINE)
+    return np.ndarray(shape, np.float32, room, -room.ctypes.data % CACHE_LINE)

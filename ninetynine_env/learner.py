@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ninetynine_env.arguments import reset_options
-from ninetynine_env.arrays import checked_array
+from ninetynine_env.arrays import aligned_floats, checked_array
 from ninetynine_env.batch import Batch
 from ninetynine_env.engine import learner_games, many_games
 from ninetynine_env.engine.encoding import OBSERVATION_SIZE
@@ -220,7 +220,7 @@ class LearnerBatch:
 
     def _blank_rows(self, count: int) -> tuple[Floats, Masks]:
         return (
-            np.empty((count, OBSERVATION_SIZE), np.float32),
+            aligned_floats((count, OBSERVATION_SIZE)),
             np.empty((count, self.rules.num_actions), np.int8),
         )
 

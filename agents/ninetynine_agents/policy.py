@@ -8,17 +8,19 @@ from typing import Any
 import numpy as np
 
 from ninetynine_agents.kernels import choices
+from ninetynine_agents.kernels.layers import add_and_rectify
 from ninetynine_env.engine.encoding import OBSERVATION_SIZE
 from ninetynine_env.engine.layout import Floats, Indices, Masks
 from ninetynine_env.errors import NinetyNineError, unknown
 from ninetynine_env.rules import Rules
 from ninetynine_env.seating import Luck, ReflexAgent
 
-ACTIVATIONS: dict[str, Callable[[Floats], Any]] = {
-    "relu": lambda values: np.maximum(values, 0, out=values),
-    "tanh": lambda values: np.tanh(values, out=values),
+# Each adds a bias and activates, in place.
+ACTIVATIONS: dict[str, Callable[[Floats, Floats], Any]] = {
+    "relu": add_and_rectify,
+    "tanh": lambda values, bias: np.tanh(np.add(values, bias, out=values), out=values),
 }
-_ROWS_AT_ONCE = 1024  # keeps each layer's output in the processor's cache
+_ROWS_AT_ONCE = 512  # keeps each layer's output in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +81,13 @@ class Policy:
         """[rows, actions], before masking."""
         scores = np.empty((len(observations), self.num_actions), np.float32)
         activate = ACTIVATIONS[self.activation]
+        *hidden, (last_weight, last_bias) = self.layers
         for start in range(0, len(observations), _ROWS_AT_ONCE):
             values = observations[start : start + _ROWS_AT_ONCE]
-            for number, (weight, bias) in enumerate(self.layers):
-                if number:
-                    activate(values)
+            for weight, bias in hidden:
                 values = values @ weight.T
-                values += bias
-            scores[start : start + _ROWS_AT_ONCE] = values
+                activate(values, bias)
+            np.add(values @ last_weight.T, last_bias, out=scores[start : start + _ROWS_AT_ONCE])
         return scores
 
 

@@ -137,7 +137,7 @@ def reveal(games: Records, tables: Records, states: Floats) -> None:
 @compiled
 def random_actions(games: Records, chosen: Indices, actions: Indices) -> None:
     for index in chosen:
-        fetch_ahead(games, index, GAME_BYTES)
+        fetch_ahead(games, index, CACHE_LINE)
         game: State = games[np.uint64(index)]
         actions[np.uint64(index)] = play.random_action(game) if game.legal else 0
 

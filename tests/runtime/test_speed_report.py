@@ -50,3 +50,9 @@ def test_rewriting_the_page_replaces_its_figures_and_keeps_its_prose(speed, tmp_
     assert text.count("| RLCard UNO |") == text.count("| RLCard UNO | 1 | 123k") == 1
     assert "not equal work" in text
     assert (tmp_path / "images" / "speed.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_machine_that_slows_down_midway_slows_both_rows_alike(speed):
+    paces = iter([9, 9, 2, 2, 2, 2, 1, 1])
+    ours, theirs = speed.timing.in_turns([lambda: 3 * next(paces), lambda: next(paces)], 3)
+    assert (ours, theirs) == ((6, 6, 3), (2, 2, 1))
