@@ -225,24 +225,30 @@ class LearnerBatch:
         )
 
     def _play_computer_seats(self, chosen: Indices) -> None:
-        batch, waiting = self.batch, chosen.copy()
-        records = batch._games, batch._tables, self._ledgers
-        games, luck = np.empty_like(waiting), np.empty(len(waiting), np.uint32)
-        rows, masks = self._blank_rows(len(waiting))
+        waiting = chosen.copy()
         while len(waiting):
             for player, seats in self._players:
-                found, kept = learner_games.gather(
-                    *records, waiting, seats, games, rows, masks, luck
-                )
-                waiting = waiting[:kept]
-                if not found:
-                    continue
-                asked = games[:found]
-                if player.needs_views:
-                    actions = player.actions(batch, asked)
-                else:
-                    actions = player.answer(asked, rows[:found], masks[:found], luck[:found])
-                self._move(asked, actions, LOSE_LIFE)
+                waiting = waiting[: self._play_seats(player, seats, waiting)]
+
+    def _play_seats(self, player: Player, seats: int, waiting: Indices) -> int:
+        """Move where it is `player`'s turn. Returns how many games are left in `waiting`."""
+        batch = self.batch
+        records = batch._games, batch._tables, self._ledgers
+        if player.preference and batch._chronicles is None:  # a history notes move by move
+            return learner_games.play_preferred(
+                *records, waiting, seats, *player.preference, batch._scheme, self._by_hand
+            )
+        games, luck = np.empty_like(waiting), np.empty(len(waiting), np.uint32)
+        rows, masks = self._blank_rows(len(waiting))
+        found, kept = learner_games.gather(*records, waiting, seats, games, rows, masks, luck)
+        if found:
+            asked = games[:found]
+            if player.needs_views:
+                actions = player.actions(batch, asked)
+            else:
+                actions = player.answer(asked, rows[:found], masks[:found], luck[:found])
+            self._move(asked, actions, LOSE_LIFE)
+        return kept
 
     def _move(self, chosen: Indices, actions: Indices, on_illegal: int) -> None:
         batch = self.batch

@@ -17,6 +17,7 @@ from ninetynine_env.engine import many_games
 from ninetynine_env.engine.chance import LUCK_RANGE
 from ninetynine_env.engine.encoding import OBSERVATION_SIZE
 from ninetynine_env.engine.layout import MAX_PLAYERS, Floats, Indices, Masks
+from ninetynine_env.engine.preferences import Preference
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
 from ninetynine_env.rules import Rules
@@ -49,6 +50,8 @@ class ReflexAgent(ABC):
     Seated in a batch it takes that number from each game's own stream, so a game plays out the
     same whatever other games are beside it.
     """
+
+    preference: Preference | None = None  # if it says all that `choose` does, the engine runs it
 
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
         self.name, self.rules = name, rules
@@ -122,6 +125,7 @@ class Player:
         self.agent: Any = agent
         self.name = name or agent_name(agent)
         self.needs_views = not hasattr(agent, "act_batch")
+        self.preference = agent.preference if isinstance(agent, ReflexAgent) else None
         self._copies: dict[tuple[int, ...], tuple[int, Any]] = {}  # by game and seat
 
     def forget(self, games: Indices) -> None:
@@ -139,6 +143,11 @@ class Player:
         """An action in range, though perhaps illegal, for the seat to play in each of `games`."""
         if self.needs_views:
             return np.array([self._act(batch, index) for index in games.tolist()], np.int64)
+        if self.preference:
+            actions = np.empty(len(games), np.int64)
+            records = batch._games, batch._tables
+            many_games.preferred_actions(*records, games, *self.preference, actions)
+            return actions
         observations, masks = batch.observe(indices=games)
         luck = np.empty(len(games), np.uint32)
         many_games.write_luck(batch._games, games, luck)

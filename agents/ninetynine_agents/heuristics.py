@@ -3,7 +3,8 @@
 import numpy as np
 
 from ninetynine_agents.kernels import choices
-from ninetynine_env.engine.layout import NO_ACTION, Floats, Indices, Masks
+from ninetynine_env.engine.layout import Floats, Indices, Masks
+from ninetynine_env.engine.preferences import Preference
 from ninetynine_env.rules import Rules
 from ninetynine_env.seating import Luck, ReflexAgent
 from ninetynine_env.tables import tables_for
@@ -39,24 +40,18 @@ class Novice(Greedy, Random):
 
 
 class _Preferring(ReflexAgent):
-    """Plays the first of `attacks` that leaves an escape in hand, else the first of `order`."""
+    preference: Preference
 
     def __init__(
         self, name: str, rules: Rules, seed: int | None, order: Indices, attacks: list[int]
     ) -> None:
         super().__init__(name, rules, seed)
-        self._plan = tables_for(rules), order
-        self._attacks = attacks or [NO_ACTION]
+        self._tables = tables_for(rules)
+        self.preference = Preference.of(order, attacks)
 
     def choose(self, observations: Floats, masks: Masks, luck: Luck) -> Indices:
-        actions = self._choose_with(self._attacks[-1], observations, masks)
-        for attack in self._attacks[-2::-1]:
-            actions[self._choose_with(attack, observations, masks) == attack] = attack
-        return actions
-
-    def _choose_with(self, attack: int, observations: Floats, masks: Masks) -> Indices:
         actions = np.empty(len(masks), np.int64)
-        choices.choose_by_preference(*self._plan, attack, observations, masks, actions)
+        choices.choose_by_preference(self._tables, *self.preference, observations, masks, actions)
         return actions
 
 
@@ -97,8 +92,3 @@ def attack_actions(rules: Rules) -> list[int]:
     """The actions that set the total to the limit, in the order that `tactician` spends them."""
     order = tactician_order(rules).tolist()
     return [action for action in order if rules.actions[action][1].to_limit]
-
-
-def attack_action(rules: Rules) -> int:
-    """The first of `attack_actions`, or NO_ACTION."""
-    return next(iter(attack_actions(rules)), NO_ACTION)

@@ -1,5 +1,6 @@
 """How functions are compiled and cached."""
 
+import contextlib
 import functools
 import hashlib
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,9 +33,27 @@ def compiled(function: Function) -> Function:
     folder = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_digest(Path(__file__).parent)}{_digest(folder)}"
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        dispatcher: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # nowhere to write a cache: compile at every start
         return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    with contextlib.suppress(AttributeError):  # a numba that caches otherwise only starts slower
+        _load_without_compiler(dispatcher._cache)
+    return cast(Function, dispatcher)
+
+
+def _load_without_compiler(cache: Any) -> None:
+    """numba imports all that it can compile before it reads a cache, which is half of a start.
+
+    Cached code needs only the runtime. A function that is not cached still loads the rest.
+    """
+    load, guard = cache._load_overload, cache._guard_against_spurious_io_errors
+
+    def load_overload(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with guard():
+            return load(signature, context)
+
+    cache.load_overload = load_overload
 
 
 @functools.cache

@@ -9,6 +9,7 @@ from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.encoding import write_mask, write_observation
 from ninetynine_env.engine.layout import NOBODY, Flags, Floats, Indices, Masks, Records, State
 from ninetynine_env.engine.many_games import open_next_game
+from ninetynine_env.engine.preferences import preferred_in
 from ninetynine_env.engine.rewards import FOR_GAME, defeat, reward
 
 LEARNER = 0
@@ -97,6 +98,33 @@ def gather(
             luck[found] = chance.luck(game) >> np.uint64(32)
             found += 1
     return found, kept
+
+
+@compiled
+def play_preferred(
+    games: Records,
+    tables: Records,
+    ledgers: Records,
+    waiting: Indices,
+    seats: int,
+    places: Indices,
+    attacks: Indices,
+    scheme: int,
+    by_hand: bool,
+) -> int:
+    """Play for `seats` while it is their turn. Shortens `waiting` as `gather` does."""
+    rules, kept = tables[0], 0
+    for index in waiting:
+        game: State = games[np.uint64(index)]
+        ledger: State = ledgers[np.uint64(index)]
+        while has_bit(seats, game.turn) and not ledger.ended:
+            action = np.uint8(preferred_in(game, rules, places, attacks))
+            play.play_card(game, rules, action, np.int64(play.ANY_SLOT))
+            play.draw_all(game, rules)
+            enter_in_ledger(game, ledger, scheme, by_hand)
+        waiting[kept] = index
+        kept += game.turn != LEARNER and not ledger.ended
+    return kept
 
 
 @compiled

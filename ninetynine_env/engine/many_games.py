@@ -26,6 +26,7 @@ from ninetynine_env.engine.layout import (
     State,
     Tables,
 )
+from ninetynine_env.engine.preferences import preferred_in
 from ninetynine_env.engine.prefetching import CACHE_LINE, fetch_ahead
 from ninetynine_env.engine.rewards import reward
 
@@ -140,6 +141,19 @@ def random_actions(games: Records, chosen: Indices, actions: Indices) -> None:
         fetch_ahead(games, index, CACHE_LINE)
         game: State = games[np.uint64(index)]
         actions[np.uint64(index)] = play.random_action(game) if game.legal else 0
+
+
+@compiled
+def preferred_actions(
+    games: Records,
+    tables: Records,
+    chosen: Indices,
+    places: Indices,
+    attacks: Indices,
+    actions: Indices,
+) -> None:
+    for row, index in enumerate(chosen):
+        actions[row] = preferred_in(games[np.uint64(index)], tables[0], places, attacks)
 
 
 @compiled

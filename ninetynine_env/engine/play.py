@@ -130,7 +130,7 @@ def first_slot_for(game: State, rules: Tables, action: int) -> int:
 
 
 @inlined
-def play_card(game: State, rules: Tables, action: Any, slot: int) -> None:
+def play_card(game: State, rules: Tables, action: Any, slot: Any) -> None:
     """Make a legal play with the card in `slot`, and owe its player a card."""
     open_move(game)
     seat, rank = game.turn, rules.rank[action]

@@ -71,6 +71,14 @@ def test_cached_code_is_reused_until_a_function_that_it_inlined_is_edited(packag
     assert run(package) == (65, False)
 
 
+def test_a_cached_start_does_not_import_what_only_compiling_needs(package):
+    script = f"{SCRIPT}; import sys; print('numba.np.arraymath' in sys.modules)"
+    command = [sys.executable, "-B", "-c", script]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(package / "cache")}
+    starts = [subprocess.check_output(command, cwd=package, env=environment) for _ in range(2)]
+    assert [printed.split() for printed in starts] == [b"21 0 True".split(), b"21 1 False".split()]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is set as on Linux")
 def test_a_read_only_install_caches_in_the_users_folder_or_else_runs_uncached(package):
     # A file where the cache's folder would go stops even root, whom permissions do not.

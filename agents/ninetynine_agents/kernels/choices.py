@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.bits import count_bits, has_bit, nth_bit
+from ninetynine_env.engine.bits import count_bits, nth_bit
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.encoding import ESCAPES, MAX_ESCAPES, ROOM, observed_total
-from ninetynine_env.engine.layout import Floats, Indices, Masks, Records, Tables
+from ninetynine_env.engine.layout import Floats, Indices, Masks, Records
 from ninetynine_env.engine.play import total_after
+from ninetynine_env.engine.preferences import preferred
 from ninetynine_env.seating import Luck
 
 
@@ -18,27 +19,6 @@ def bits_of(mask: Masks) -> Any:
     for action in range(len(mask)):
         legal |= np.uint64(mask[action] != 0) << np.uint64(action)
     return legal
-
-
-@inlined
-def first_legal(order: Indices, legal: Any) -> Any:
-    """The first action of `order` that is legal, or 0 if none is."""
-    found = 0
-    for position in range(len(order) - 1, -1, -1):  # no early exit: it would be mispredicted
-        found = order[position] if has_bit(legal, order[position]) else found
-    return found
-
-
-@inlined
-def attack_or_first_legal(
-    rules: Tables, order: Indices, attack: int, legal: Any, escapes: int, at_limit: bool
-) -> Any:
-    """Play `attack` if that leaves an escape in hand. A negative `attack` means there is none."""
-    if attack >= 0:
-        spare = escapes > rules.is_escape[rules.rank[attack]]
-        if has_bit(legal, attack) & spare & (not at_limit):
-            return attack
-    return first_legal(order, legal)
 
 
 @compiled
@@ -65,8 +45,8 @@ def choose_highest_total(
 @compiled
 def choose_by_preference(
     tables: Records,
-    order: Indices,
-    attack: int,
+    places: Indices,
+    attacks: Indices,
     observations: Floats,
     masks: Masks,
     actions: Indices,
@@ -77,7 +57,7 @@ def choose_by_preference(
             escapes += count * (observations[row, ESCAPES + count] > 0)
         at_limit = observations[row, ROOM] > 0
         legal = bits_of(masks[row])
-        actions[row] = attack_or_first_legal(tables[0], order, attack, legal, escapes, at_limit)
+        actions[row] = preferred(tables[0], places, attacks, legal, escapes, at_limit)
 
 
 @compiled

@@ -12,6 +12,7 @@ from ninetynine_env.engine.chance import SHUFFLE, STRIDE, below, derive, mix, sh
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.layout import (
     MAX_ADD,
+    MAX_DECK,
     MAX_HAND,
     MAX_PLAYERS,
     NUM_SUITS,
@@ -132,9 +133,9 @@ def guess_hands(games: Records, rules: Tables, habits: Habits, clues: Records, s
 
 @inlined
 def take_from_stock(game: State, card: int) -> None:
-    position = 0
-    while game.cards[position] != card:
-        position += 1
+    position = np.uint8(MAX_DECK)
+    for place in range(MAX_DECK):  # all compared at once, which beats stopping at the first
+        position = min(position, np.uint8(place if game.cards[place] == card else MAX_DECK))
     game.stock_size -= 1
     game.cards[position] = game.cards[game.stock_size]
 
