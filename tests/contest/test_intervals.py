@@ -62,6 +62,14 @@ def test_winning_every_game_does_not_claim_certainty():
     assert winner.variance_saved is None
 
 
+@pytest.mark.parametrize("orders", [6, 24])
+@pytest.mark.parametrize("deals", [2, 3, 4])
+def test_a_handful_of_deals_that_went_alike_by_chance_claim_little(orders, deals):
+    matches = np.random.default_rng(1).binomial(orders, 0.4, (2000, deals))
+    found = [estimate(np.bincount(wins, minlength=orders + 1)) for wins in matches]
+    assert np.mean([own.low <= 0.4 <= own.high for own in found]) >= 0.935
+
+
 def test_one_deal_says_nothing():
     own = match(["greedy", "random"], 1, 1).entrants[0]
     assert (own.games, own.low, own.high) == (2, 0, 1)

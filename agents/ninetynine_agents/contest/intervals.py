@@ -47,7 +47,10 @@ def interval(rate: float, variance: float, deals: int, orders: int) -> tuple[flo
     centre = (rate + pull / 2) / (1 + pull)
     half = math.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
     # Even if all deals went alike, a few in that many might not: allow each of those one game.
-    least = Z**2 / (deals + Z**2) / orders
+    unlike = Z**2 / (deals + Z**2)
+    least = unlike / orders
+    if not variance:  # a handful of deals often go alike by chance alone
+        least = max(least, unlike**2)
     return max(0.0, min(centre - half, rate - least)), min(1.0, max(centre + half, rate + least))
 
 
