@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -10,6 +11,8 @@ Result = TypeVar("Result")
 MAX_THREADS = 256
 # Waking a thread costs about as much as moving this many games.
 MIN_GAMES_PER_THREAD = 2048
+# A large batch has many shares, so that a thread which wakes late or has a slower core takes fewer.
+_GAMES_PER_SHARE = 16_384
 _EVERY_ROW = slice(None)
 
 
@@ -24,10 +27,28 @@ def in_shares(work: Callable[[slice], Result], count: int, threads: int) -> list
     if threads == 1 or count < 2 * MIN_GAMES_PER_THREAD:
         return [work(_EVERY_ROW)]
     threads = min(threads, count // MIN_GAMES_PER_THREAD)
-    shares = [slice(count * n // threads, count * (n + 1) // threads) for n in range(threads)]
-    others = [_pool(os.getpid()).submit(work, share) for share in shares[1:]]
+    parts = threads * max(1, count // (threads * _GAMES_PER_SHARE))
+    results: dict[int, Result] = {}
+    unclaimed = deque(range(parts))
+
+    def work_while_any_is_left() -> None:
+        while (part := _claim(unclaimed)) is not None:
+            results[part] = work(slice(count * part // parts, count * (part + 1) // parts))
+
+    pool = _pool(os.getpid())
+    helpers = [pool.submit(work_while_any_is_left) for _ in range(threads - 1)]
     try:
-        first = work(shares[0])
+        work_while_any_is_left()
     finally:
-        wait(others)
-    return [first, *(other.result() for other in others)]
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()  # raises what it raised
+    return [results[part] for part in range(parts)]
+
+
+def _claim(unclaimed: deque[int]) -> int | None:
+    try:
+        return unclaimed.popleft()
+    except IndexError:
+        return None

@@ -1,9 +1,11 @@
 import multiprocessing
+import threading
 
 import numpy as np
 import pytest
 
 from ninetynine_env import Batch, NinetyNineError
+from ninetynine_env.threads import in_shares
 from runtime.threaded_play import GAMES, played, played_in_a_new_process
 
 
@@ -30,3 +32,24 @@ def test_workers_start_their_own_threads_and_only_when_asked(method):
         for threads in 1, 2:
             result = worker.apply_async(played_in_a_new_process, [threads]).get(timeout=120)
             assert result == (expected, threads > 1)
+
+
+@pytest.mark.parametrize(("count", "threads"), [(4096, 2), (100_003, 2), (1_000_001, 3)])
+def test_the_shares_cover_every_row_once_and_come_back_in_order(count, threads):
+    shares = in_shares(lambda share: share, count, threads)
+    assert len(shares) >= threads
+    assert [0] + [share.stop for share in shares] == [share.start for share in shares] + [count]
+
+
+def test_a_thread_that_is_held_up_leaves_the_other_shares_to_the_rest():
+    count, last_is_done = 200_000, threading.Event()
+
+    def work(share):
+        if share.stop == count:
+            last_is_done.set()
+        assert share.start > 0 or last_is_done.wait(60)
+        return threading.get_ident()
+
+    held_up, *others = in_shares(work, count, 2)
+    assert len(others) > 2
+    assert held_up not in others
