@@ -10,11 +10,11 @@ from ninetynine_agents import match
 from ninetynine_training import RunResult, load_recipe, train
 
 SEEDS = range(1, 6)
-SECONDS = 2
+SECONDS = 2, 5
 GAMES, MATCH_SEED = 100_000, 5001
 HEAD = ["| run | steps a second | wins against `tactician` |", "|---|---|---|"]
 ROWS = [
-    f"`selfplay`, `--seconds {SECONDS}`: median of five seeds",
+    *(f"`selfplay`, `--seconds {seconds}`: median of five seeds" for seconds in SECONDS),
     "`selfplay`, `--seconds 20`",
     "`maskable-ppo`, `--seconds 20`",
 ]
@@ -37,9 +37,10 @@ def report(row: str, runs: list[RunResult]) -> None:
 
 
 def main() -> None:
-    report(ROWS[0], [run("selfplay", SECONDS, seed) for seed in SEEDS])
-    report(ROWS[1], [run("selfplay", 20, 1)])
-    report(ROWS[2], [run("maskable-ppo", 20, 1)])
+    for row, seconds in zip(ROWS, SECONDS, strict=False):
+        report(row, [run("selfplay", seconds, seed) for seed in SEEDS])
+    report(ROWS[-2], [run("selfplay", 20, 1)])
+    report(ROWS[-1], [run("maskable-ppo", 20, 1)])
 
 
 if __name__ == "__main__":
