@@ -31,11 +31,12 @@ from ninetynine_env.rendering import render
 from ninetynine_env.rendering.scene import seat_scene
 from ninetynine_env.replay import Replay
 from ninetynine_env.rules import Rules, RulesLike
-from ninetynine_env.seating import AgentLike, Player, resolve_agent
+from ninetynine_env.seating import AgentLike, Luck, Player, resolve_agent
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.view import View
 
 Opponents = Sequence[AgentLike] | AgentLike
+_Room = tuple[Indices, Floats, Masks, Luck]  # what `gather` fills, reused by every round
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,11 +227,16 @@ class LearnerBatch:
 
     def _play_computer_seats(self, chosen: Indices) -> None:
         waiting = chosen.copy()
+        room = (
+            np.empty_like(waiting),
+            *self._blank_rows(len(waiting)),
+            np.empty(len(waiting), np.uint32),
+        )
         while len(waiting):
             for player, seats in self._players:
-                waiting = waiting[: self._play_seats(player, seats, waiting)]
+                waiting = waiting[: self._play_seats(player, seats, waiting, room)]
 
-    def _play_seats(self, player: Player, seats: int, waiting: Indices) -> int:
+    def _play_seats(self, player: Player, seats: int, waiting: Indices, room: _Room) -> int:
         """Move where it is `player`'s turn. Returns how many games are left in `waiting`."""
         batch = self.batch
         records = batch._games, batch._tables, self._ledgers
@@ -238,8 +244,7 @@ class LearnerBatch:
             return learner_games.play_preferred(
                 *records, waiting, seats, *player.preference, batch._scheme, self._by_hand
             )
-        games, luck = np.empty_like(waiting), np.empty(len(waiting), np.uint32)
-        rows, masks = self._blank_rows(len(waiting))
+        games, rows, masks, luck = room
         found, kept = learner_games.gather(*records, waiting, seats, games, rows, masks, luck)
         if found:
             asked = games[:found]

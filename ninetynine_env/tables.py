@@ -40,8 +40,6 @@ def tables_for(rules: Rules) -> Records:
         "deck": [CARD_CODES[card] for card in rules.deck],
         "rank_actions": [sum(1 << action for action in rules.actions_of(rank)) for rank in RANKS],
         "rank": [RANKS.index(rank) for rank, _ in rules.actions],
-        "add": [option.add for option in options],
-        "to_limit": [option.to_limit for option in options],
         "keeps_total": [not option.to_limit for option in options],
         "then_adds": [rules.limit if option.to_limit else option.add for option in options],
         "reverses": [option.reverse for option in options],

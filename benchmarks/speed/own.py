@@ -49,7 +49,11 @@ def two_threads(effort: Effort) -> Job:
     shared = tuple(games for games in effort.batch_sizes if games >= 2 * MIN_GAMES_PER_THREAD)
     effort = dataclasses.replace(effort, batch_sizes=shared)
     job = at_best_size(lambda games: random_play(new_batch(games, 2)), effort)
-    if not np.array_equal(*(new_batch(job.games, threads).state() for threads in (1, 2))):
+    batches = [new_batch(job.games, threads) for threads in (1, 2)]
+    for work in map(random_play, batches):
+        for _ in range(50):
+            work()
+    if not np.array_equal(*(each.state() for each in batches)):
         raise AssertionError("Two threads played other games than one did.")
     return job
 

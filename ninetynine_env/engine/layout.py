@@ -16,6 +16,7 @@ NUM_RANKS = 13
 NUM_SUITS = 4
 MAX_DECK = NUM_RANKS * MAX_COPIES
 MAX_ACTIONS = NUM_RANKS * MAX_OPTIONS  # a set of actions fits in one 64-bit word
+ACTION_RANGE = 64  # the bits of that word, and so the "lowest bit" of an empty set
 LOWEST_LISTED_TOTAL, LISTED_TOTALS = -128, 256  # the totals whose scaled value is looked up
 
 # A card is rank * NUM_SUITS + suit. NO_CARD has the rank NO_RANK, which has no actions.
@@ -97,10 +98,8 @@ TABLES = np.dtype(
         ("is_escape", "u1", 16),  # by rank: can it be played at the limit?
         ("deck", "u1", MAX_DECK),
         ("rank_actions", "u8", 16),  # by rank: a bit for each of its actions
-        ("rank", "u1", MAX_ACTIONS),  # by action, as are the next six
-        ("add", "i2", MAX_ACTIONS),
-        ("to_limit", "u1", MAX_ACTIONS),
-        ("keeps_total", "u1", MAX_ACTIONS),  # the same two again, as a sum that needs no branch
+        ("rank", "u1", MAX_ACTIONS),  # by action, as are the next four
+        ("keeps_total", "u1", MAX_ACTIONS),  # with the next: the new total, without a branch
         ("then_adds", "i2", MAX_ACTIONS),
         ("reverses", "u1", MAX_ACTIONS),
         ("skips", "u1", MAX_ACTIONS),

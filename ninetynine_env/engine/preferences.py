@@ -7,22 +7,21 @@ import numpy as np
 from ninetynine_env.engine import play
 from ninetynine_env.engine.bits import has_bit, lowest_bit
 from ninetynine_env.engine.compiling import inlined
-from ninetynine_env.engine.layout import Indices, State, Tables
+from ninetynine_env.engine.layout import ACTION_RANGE, Indices, State, Tables
 
-_WORD = 64  # bits in a set of actions, and the "lowest bit" of an empty one
-_LAST = _WORD * _WORD
+_LAST = ACTION_RANGE * ACTION_RANGE
 
 
 class Preference(NamedTuple):
     """Under the limit, the first of `attacks` that leaves an escape; else the lowest place."""
 
-    places: Indices  # by action: its place in the order, times _WORD, plus the action
+    places: Indices  # by action: its place in the order, times ACTION_RANGE, plus the action
     attacks: Indices
 
     @classmethod
     def of(cls, order: Indices, attacks: list[int]) -> "Preference":
-        places = np.full(_WORD + 1, _LAST, np.int64)
-        places[order] = np.arange(len(order)) * _WORD + order
+        places = np.full(ACTION_RANGE + 1, _LAST, np.int64)
+        places[order] = np.arange(len(order)) * ACTION_RANGE + order
         return cls(places, np.array(attacks, np.int64))
 
 
@@ -36,7 +35,7 @@ def preferred(
         for _ in range(4):  # enough for most hands, so the processor need not guess how many
             best = min(best, places[np.uint64(lowest_bit(left))])
             left &= left - np.uint64(1)
-    found = best % _WORD
+    found = best % ACTION_RANGE
     for number in range(len(attacks) - 1, -1, -1):
         attack = attacks[number]
         spare = escapes > rules.is_escape[rules.rank[attack]]

@@ -10,6 +10,7 @@ from ninetynine_env.engine.bits import count_bits, has_bit, nth_bit
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.encoding import HAND, UNSEEN, observed_total
 from ninetynine_env.engine.layout import (
+    ACTION_RANGE,
     MAX_ADD,
     NUM_RANKS,
     NUM_SUITS,
@@ -29,7 +30,6 @@ NO_ESCAPE_LEFT = -0.35  # times the share of unseen cards that no longer fit
 # By room under the limit and by rank: how much its best action is liked, times ACTION_RANGE, plus
 # that action; or 0 if none fits. The largest entry in a hand is the play to make.
 Habits: TypeAlias = NDArray[np.int32]
-ACTION_RANGE = 64
 _LIKINGS_AN_ESCAPE = 100
 
 

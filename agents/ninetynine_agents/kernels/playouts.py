@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.kernels.counting import ACTION_RANGE, Habits
+from ninetynine_agents.kernels.counting import Habits
 from ninetynine_env.engine import play
 from ninetynine_env.engine.bits import has_bit
 from ninetynine_env.engine.chance import SHUFFLE, STRIDE, below, derive, mix, shuffled_position
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.layout import (
+    ACTION_RANGE,
     MAX_ADD,
     MAX_DECK,
     MAX_HAND,
