@@ -62,7 +62,7 @@ class OnnxNetwork:
 
         rules, training = description.get("rules"), description.get("training", {})
         if not isinstance(training, dict):
-            raise NinetyNineError("Its description is damaged.")
+            raise NinetyNineError("Its description is damaged. Export it again.")
         self.rules = None if rules is None else Rules.from_dict(rules)
         self.training: Mapping[str, Any] = training
         self.cautions = () if "rules" in description else (_UNKNOWN_RULES,)
@@ -126,7 +126,7 @@ def _description_in(content: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         description = None
     if not isinstance(description, dict):
-        raise NinetyNineError("Its description is damaged.")
+        raise NinetyNineError("Its description is damaged. Export it again.")
     check_format_version("ONNX agent", description.get("format"), FORMAT_VERSION)
     return description
 

@@ -38,24 +38,23 @@ def described_policy(layers: Any, description: Any, choice_layers: Any = ()) -> 
     if not isinstance(description, dict):
         raise NinetyNineError("Its description is damaged.")
     check_format_version("policy", description.get("format"), FORMAT_VERSION)
-    if (version := description.get("observation_version")) not in range(len(VERSIONS)):
+    for key, kind in {"observation_version": int, "sampled": bool, "training": dict}.items():
+        if type(description.get(key)) is not kind:
+            raise NinetyNineError(f"Its description is damaged: {key} is missing or unreadable.")
+    if (version := description["observation_version"]) not in range(len(VERSIONS)):
         raise NinetyNineError(
             f"It reads observation version {brief(version)}, and this release gives versions "
             f"up to {len(VERSIONS) - 1}. Upgrade ninetynine."
         )
-    rules, sampled, training = (description.get(key) for key in ("rules", "sampled", "training"))
-    if not isinstance(sampled, bool) or not isinstance(training, dict):
-        raise NinetyNineError("Its description is damaged.")
-    rules = None if rules is None else Rules.from_dict(rules)
-    activation, cautions = description.get("activation", ""), description.get("cautions", ())
+    rules = description.get("rules")
     return Policy(
         tuple(layers),
-        rules,
-        activation,
-        sampled,
-        training,
-        cautions,
-        observation_version=int(version or 0),
+        None if rules is None else Rules.from_dict(rules),
+        description.get("activation", ""),
+        description["sampled"],
+        description["training"],
+        description.get("cautions", ()),
+        observation_version=version,
         choice_layers=tuple(choice_layers),
     )
 
@@ -95,7 +94,8 @@ def load_policy(path: PathLike) -> Policy:
     try:
         return _parse(content)
     except NinetyNineError as error:
-        raise NinetyNineError(f"{path}: {error}") from None
+        fix = "" if str(error).endswith("Upgrade ninetynine.") else " Copy or train it again."
+        raise NinetyNineError(f"{path}: {error}{fix}") from None
 
 
 def _parse(content: bytes) -> Policy:
@@ -104,9 +104,7 @@ def _parse(content: bytes) -> Policy:
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         description = json.loads((header.get("__metadata__") or {}).get(_METADATA_KEY, "null"))
     except (safetensors.SafetensorError, ValueError, RecursionError) as error:
-        raise NinetyNineError(
-            f"This is not a whole safetensors file ({error}). Copy or train it again."
-        ) from None
+        raise NinetyNineError(f"This is not a whole safetensors file ({error!s:.200}).") from None
     if description is None:
         raise NinetyNineError("This safetensors file is not a ninetynine policy.")
     layers, choice_layers = (_stack(stored, name) for name in _STACKS)
@@ -114,9 +112,7 @@ def _parse(content: bytes) -> Policy:
         raise NinetyNineError("It has tensors that belong to no layer, so it is damaged.")
     policy = described_policy(layers, description, choice_layers)
     if description.get("digest") != policy.digest:
-        raise NinetyNineError(
-            "Its weights are damaged: their hash differs. Copy or train it again."
-        )
+        raise NinetyNineError("Its weights are damaged: their hash differs.")
     return policy
 
 
@@ -129,6 +125,8 @@ def _stack(stored: dict[str, Any], stack: str) -> list[tuple[Any, Any]]:
 
 
 def _tensor(stored: dict[str, Any], name: str) -> Any:
-    if name not in stored or stored[name]["dtype"] != "F32" or len(stored[name]["shape"]) > 2:
+    own = stored.get(name)
+    # An empty tensor may claim a size for its other axis that numpy cannot hold.
+    if not own or own["dtype"] != "F32" or len(own["shape"]) > 2 or sum(own["shape"]) > MAX_BYTES:
         raise NinetyNineError(f"It has no float32 tensor {name}, so it is damaged.")
-    return np.frombuffer(stored[name]["data"], "<f4").reshape(stored[name]["shape"])
+    return np.frombuffer(own["data"], "<f4").reshape(own["shape"])

@@ -1,5 +1,8 @@
 import dataclasses
 import json
+import math
+import random
+import re
 from pathlib import Path
 
 import gymnasium
@@ -15,9 +18,9 @@ SAMPLES = Path(__file__).parents[2] / "samples"
 
 
 def stack(*sizes):
-    random = np.random.default_rng(sum(sizes))
+    generator = np.random.default_rng(sum(sizes))
     shapes = zip(sizes[1:], sizes, strict=False)
-    return [(random.normal(size=shape), random.normal(size=shape[0])) for shape in shapes]
+    return [(generator.normal(size=shape), generator.normal(size=shape[0])) for shape in shapes]
 
 
 def small_policy(**changes):
@@ -90,3 +93,60 @@ def test_expert_is_the_generalist_wherever_the_champion_cannot_play():
     assert "generalist" in [own.name for own in arena(["expert"], players=5, games=10).entrants]
     for settings in {"num_players": 6}, {"rules": Mix(["standard", "nines-high"])}:
         gymnasium.make("ninetynine_env:NinetyNine-v1", opponents=["expert"], **settings).reset()
+
+
+ODD_SHAPES = [], [0], [1], [3, 0], [0, 2**62], [2**63, 0], [1, 1, 3], [3, CHOICE_SIZE - 1]
+ODD_VALUES = None, True, -1, 0, 1.5, 3, 10**30, float("nan"), "", "x" * 5000, [], [1], {}, {"a": 1}
+SIZES = {"F32": 4, "F16": 2, "BF16": 2, "F64": 8, "I32": 4, "BOOL": 1, "x" * 5000: 1}
+
+
+def spoiled(whole, chance):
+    """A well-packed file with one thing wrong in its tensors or its description, or cut short."""
+    tensors = dict(sorted(safetensors.deserialize(whole)))
+    header = json.loads(whole[8 : 8 + int.from_bytes(whole[:8], "little")])
+    description = json.loads(header["__metadata__"]["ninetynine"])
+    name, key = chance.choice(list(tensors)), chance.choice([*description, "cautions"])
+    own, size = tensors[name], len(tensors[name]["data"])
+    match chance.randrange(9):
+        case 0:
+            return whole[: chance.randrange(len(whole))]
+        case 1:
+            shape = chance.choice([own["shape"][::-1], [size // 4], *ODD_SHAPES])
+            own |= {"shape": shape, "data": (own["data"] * 200)[: 4 * math.prod(shape)]}
+        case 2:
+            dtype = chance.choice(list(SIZES))
+            own |= {"dtype": dtype, "data": (own["data"] * 2)[: size // 4 * SIZES[dtype]]}
+        case 3:
+            own["data"] = own["data"][4:] + np.float32(chance.choice(["nan", "inf", 7])).tobytes()
+        case 4:
+            lost = chance.choice([name, name.rpartition(".")[0], name.partition(".")[0]])
+            tensors = {other: v for other, v in tensors.items() if not other.startswith(lost)}
+        case 5:
+            tensors[chance.choice(["value", "layers.2.weight", "choice_layers.x", ""])] = own
+        case 6:
+            other = chance.choice(list(tensors))
+            tensors |= {name: tensors[other], other: own}
+        case 7:
+            description[key] = chance.choice(ODD_VALUES)
+        case _:
+            description.pop(key, None)
+    header, body = {"__metadata__": {"ninetynine": json.dumps(description)}}, b""
+    for name, own in tensors.items():
+        offsets = len(body), len(body := body + own["data"])
+        header[name] = {"dtype": own["dtype"], "shape": own["shape"], "data_offsets": offsets}
+    return len(text := json.dumps(header).encode()).to_bytes(8, "little") + text + body
+
+
+def test_a_spoiled_file_of_format_2_plays_as_it_did_or_is_refused_with_cause_and_fix(tmp_path):
+    whole, path = (SAMPLES / "policy-v2.safetensors").read_bytes(), tmp_path / "bad.safetensors"
+    digests, messages = set(), []
+    for seed in range(1000):
+        path.write_bytes(spoiled(whole, random.Random(seed)))
+        try:
+            digests.add(load_policy(path).digest)
+        except NinetyNineError as error:
+            messages.append(str(error).removeprefix(f"{path}: "))
+    assert digests == {small_policy().digest}
+    assert len(messages) > 800
+    clear = r".{15,400}[.?] (Copy or train it again|Upgrade ninetynine)\."
+    assert {own[:500] for own in messages if not re.fullmatch(clear, own)} == set()
