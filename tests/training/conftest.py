@@ -1,8 +1,18 @@
 import pytest
 
 
-@pytest.fixture
-def brief_monitoring(monkeypatch):
+@pytest.fixture(scope="module")
+def brief_monitoring():
     """Measuring would take longer than these tests' training does."""
-    monkeypatch.setattr("ninetynine_training.runs.monitoring._GAMES", 96)
-    monkeypatch.setattr("ninetynine_training.runs.monitoring._FINAL_MULTIPLE", 2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ninetynine_training.runs.monitoring._GAMES", 96)
+        patch.setattr("ninetynine_training.runs.monitoring._FINAL_MULTIPLE", 2)
+        yield
+
+
+@pytest.fixture(scope="module")
+def no_curves():
+    """So would drawing."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ninetynine_training.runs.run.draw_curve", lambda *_: None)
+        yield

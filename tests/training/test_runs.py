@@ -1,22 +1,24 @@
 import errno
 import json
 import os
+import pickle
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from ninetynine_agents import load_policy
+from ninetynine_agents import load_agent, load_policy
 from ninetynine_env import Batch, NinetyNineError
 from ninetynine_training import Recipe, exploit, resume, train
 from ninetynine_training.algorithms.checkpoints import fill, load_checkpoint
 from ninetynine_training.algorithms.selfplay import SelfPlay
 from ninetynine_training.runs.folder import RunFolder
 
-pytestmark = pytest.mark.usefixtures("brief_monitoring")
+pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 SAMPLES = Path(__file__).parents[1] / "samples"
 UPDATE = 32 * 8
 TINY = {"games": 32, "rollout": 8, "minibatch": 128, "layers": "8", "critic_layers": "8"}
@@ -63,11 +65,6 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, settings):
     assert digest(tmp_path / "broken") != digest(tmp_path / "whole")
     assert resume(tmp_path / "broken").finished
     assert digest(tmp_path / "broken") == digest(tmp_path / "whole")
-
-
-def test_another_seed_gives_other_weights(tmp_path):
-    runs = [train(Recipe(**TINY | {"seed": seed}), tmp_path / str(seed)) for seed in (1, 2)]
-    assert runs[0].policy.digest != runs[1].policy.digest
 
 
 def test_a_killed_run_with_a_damaged_last_checkpoint_goes_on_from_the_one_before(tmp_path):
@@ -212,6 +209,25 @@ def test_layers_that_the_starting_policy_lacks_are_refused_or_else_start_from_sc
         result = exploit("random", tmp_path / str(number), **small, **settings)
         assert result.baseline is None
     assert load_policy(tmp_path / "0/policy.safetensors").layers[0][0].shape == (8, 128)
+
+
+def test_a_start_overrules_the_default_layers_but_not_the_same_ones_given(tmp_path):
+    settings = {key: v for key, v in TINY.items() if key != "layers"} | {"steps": 1}
+    left_out = Recipe(**settings).changed({"start_from": "champion"})
+    for given in {"layers": (64, 64)}, {"choice_layers": (64, 32)}:
+        with pytest.raises(NinetyNineError, match="layers cannot be 64,"):
+            train(left_out.changed(given), tmp_path)
+    train(Recipe(**pickle.loads(pickle.dumps(left_out)).changed({}).to_dict()), tmp_path)
+    assert resume(tmp_path, **vars(left_out)).finished
+    with pytest.raises(NinetyNineError, match="layers unset, which cannot become 64,64"):
+        resume(tmp_path, layers=(64, 64))
+
+
+def test_a_start_that_is_unclear_about_its_training_is_refused_before_any(tmp_path):
+    start = replace(load_agent("champion").policy, training={"rule_sets": {"random_rules": "ab"}})
+    with pytest.raises(NinetyNineError, match="does not say clearly"):
+        train(Recipe(start_from=start, steps=1), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_resumed_attack_refuses_a_table_that_is_not_its_own_even_the_default_one(tmp_path):

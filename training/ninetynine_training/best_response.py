@@ -18,8 +18,8 @@ from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_training.algorithms.networks import hidden_widths
 from ninetynine_training.attacks import LOOKAHEAD, Attack, ExploitResult, save_result
 from ninetynine_training.lookahead import look_ahead, method_of
-from ninetynine_training.recipes.mixes import entries_of, name_of
-from ninetynine_training.recipes.recipe import SELF, Recipe, load_recipe
+from ninetynine_training.recipes.mixes import SELF, entries_of, name_of
+from ninetynine_training.recipes.recipe import Recipe, load_recipe
 from ninetynine_training.runs import loop as runs
 from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.measuring import Opposition

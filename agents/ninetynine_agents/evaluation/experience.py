@@ -25,8 +25,9 @@ class Experience:
         for entrant in entrants:
             if policy := entrant.policy:
                 self._opponents |= _bots_in(policy.training.get("opponents"))
-                self._rules += [policy.rules] if policy.rules else []
-                self._read(entrant.name, policy.training.get("rule_sets") or {})
+                listed, seeds = rule_sets_in(entrant.name, policy.training)
+                self._rules += [policy.rules, *listed] if policy.rules else listed
+                self._seeds.append(seeds)
 
     def has_met(self, opponent: str) -> bool:
         return bool({opponent, opponent.removesuffix("-v1")} & self._opponents)
@@ -49,17 +50,21 @@ class Experience:
             taken |= {own.rules for own in sample}
         return sample
 
-    def _read(self, name: str, rule_sets: Any) -> None:
-        try:
-            self._rules += map(Rules.from_dict, rule_sets.get("rules", ()))
-            if seeds := rule_sets.get("random_rules"):
-                start, stop = (whole_number("a seed", seed, 0, MAX_SEED) for seed in seeds)
-                self._seeds.append(range(start, stop))
-        except (AttributeError, TypeError, ValueError) as error:
-            raise NinetyNineError(
-                f'{name} does not say clearly what it trained on ({error}). Its "rule_sets" must '
-                'be a dict with "random_rules": [start, stop] or "rules": [rules as dicts].'
-            ) from None
+
+def rule_sets_in(name: str, training: Mapping[str, Any]) -> tuple[list[Rules], range]:
+    """The rules that a policy's notes spell out, and the seeds of `random_rules` that they name."""
+    try:
+        notes = training.get("rule_sets") or {}
+        start, stop = (
+            whole_number("a seed", seed, 0, MAX_SEED + 1)
+            for seed in notes.get("random_rules") or (0, 0)
+        )
+        return list(map(Rules.from_dict, notes.get("rules", ()))), range(start, stop)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise NinetyNineError(
+            f'{name} does not say clearly what it trained on ({error}). Its "rule_sets" must '
+            'be a dict with "random_rules": [start, stop] or "rules": [rules as dicts].'
+        ) from None
 
 
 def _seats(rules: Rules, suite: Suite) -> bool:

@@ -10,15 +10,27 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ninetynine_env import random_rules
-from ninetynine_env.errors import NinetyNineError, brief, known_keys
+from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key
+from ninetynine_env.files import is_file
 from ninetynine_env.mix import MAX_ENTRIES, Mix
 from ninetynine_env.players.agents import agent_name
 from ninetynine_env.rules.rules import Rules
-from ninetynine_training.recipes.checks import Check, exists, real
+from ninetynine_training.recipes.checks import (
+    Check,
+    exists,
+    list_of,
+    real,
+    split_numbers,
+    text_of,
+    whole,
+)
 
+SELF = "self"
 _SEEDS = re.compile(r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?\s*", re.I)
 _generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
 
@@ -81,6 +93,30 @@ def _written_entries(name: str, given: Any) -> Iterator[tuple[Any, float]]:
         yield entry, real(0, 1e12)(f"A weight in {name}", weight)
 
 
+def agent_from(name: str, given: Any) -> Any:
+    """A name or a path as text, or a live agent or policy as it is."""
+    if isinstance(given, Mapping) and isinstance(given.get("live"), str):
+        return Absent(given["live"])
+    if isinstance(given, str | os.PathLike):
+        return text_of(name, given)
+    parts = "__call__", "act", "act_batch", "layers"
+    if not isinstance(given, Absent) and not any(hasattr(given, part) for part in parts):
+        raise NinetyNineError(f"{name} must be a name, a path or an agent, not {brief(given)}.")
+    return given
+
+
+def opponent_from(name: str, given: Any) -> Any:
+    agent = agent_from(name, given)
+    return SELF if isinstance(agent, str) and name_key(agent) == SELF else agent
+
+
+def players_from(name: str, given: Any) -> tuple[int, ...] | Mix:
+    size = whole(2, MAX_PLAYERS)
+    check = mix_of(size) if isinstance(given, Mix) or is_written_mix(given) else None
+    players: tuple[int, ...] | Mix = (check or list_of(size, 8, split_numbers))(name, given)
+    return players
+
+
 def rules_from(name: str, given: Any) -> Rules | Mix:
     if isinstance(given, str) and (seeds := _SEEDS.fullmatch(given)):
         first, last = int(seeds[1]), int(seeds[2] or seeds[1])
@@ -92,6 +128,17 @@ def rules_from(name: str, given: Any) -> Rules | Mix:
     if isinstance(given, list | tuple) and all(isinstance(preset, str) for preset in given):
         given = ",".join(given)
     return Rules.from_dict(given) if isinstance(given, Mapping) else Rules.load(given)
+
+
+def rules_beside(folder: Path, rules: str) -> str | Path:
+    """Rules files that lie beside a recipe are found there, alone or in a mix."""
+    if is_file(folder / rules.strip()):
+        return folder / rules.strip()
+
+    def located(entry: re.Match[str]) -> str:
+        return str(folder / name) if is_file(folder / (name := entry[0].strip())) else entry[0]
+
+    return re.sub(r"[^|=]+", located, rules) if is_written_mix(rules) else rules
 
 
 def seed_of(rules: Rules) -> int | None:

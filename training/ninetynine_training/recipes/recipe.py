@@ -3,7 +3,6 @@
 # ruff: noqa: RUF009 (`_setting` makes a field)
 
 import dataclasses
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ninetynine_env.engine.state import MAX_PLAYERS, RECENT_PLAYS
-from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key, unknown
+from ninetynine_env.errors import NinetyNineError, known_keys, name_key, unknown
 from ninetynine_env.files import PathLike, check_format_version, expanded, is_file, read_toml
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
@@ -29,43 +28,25 @@ from ninetynine_training.recipes.checks import (
     whole,
 )
 from ninetynine_training.recipes.mixes import (
-    Absent,
+    SELF,
+    agent_from,
     entries_of,
     is_live,
-    is_written_mix,
     mix_of,
+    opponent_from,
     plain,
+    players_from,
+    rules_beside,
     rules_from,
 )
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent
-SELF = "self"
 MAX_ROLLOUT_STEPS = 2**22  # about 3 GB of states
 
 
-def _agent(name: str, given: Any) -> Any:
-    """A name or a path as text, or a live agent or policy as it is."""
-    if isinstance(given, Mapping) and isinstance(given.get("live"), str):
-        return Absent(given["live"])
-    if isinstance(given, str | os.PathLike):
-        return text_of(name, given)
-    parts = "__call__", "act", "act_batch", "layers"
-    if not isinstance(given, Absent) and not any(hasattr(given, part) for part in parts):
-        raise NinetyNineError(f"{name} must be a name, a path or an agent, not {brief(given)}.")
-    return given
-
-
-def _opponent(name: str, given: Any) -> Any:
-    agent = _agent(name, given)
-    return SELF if isinstance(agent, str) and name_key(agent) == SELF else agent
-
-
-def _players(name: str, given: Any) -> tuple[int, ...] | Mix:
-    size = whole(2, MAX_PLAYERS)
-    check = mix_of(size) if isinstance(given, Mix) or is_written_mix(given) else None
-    players: tuple[int, ...] | Mix = (check or list_of(size, 8, split_numbers))(name, given)
-    return players
+class _Unsaid(tuple[int, ...]):
+    """Default widths, which `start_from` may overrule. It may not overrule the same ones given."""
 
 
 def _setting(default: Any, check: Check, meaning: str, selfplay_only: bool = False) -> Any:
@@ -74,6 +55,17 @@ def _setting(default: Any, check: Check, meaning: str, selfplay_only: bool = Fal
 
 
 _LAYERS = list_of(whole(1, 2048), 8, split_numbers)
+
+
+def _policy_layers(widths: tuple[int, ...], meaning: str, selfplay_only: bool = False) -> Any:
+    default = _Unsaid(widths)
+
+    def check(name: str, given: Any) -> Any:
+        if isinstance(given, _Unsaid) and given == default:
+            return default
+        return default if given is None else _LAYERS(name, given)
+
+    return _setting(default, check, meaning, selfplay_only)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,12 +82,12 @@ class Recipe:
     )
     players: tuple[int, ...] | Mix | None = _setting(
         None,
-        optional(_players),
+        optional(players_from),
         'the table size, or several as 2,3,4 or "2=3 | 6"; by default, one more than opponents',
     )
     opponents: tuple[Any, ...] = _setting(
         (SELF,),
-        list_of(mix_of(_opponent), MAX_PLAYERS - 1, split_agents),
+        list_of(mix_of(opponent_from), MAX_PLAYERS - 1, split_agents),
         'self; or for all other seats or for each, an agent or a mix, as "champion=3 | random"',
     )
     version: int | None = _setting(
@@ -121,10 +113,10 @@ class Recipe:
     rollout: int = _setting(16, whole(1, 4096), "moves in each game between updates")
     minibatch: int = _setting(2048, whole(8, MAX_ROLLOUT_STEPS), "moves in a gradient step")
     epochs: int = _setting(1, whole(1, 100), "passes over each rollout")
-    layers: tuple[int, ...] = _setting((64, 64), _LAYERS, "widths of the policy's hidden layers")
+    layers: tuple[int, ...] = _policy_layers((64, 64), "widths of the policy's hidden layers")
     critic_layers: tuple[int, ...] = _setting((64, 64), _LAYERS, "the same for the critic")
-    choice_layers: tuple[int, ...] = _setting(
-        (64, 32), _LAYERS, "on version 1, the same for scoring each choice", selfplay_only=True
+    choice_layers: tuple[int, ...] = _policy_layers(
+        (64, 32), "on version 1, the same for scoring each choice", selfplay_only=True
     )
     learning_rate: float = _setting(3e-3, real(1e-8, 1), "Adam's rate at the start")
     final_learning_rate: float = _setting(3e-4, real(0, 1), "and at the end; linear between")
@@ -158,7 +150,7 @@ class Recipe:
         False, flag, "learn nothing from a move with one legal action", selfplay_only=True
     )
     start_from: Any = _setting(
-        "", _agent, "a trained policy to go on from; it sets the layers", selfplay_only=True
+        "", agent_from, "a trained policy to go on from; it sets the layers", selfplay_only=True
     )
     critic_warmup: float = _setting(
         0.0,
@@ -181,7 +173,7 @@ class Recipe:
     checkpoint_seconds: float = _setting(30.0, real(0, 1e8), "time between checkpoints")
     monitor: Any = _setting(
         "",
-        mix_of(_agent),
+        mix_of(agent_from),
         "the agent that progress is measured against; by default the opponents, or tactician",
     )
 
@@ -252,9 +244,14 @@ class Recipe:
         seats = setting if isinstance(setting, tuple) else (setting,)
         return [entry for seat in seats for entry in entries_of(seat) if is_live(entry)]
 
+    def asked(self, name: str) -> Any:
+        """A setting, or None if it was left out and `start_from` sets it."""
+        value = getattr(self, name)
+        return None if isinstance(value, _Unsaid) and self.start_from else value
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `Recipe(**…)` takes back. Of a live object it keeps only the name."""
-        return {key: plain(value) for key, value in vars(self).items()}
+        return {name: plain(self.asked(name)) for name in vars(self)}
 
     @classmethod
     def checked(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -265,8 +262,8 @@ class Recipe:
 
     def has(self, name: str, value: Any) -> bool:
         """Whether a checked setting says what this recipe does already."""
-        own = getattr(self, name)
-        if name == "players" and own is None:
+        own = getattr(self, name) if isinstance(value, _Unsaid) else self.asked(name)
+        if name == "players" and own is None and value is not None:
             own = self.table_sizes
         elif name == "version" and own is None and not self.start_from:
             own = None if value is None else self.observation_version
@@ -323,19 +320,8 @@ def load_recipe(source: PathLike = "selfplay", **changes: Any) -> Recipe:
         version = whole(1, 10**9)("format", table.pop("format", FORMAT_VERSION))
         check_format_version("recipe", version, FORMAT_VERSION)
         if isinstance(table.get("rules"), str):
-            table["rules"] = _beside(expanded(path).parent, table["rules"])
+            table["rules"] = rules_beside(expanded(path).parent, table["rules"])
         recipe = Recipe(**table)
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
     return recipe.changed(changes)
-
-
-def _beside(folder: Path, rules: str) -> str | Path:
-    """Rules files that lie beside a recipe are found there, alone or in a mix."""
-    if is_file(folder / rules.strip()):
-        return folder / rules.strip()
-
-    def located(entry: re.Match[str]) -> str:
-        return str(folder / name) if is_file(folder / (name := entry[0].strip())) else entry[0]
-
-    return re.sub(r"[^|=]+", located, rules) if is_written_mix(rules) else rules

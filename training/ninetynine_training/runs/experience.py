@@ -1,10 +1,10 @@
 """What a trained policy's file says that it has met, so that benchmarks can mark it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ninetynine_agents import Policy
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
+from ninetynine_agents.evaluation.experience import rule_sets_in
 from ninetynine_env.errors import name_key
 from ninetynine_env.rules.rules import Rules
 from ninetynine_training.recipes.mixes import name_of, seed_of
@@ -26,16 +26,14 @@ def opponents_met(recipe: Recipe, start: Policy | None) -> list[str]:
 
 def rule_sets_played(recipe: Recipe, start: Policy | None) -> dict[str, Any]:
     """The longest run of `random_rules`' seeds as [start, stop], and all other rules in full."""
-    earlier = start.training.get("rule_sets") if start else None
-    earlier = earlier if isinstance(earlier, Mapping) else {}
+    earlier, span = rule_sets_in("start_from", start.training if start else {})
     played = [*recipe.rule_sets, *([start.rules] if start and start.rules else [])]
     seeds = [seed_of(rules) for rules in played]
-    span = range(*earlier.get("random_rules") or _longest_run(set(seeds)))
+    span = span or range(*_longest_run(set(seeds)))
     listed = [
         rules for rules, seed in zip(played, seeds, strict=True) if seed is None or seed not in span
     ]
-    rules = [own.to_dict() for own in dict.fromkeys(listed)]
-    rules += [own for own in earlier.get("rules", ()) if own not in rules]
+    rules = [own.to_dict() for own in dict.fromkeys(listed + earlier)]
     return ({"random_rules": [span.start, span.stop]} if span else {}) | {"rules": rules}
 
 

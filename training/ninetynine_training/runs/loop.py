@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ninetynine_agents import Policy
+from ninetynine_agents.evaluation.experience import rule_sets_in
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
@@ -100,7 +101,7 @@ def resumed_recipe(saved: Recipe, changes: Mapping[str, Any], where: PathLike) -
                 f"them again, as in resume(folder, {name}=...)."
             )
     clashes = [
-        _clash(name, getattr(saved, name), value)
+        _clash(name, saved.asked(name), value)
         for name, value in changes.items()
         if name not in (*_FREE_ON_RESUME, *live) and not saved.has(name, value)
     ]
@@ -136,7 +137,6 @@ def _as_typed(value: Any) -> str:
 
 
 def starting_policy(recipe: Recipe, layers_given: bool = False) -> Policy | None:
-    """A recipe cannot tell its default layers from the same ones given, but a caller may."""
     if not recipe.start_from:
         return None
     name, setups = name_of(recipe.start_from), Setups(recipe.rules, recipe.num_players, None)
@@ -155,10 +155,11 @@ def starting_policy(recipe: Recipe, layers_given: bool = False) -> Policy | None
     if not policy.choice_layers:
         fixed["past_plays"] = Recipe.past_plays
     for key, own in fixed.items():
-        wanted = getattr(recipe, key)
-        if wanted != own and (wanted != getattr(Recipe, key) or (layers_given and key == "layers")):
+        wanted = recipe.layers if layers_given and key == "layers" else recipe.asked(key)
+        if wanted not in (None, own):
             raise NinetyNineError(
                 f"{key} cannot be {_as_typed(wanted)} in a run that starts from {name}, which has "
                 f"{_as_typed(own) or 'none'}. Leave one out."
             )
+    rule_sets_in(name, policy.training)  # here, and not at the first checkpoint
     return policy
