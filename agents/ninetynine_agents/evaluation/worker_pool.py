@@ -1,7 +1,9 @@
 """Processes that end with their parent. loky's need no main guard, and run from notebooks."""
 
 import contextlib
+import gc
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -21,7 +23,8 @@ class WorkerPool:
     """Its workers start at the first call, and again at the first after `close`."""
 
     def __init__(self, workers: int, prepare: Callable[..., None], *arguments: object) -> None:
-        self._workers, self._preparation = workers, (prepare, *arguments)
+        # As bytes, so that a worker imports what they need only after `_begin` has set it up.
+        self._workers, self._preparation = workers, pickle.dumps((prepare, *arguments))
         self._pool: Any = None
         self._lifeline: tuple[Any, ...] = ()
 
@@ -31,7 +34,7 @@ class WorkerPool:
             self._pool = loky.ProcessPoolExecutor(
                 self._workers,
                 initializer=_begin,
-                initargs=(self._lifeline[0], *self._preparation),
+                initargs=(self._lifeline[0], self._preparation),
                 env=ONE_THREAD,
             )
         with _holding_ctrl_c():
@@ -60,11 +63,13 @@ def _holding_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _begin(lifeline: Any, prepare: Callable[..., None], *arguments: object) -> None:
+def _begin(lifeline: Any, preparation: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all; the parent acts on it
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+    gc.set_threshold(100_000)  # importing torch makes many objects and no garbage
+    prepare, *arguments = pickle.loads(preparation)
     prepare(*arguments)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import filelock
 
 from ninetynine_agents import Policy, load_policy, save_policy
+from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
 from ninetynine_agents.policies.policy_file import POLICY_FILE
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import (
@@ -29,7 +30,6 @@ from ninetynine_training.recipes.recipe import Recipe
 
 FORMAT_VERSION = 1
 RUN_FILE, SEEDS_FILE = "run.json", "seeds.json"
-MAX_SEEDS = 100
 _LOCK_FILE = ".lock"
 _DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them
 _OWN_NAMES = {RUN_FILE, POLICY_FILE, "curve.png", "resume", "checkpoints", "tensorboard"}

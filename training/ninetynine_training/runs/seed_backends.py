@@ -47,7 +47,7 @@ def open_places(
             needs, room = _room_on_ray(recipe)
             places = [_OnRay(needs) for _ in range(min(seeds, workers or room))]
         elif workers is not None and workers > 1:
-            places = [_InProcess() for _ in range(min(seeds, workers))]
+            places = [_OnLocalWorker() for _ in range(min(seeds, workers))]
         else:
             places = [_Here()]
         for place in places:
@@ -70,7 +70,7 @@ class _Here:
         pass
 
 
-class _InProcess:
+class _OnLocalWorker:
     """A pool of one, so that every order reaches the process that holds the run."""
 
     deaths: tuple[type[Exception], ...] = (loky.BrokenProcessPool,)

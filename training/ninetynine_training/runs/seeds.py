@@ -11,16 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scipy import special
-
 from ninetynine_agents import Policy
 from ninetynine_agents.evaluation.backends import MAX_WORKERS
+from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
+from ninetynine_agents.evaluation.intervals import student_t
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.seeds import MAX_SEED
 from ninetynine_training.algorithms.hardware import choose_device
 from ninetynine_training.recipes.recipe import Recipe
-from ninetynine_training.runs.folder import MAX_SEEDS, RunFolder, SeedsFolder
+from ninetynine_training.runs.folder import RunFolder, SeedsFolder
 from ninetynine_training.runs.interrupts import stop_requests
 from ninetynine_training.runs.loop import check_report, completed, resumed_recipe, starting_policy
 from ninetynine_training.runs.measuring import Opposition
@@ -262,7 +262,7 @@ def _mean(points: Sequence[Measurement]) -> Measurement:
     """With Student's interval, since seeds are few."""
     rates = [point.win_rate for point in points]
     mean, error = statistics.fmean(rates), statistics.stdev(rates) / len(rates) ** 0.5
-    margin = float(special.stdtrit(len(rates) - 1, 0.975)) * error
+    margin = student_t(len(rates) - 1) * error
     return Measurement(
         steps=round(statistics.fmean(point.steps for point in points)),
         seconds=statistics.fmean(point.seconds for point in points),
