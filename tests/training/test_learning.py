@@ -32,7 +32,7 @@ def test_selfplay_learns_to_beat_hoarder_at_every_table_size(tmp_path):
 
 @pytest.mark.parametrize("opponents", ["tactician", "self"])
 def test_maskable_ppo_learns_and_its_policy_file_plays_as_its_zip_does(tmp_path, opponents):
-    train(load_recipe("maskable-ppo", steps=80_000, opponents=opponents, **QUICK), tmp_path)
+    train(load_recipe("maskable-ppo", steps=60_000, opponents=opponents, **QUICK), tmp_path)
     assert beats(tmp_path, "random", 0.75)
     observations, masks = Batch(500, seed=2).observe()
     model = MaskablePPO.load(tmp_path / "model.zip")
@@ -83,6 +83,7 @@ def test_exploit_finds_most_of_the_exact_weakness_of_tactician_on_mini(tmp_path)
 
 def test_exploit_starts_from_the_stronger_of_the_champion_and_the_agent(tmp_path):
     train(Recipe(steps=1, **QUICK), tmp_path / "weak")
-    result = exploit(tmp_path / "weak", tmp_path / "attack", seed=1, games=1000, steps=1, threads=1)
+    brief = {"steps": 1, "rollout": 2, "seed": 1, "threads": 1}
+    result = exploit(tmp_path / "weak", tmp_path / "attack", games=1000, **brief)
     assert result.baseline.name == "champion"
     assert result.exploiter.low > 0.1

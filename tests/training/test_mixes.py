@@ -6,11 +6,12 @@ from ninetynine_agents import load_agent, load_policy, match
 from ninetynine_env import Mix, NinetyNineError, Rules, random_rules
 from ninetynine_training import Recipe, exploit, resume, train
 
-pytestmark = pytest.mark.usefixtures("brief_monitoring")
+pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 UPDATE = 32 * 8
 SMALL = {"games": 32, "rollout": 8, "minibatch": 128, "critic_layers": "8", "seed": 1, "threads": 1}
 TINY = SMALL | {"layers": "8", "steps": 4 * UPDATE}
 STEADY = {"final_learning_rate": 3e-3, "final_entropy": 0.02}  # so a longer run begins alike
+BRIEF = {"steps": 1, "rollout": 2, "seed": 1, "threads": 1}
 MIXED = {"rules": "standard | taiwan | random 0-2", "players": "2=2 | 6"}
 
 
@@ -109,25 +110,23 @@ def test_a_network_that_does_not_fit_the_run_is_refused(tmp_path, settings, mess
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("option", [{"past_plays": 1}, {"hand_guessing": 1}, {"skip_forced": True}])
-def test_each_optional_way_to_learn_changes_the_weights(tmp_path, option):
-    plain, other = (
-        train(Recipe(version=1, **TINY | own), tmp_path / str(len(own))) for own in ({}, option)
-    )
-    assert plain.policy.digest != other.policy.digest
+def test_each_optional_way_to_learn_changes_the_weights(tmp_path):
+    options = {}, {"past_plays": 1}, {"hand_guessing": 1}, {"skip_forced": True}
+    recipes = (Recipe(version=1, **TINY | own) for own in options)
+    assert len({train(own, tmp_path / str(n)).policy.digest for n, own in enumerate(recipes)}) == 4
 
 
 @pytest.mark.parametrize(("rules", "players"), [(random_rules(5000), 2), ("standard", 6)])
 def test_exploit_starts_from_the_generalist_where_the_champion_cannot_play(
     tmp_path, rules, players
 ):
-    result = exploit("random", tmp_path, rules=rules, players=players, games=600, steps=1, seed=1)
+    result = exploit("random", tmp_path, rules=rules, players=players, games=600, **BRIEF)
     assert result.baseline.name == "generalist"
     assert result.lower_bound > 0.05
 
 
 def test_exploit_weighs_the_entries_of_a_mix(tmp_path):
     pool = Mix([load_agent("champion"), "random"], [3, 1])
-    result = exploit(pool, tmp_path, games=6000, steps=1, seed=1, threads=1)
+    result = exploit(pool, tmp_path, games=6000, **BRIEF)
     assert result.agent == "a mix of champion, random"
     assert result.baseline.low < 0.406 / 4 < result.baseline.high  # champion wins 90.6% of those

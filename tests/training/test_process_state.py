@@ -9,7 +9,7 @@ import torch
 
 from ninetynine_training import Recipe, train
 
-pytestmark = pytest.mark.usefixtures("brief_monitoring")
+pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 TINY = {"games": 16, "rollout": 4, "minibatch": 32, "layers": "8", "steps": 128, "seed": 1}
 ALGORITHMS = [{"precision": "bfloat16"}, {"algo": "maskable-ppo"}]
 OPPONENTS = """

@@ -12,7 +12,7 @@ from ninetynine_agents import load_policy
 from ninetynine_env import NinetyNineError
 from ninetynine_training import Recipe, resume, resume_seeds, train, train_seeds
 
-pytestmark = pytest.mark.usefixtures("brief_monitoring")
+pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 SAMPLE = Path(__file__).parents[1] / "samples" / "seeds-v1"
 UPDATE = 32 * 8
 TINY = {"games": 32, "rollout": 8, "minibatch": 128, "layers": "8", "critic_layers": "8"}
@@ -26,7 +26,7 @@ def _an_update_an_order(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def alone(tmp_path_factory):
+def alone(tmp_path_factory, brief_monitoring, no_curves):
     """The weights of seeds 1 and 2, each trained as a single run."""
     recipes = (Recipe(**TINY, seed=seed, threads=1) for seed in (1, 2))
     return [train(recipe, tmp_path_factory.mktemp("alone")).policy.digest for recipe in recipes]
@@ -54,6 +54,7 @@ def test_each_seed_is_the_single_run_of_that_seed_and_the_band_is_their_mean(tmp
     result = train_seeds(Recipe(**TINY), tmp_path, 3)
     assert [run.folder.name for run in result.runs] == ["seed-1", "seed-2", "seed-3"]
     assert digests(tmp_path)[:2] == alone
+    assert len(set(digests(tmp_path))) == 3
     steps = [UPDATE * updates for updates in (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 11)]
     for curve in result.curve, *(run.curve for run in result.runs):
         assert [point.steps for point in curve] == steps

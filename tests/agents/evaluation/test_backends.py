@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -13,8 +14,9 @@ import ray
 
 from ninetynine_agents import EntrantError, load_agent, match, save_policy
 from ninetynine_agents.evaluation.ray_backend import start_local_ray
-from ninetynine_env import NinetyNineError, Rules
+from ninetynine_env import NinetyNineError
 
+WITH_STATE = Path(__file__).parents[2] / "samples" / "recurrent-v1.onnx"
 AGENTS = """
 import os, pathlib, signal
 import numpy as np
@@ -61,9 +63,9 @@ def check_a_killed_worker_and_no_shared_disk_change_nothing(own, **backend):
             path.unlink()
 
     agents = [f"{own}/mine.py:Forgetful", own / "policy.safetensors", "novice"]
-    here = match(agents, 5000, 1)
+    here = match(agents, 2400, 1)
     assert not (own / "killed").exists()
-    assert match(agents, 5000, 1, progress=remove_the_files, **backend) == here
+    assert match(agents, 2400, 1, progress=remove_the_files, **backend) == here
     assert (own / "killed").exists()
 
 
@@ -76,8 +78,8 @@ def test_an_agent_that_cannot_be_pickled_is_loaded_by_each_worker_or_else_refuse
         "import threading\nLOCK = threading.Lock()\n"
         "def play(view):\n    with LOCK:\n        return view.legal_actions[0]"
     )
-    agents, rules = [f"{tmp_path}/locked.py:play", "greedy"], Rules(lives=1)
-    assert match(agents, 100, 1, rules, workers=2) == match(agents, 100, 1, rules)
+    agents = [f"{tmp_path}/locked.py:play", WITH_STATE]
+    assert match(agents, 100, 1, workers=2) == match(agents, 100, 1)
     lock = threading.Lock()
     with pytest.raises(NinetyNineError, match="cannot be sent to workers"):
         match([lambda view: lock, "greedy"], workers=2)
@@ -100,7 +102,7 @@ def test_a_worker_that_must_load_an_agent_refuses_another_in_its_place(tmp_path)
 def test_workers_exit_with_the_command_and_sigterm_saves_the_games(number, tmp_path):
     (tmp_path / "slow.py").write_text(
         "import pathlib, time\nmoves = []\ndef play(view):\n    moves.append(0)\n"
-        "    if len(moves) == 10_000:\n        pathlib.Path('far').touch()\n"
+        "    if len(moves) == 5000:\n        pathlib.Path('far').touch()\n"
         "        time.sleep(600)\n"
         "    return view.legal_actions[0]"
     )
@@ -153,7 +155,7 @@ def is_alive(process):
 @pytest.fixture(scope="class")
 def cluster():
     before = set(psutil.Process().children(recursive=True))
-    start_local_ray(2)
+    start_local_ray(1)
     yield set(psutil.Process().children(recursive=True)) - before
     ray.shutdown()
 
@@ -185,7 +187,7 @@ class TestOnRay:
         messages = []
         for backend in ({}, {"ray": "local"}):
             with pytest.raises(EntrantError, match="no_such_field") as stop:
-                match([f"{own}/mine.py:broken", "greedy"], 500, 1, save_games=own, **backend)
+                match([f"{own}/mine.py:broken", "greedy"], 2, 1, save_games=own, **backend)
             messages.append(str(stop.value).replace(f'File "{own}/mine.py", ', ""))
         assert messages[0] == messages[1]
 

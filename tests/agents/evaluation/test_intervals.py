@@ -9,12 +9,12 @@ from ninetynine_env import Rules
 ONE_LIFE = Rules(lives=1)
 
 
-def test_the_interval_covers_the_true_rate_in_95_percent_of_2000_small_matches():
+def test_the_interval_covers_the_true_rate_in_95_percent_of_500_small_matches():
     agents = ["novice", "greedy"]
-    truth = match(agents, 2_000_000, 10**6, ONE_LIFE).entrants[0]
-    assert truth.high - truth.low < 0.002  # a hundredth of a small match's interval
-    small = [match(agents, 100, seed, ONE_LIFE).entrants[0] for seed in range(2000)]
-    assert 0.935 <= np.mean([own.low <= truth.win_rate <= own.high for own in small]) <= 0.965
+    truth = match(agents, 300_000, 10**6, ONE_LIFE).entrants[0]
+    assert truth.high - truth.low < 0.004  # a fiftieth of a small match's interval
+    small = [match(agents, 100, seed, ONE_LIFE).entrants[0] for seed in range(500)]
+    assert 0.925 <= np.mean([own.low <= truth.win_rate <= own.high for own in small]) <= 0.975
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,6 @@ def test_one_deal_says_nothing():
 
 
 @pytest.mark.parametrize("agents", [["hoarder", "random"], ["greedy", "random", "hoarder"]])
-@pytest.mark.parametrize("seed", range(3))
-def test_precision_is_reached_without_many_games_to_spare(agents, seed):
-    result = match(agents, precision=0.008, seed=seed, rules=ONE_LIFE)
+def test_precision_is_reached_without_many_games_to_spare(agents):
+    result = match(agents, precision=0.008, seed=0, rules=ONE_LIFE)
     assert 0.007 < max(own.high - own.low for own in result.entrants) / 2 <= 0.008

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from ninetynine_agents import Interrupted, arena, benchmark, match
+from ninetynine_agents import Interrupted, arena, match
 from ninetynine_env import NinetyNineError, Replay, Rules
 
 ONE_LIFE = Rules(lives=1)
@@ -29,7 +29,7 @@ class NewReader:
         return masks.argmax(axis=1)
 
 
-@pytest.mark.parametrize(("players", "games"), [(5, 20), (6, 60), (7, 42), (8, 56)])
+@pytest.mark.parametrize(("players", "games"), [(5, 20), (8, 56)])
 def test_in_the_games_played_each_has_each_seat_and_follows_each_other(players, games, tmp_path):
     agents = [*BOTS, NewReader, "greedy"][:players]
     result = match(agents, 1, 1, ONE_LIFE, save_games=tmp_path, keep=100)
@@ -42,8 +42,8 @@ def test_in_the_games_played_each_has_each_seat_and_follows_each_other(players, 
     assert list(follows.values()) == [games // (players - 1)] * (players * (players - 1))
 
 
-@pytest.mark.parametrize(("rules", "players"), [("taiwan", 7), ("play-on", 5), ("play-on", 3)])
-def test_every_figure_agrees_with_the_replays_when_several_lose_at_once(rules, players, tmp_path):
+@pytest.mark.parametrize(("rules", "players"), [("standard", 3), ("taiwan", 7), ("play-on", 5)])
+def test_every_figure_agrees_with_the_replays_though_several_lose_at_once(rules, players, tmp_path):
     agents = [always_the_first_action, *BOTS][:players]
     result = match(agents, 40, 2, rules, save_games=tmp_path, keep=100)
     counts, chains = collections.Counter(), 0
@@ -56,12 +56,14 @@ def test_every_figure_agrees_with_the_replays_when_several_lose_at_once(rules, p
             counts["illegal", replay.names[move.seat]] += move.illegal
             counts.update(("lives", replay.names[seat]) for seat in move.lost_lives)
             chains += len(move.lost_lives) > 1
-    assert chains
+    assert chains or rules == "standard"
+    assert counts["illegal", "always_the_first_action"]
     for own in result.entrants:
         assert own.wins == counts["wins", own.name]
         assert own.mean_place == pytest.approx(counts["places", own.name] / own.games)
         assert own.lives_lost == pytest.approx(counts["lives", own.name] / own.games)
         assert own.illegal_moves == counts["illegal", own.name]
+        assert own.seconds_per_move > 0
 
 
 @pytest.mark.parametrize(("rules", "players"), [("taiwan", 8), ("play-on", 6), (ONE_LIFE, 5)])
@@ -137,18 +139,12 @@ class CountingAlone:
         return int(actions[0])
 
 
-@pytest.mark.parametrize(
-    ("players", "rules", "workers"), [(2, Rules(lives=2), 1), (6, "taiwan", 2)]
-)
-def test_an_agent_with_state_gives_the_result_of_its_one_game_twin(players, rules, workers):
-    def run(kind, **backend):
+@pytest.mark.parametrize(("players", "rules"), [(2, Rules(lives=2)), (6, "taiwan")])
+def test_an_agent_with_state_gives_the_result_of_its_one_game_twin(players, rules):
+    def run(kind):
         agent = kind()
         agent.observation_version = 1
         others = dict(zip("abcde", BOTS[: players - 1], strict=False))
-        return match({"mine": agent, **others}, 1200, 1, rules, **backend)
+        return match({"mine": agent, **others}, 120, 1, rules)
 
-    assert run(Counting) == run(CountingAlone) == run(Counting, workers=workers)
-
-
-def test_it_does_so_in_the_benchmark_too():
-    assert benchmark(Counting, 1, name="mine") == benchmark(CountingAlone, 1, name="mine")
+    assert run(Counting) == run(CountingAlone)

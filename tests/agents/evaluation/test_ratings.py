@@ -1,4 +1,5 @@
 import csv
+import functools
 import io
 import itertools
 import math
@@ -46,7 +47,13 @@ def test_ratings_from_pairs_recover_known_strengths_inside_honest_intervals(play
     assert 0.92 <= np.mean((spans[..., 0] <= elo[1:]) & (elo[1:] <= spans[..., 1])) < 0.995
 
 
-@pytest.mark.parametrize("deals", [2, 5, 10, 64])
+@functools.cache
+def told_apart(won, lost, split):
+    rankings = [np.repeat([[2, 0], [0, 2], [1, 1]], (won, lost, split), axis=0)]
+    return fit_ratings(2, np.array([[0, 1]]), rankings, 1, won).interval(0, 1)[0] > 0
+
+
+@pytest.mark.parametrize("deals", [2, 5, 10, 32])
 @pytest.mark.parametrize("split", [0.5, 0.7, 0.93])
 def test_equal_agents_are_told_apart_at_most_once_in_twenty(deals, split):
     """Exactly, over every outcome. `split` is the chance that each wins one game of a deal."""
@@ -55,12 +62,8 @@ def test_equal_agents_are_told_apart_at_most_once_in_twenty(deals, split):
         for won in range(lost + 1, deals - lost + 1):
             counts = won, lost, deals - won - lost
             odds = 2 * stats.multinomial.pmf(counts, deals, [one_sided, one_sided, split])
-            rankings = [np.repeat([[2, 0], [0, 2], [1, 1]], counts, axis=0)]
             # What is rare, or far from any verdict, is not worth a fit.
-            if won - lost > math.sqrt(won + lost) and (
-                odds < 1e-4
-                or fit_ratings(2, np.array([[0, 1]]), rankings, 1, won).interval(0, 1)[0] > 0
-            ):
+            if won - lost > math.sqrt(won + lost) and (odds < 1e-4 or told_apart(*counts)):
                 chance += odds
     assert chance <= 0.05
 

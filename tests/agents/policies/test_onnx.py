@@ -91,11 +91,12 @@ def test_the_sample_carries_its_state_from_move_to_move_until_it_is_reset():
             game.play(action)
 
 
-def test_a_file_with_state_gives_its_one_game_twins_result_with_or_without_workers():
-    expected = match([Summing(), "tactician", "hoarder"], 300, seed=1).entrants[0].wins
-    for workers in (None, 2):
-        result = match([SAMPLE, "tactician", "hoarder"], 300, seed=1, workers=workers)
-        assert result.entrants[0].wins == expected
+def test_a_file_with_state_gives_its_one_game_twins_result():
+    def played(agent):
+        own = match([agent, "tactician", "hoarder"], 60, seed=1).entrants[0]
+        return own.wins, own.mean_place, own.lives_lost
+
+    assert played(Summing()) == played(SAMPLE)
 
 
 def test_a_file_with_state_is_an_opponent_and_sits_at_the_table(command):

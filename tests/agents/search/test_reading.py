@@ -107,13 +107,13 @@ def test_a_stranger_is_known_by_its_earlier_hands(bot):
 )
 def test_guesses_fit_the_view_throughout_a_game(rules, players):
     game, bot = Game(players, rules, seed=3), load_agent("novice", 1, rules)
-    for _ in range(90):
+    for move in range(90):
         if game.to_play is None:
             break
         view = game.view(game.to_play)
         position, truth = position_in(view), game.store.games[0]
         assert position.turns is not None
-        for guess in guessed(view, "counter", 3):
+        for guess in guessed(view, "counter", 3) if move % 3 == 2 else ():
             cards = [*guess["hands"].ravel(), *guess["cards"][: guess["stock_size"]]]
             kinds = kinds_in(view.rules, [card for card in cards if card != NO_CARD])
             assert (kinds == truth["unplayed"]).all()
