@@ -1,12 +1,8 @@
-"""Every reader, given damaged input, loads it or raises our error, in bounded memory.
-
-Set NINETYNINE_FUZZ to a number to try that many times as many inputs.
-"""
+"""Every reader, given damaged input, loads it or raises our error, in bounded memory."""
 
 import contextlib
 import io
 import json
-import os
 import random
 import re
 import tracemalloc
@@ -17,11 +13,11 @@ import pytest
 
 from ninetynine_agents import load_agent, load_policy
 from ninetynine_agents.policies.sb3_zip import load_sb3_zip
-from ninetynine_env import Card, Game, NinetyNineError, Replay, Rules
+from ninetynine_env import Card, Game, NinetyNineError, Replay, Rules, Snapshot
 from ninetynine_training.recipes.recipe import load_recipe
+from support.fuzzing import TIMES, read_or_none
 
 SAMPLES = Path(__file__).parent / "samples"
-TIMES = int(os.environ.get("NINETYNINE_FUZZ", "1"))
 VALUE = re.compile(rb'"[^"\\\n]*"|-?\d[\d.e_-]*|true|false|null|\[[^\[\]]*\]|\{[^{}]*\}')
 VALUES = [
     *b'0 1 -1 2 255 1.5 1e999 nan inf NaN true null "" "x" "K" "AS" "~"'.split(),
@@ -47,11 +43,11 @@ def damaged(content, chance):
     return content
 
 
-def damaged_policy(content, chance):
+def damaged_safetensors(content, chance):
     """Often with the header's length put right, so that the damage gets past the first check."""
     end = 8 + int.from_bytes(content[:8], "little")
     header = content[8:end]
-    match chance.randrange(3):
+    match chance.randrange(3 if b"__metadata__" in header else 2):
         case 0:
             return damaged(content, chance)
         case 1:
@@ -80,30 +76,35 @@ def damaged_zip(content, chance):
 
 def use_rules(path):
     game = Game(rules=path, seed=1)
-    game.play(game.legal_actions[0])
+    return game.play(game.legal_actions[0])
 
 
 READERS = {
-    "rules": (use_rules, "rules-v1.toml", damaged, 500),
+    "rules": (use_rules, "rules-v1.toml", damaged, 250),
+    "rules with suits": (use_rules, "rules-v1-suits.toml", damaged, 250),
     "recipe": (load_recipe, "recipe-v1.toml", damaged, 300),
     "replay": (Replay.load, "replay-v1.json", damaged, 400),
-    "policy": (load_policy, "policy-v1.safetensors", damaged_policy, 400),
+    "policy": (load_policy, "policy-v1.safetensors", damaged_safetensors, 200),
+    "policy of choices": (load_policy, "policy-v2.safetensors", damaged_safetensors, 200),
     "zip": (load_sb3_zip, "maskable-ppo.zip", damaged_zip, 200),
 }
 
 
-@pytest.mark.parametrize("kind", READERS)
-def test_damaged_file_loads_or_gets_a_short_clear_error(kind, tmp_path):
-    read, sample, damage, count = READERS[kind]
-    content, path, refused = (SAMPLES / sample).read_bytes(), tmp_path / sample, []
+def read_snapshot(path):
+    return Snapshot.from_bytes(path.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("read", "sample", "damage", "count"),
+    [*READERS.values(), (read_snapshot, "snapshot-v1.safetensors", damaged_safetensors, 300)],
+    ids=[*READERS, "snapshot"],
+)
+def test_damaged_file_loads_or_gets_a_short_clear_error(read, sample, damage, count, tmp_path):
+    content, path, refused = (SAMPLES / sample).read_bytes(), tmp_path / sample, 0
     for seed in range(count * TIMES):
         path.write_bytes(damage(content, random.Random(seed)))
-        try:
-            read(path)
-        except NinetyNineError as error:
-            refused.append(str(error))
-    assert count * TIMES / 4 < len(refused) < count * TIMES
-    assert [message[:300] for message in refused if len(message) > 1_200] == []
+        refused += read_or_none(read, path) is None
+    assert count * TIMES / 4 < refused < count * TIMES
 
 
 def test_typed_text_is_understood_or_gets_our_error():
@@ -116,6 +117,65 @@ def test_typed_text_is_understood_or_gets_our_error():
             with contextlib.suppress(NinetyNineError):
                 understood.add(type(read(text)))
     assert understood >= {Card, Rules}
+
+
+CARD_WORDS = "K J q 10 10s 5h Ks AS red black the of and , / ♥ - ' joker twos hearts wild"
+EFFECT_WORDS = f"""0 1 5 11 99 200 - + ± −3 / or , and = set to minus plus the total limit pass skip
+    reverse choose next player x2 ² \u0663 1e3 \0 {"9" * 5000}"""
+SETTING_KEYS = "limit floor Hand-Size lives max_moves jokers decks copies lead when_stuck presets"
+OPTION_KEYS = "add set set_to to_limit skip reverse choose barred_at_limit"
+PLAIN = [0, 1, 2, 4, 8, -5, 50, 99, 2.0, 0.5, 2**62, True, "2", "none", "rotate", "taiwan", [], {}]
+
+
+def any_rules_table(chance):
+    """Keys and effects put together from the words of real ones."""
+
+    def phrase(words):
+        picked = chance.choices(words.split(), k=chance.randint(1, 3))
+        return chance.choice([" ", " ", ""]).join(picked)
+
+    def effect():
+        match chance.randrange(6):
+            case 0:
+                return chance.choice(PLAIN)
+            case 1:
+                return [effect(), effect()]
+            case 2:
+                return {key: chance.choice(PLAIN) for key in chance.sample(OPTION_KEYS.split(), 2)}
+        return phrase(EFFECT_WORDS)
+
+    keys = chance.sample(SETTING_KEYS.split(), chance.randrange(3))
+    table = {key: chance.choice(PLAIN) for key in keys}
+    match chance.randrange(5):
+        case 0:
+            table["copies"] = {phrase(CARD_WORDS): chance.choice(PLAIN)}
+        case 1:
+            table["cards"] = {phrase(CARD_WORDS): 7 for _ in range(2)}
+        case 2 | 3:
+            table["cards"] = {chance.choice(["K", "red 5", "AS", "joker"]): effect()}
+    return table
+
+
+def as_toml(value):
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{as_toml(key)} = {as_toml(own)}' for key, own in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_toml, value))}]"
+    return json.dumps(value)
+
+
+def test_typed_rules_are_refused_or_can_be_played_and_saved_alike_from_a_file_or_a_dict(tmp_path):
+    path, loaded = tmp_path / "typed.toml", set()
+    for seed in range(600 * TIMES):
+        table = any_rules_table(random.Random(seed))
+        path.write_text("".join(f"{key} = {as_toml(value)}\n" for key, value in table.items()))
+        rules = read_or_none(Rules.from_dict, table)
+        assert read_or_none(Rules.load, path) == rules, table
+        if rules and rules not in loaded:
+            loaded.add(rules)
+            assert Rules.from_dict(rules.to_dict()) == rules
+            assert use_rules(rules).total <= rules.limit
+    assert len(loaded) > 20
 
 
 def swollen_zip():

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +59,7 @@ class Snapshot:
             ends = self.games["logged"].cumsum(dtype=np.int64)
             lengths = self.games["logged"][rows].astype(np.int64)
             places = np.repeat(ends[rows] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
-            entries = _whole(entries).take(places, mode="clip").view(ENTRY)
+            entries = _whole(entries)[places].view(ENTRY)
         return Snapshot(_whole(self.games)[rows].view(STATE), entries, self.rule_sets)
 
     @property
@@ -88,13 +90,19 @@ class Snapshot:
         """Undo `to_arrays`. What `np.load` returns will do."""
         if not isinstance(arrays, Mapping) or "format" not in arrays:
             raise NinetyNineError(f"These are not the arrays of a snapshot: {brief(arrays)}.")
-        own = {name: np.asarray(array) for name, array in arrays.items()}
+        try:
+            own = {str(name): np.asarray(array) for name, array in arrays.items()}
+        except (OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:  # np.load is lazy
+            raise _damaged(f"one of its arrays cannot be read ({error})") from error
         version = own["format"].item() if own["format"].size == 1 else None
         check_format_version("snapshot", version, FORMAT_VERSION)
         if own.pop("digest", np.empty(0)).tobytes() != digest_of(own):
             raise _damaged("its digest does not match")
+        games = _records(own, "games", STATE)
         entries = _records(own, "history", ENTRY) if "history.event" in own else None
-        return Snapshot(_records(own, "games", STATE), entries, _rule_sets(own))
+        if games["logged"].sum(dtype=np.int64) != (0 if entries is None else len(entries)):
+            raise _damaged("the history is not as long as its games say")
+        return Snapshot(games, entries, _rule_sets(own))
 
     @staticmethod
     def from_bytes(content: bytes) -> "Snapshot":
@@ -104,7 +112,7 @@ class Snapshot:
         try:
             arrays = safetensors.numpy.load(bytes(content))
         except (safetensors.SafetensorError, KeyError, ValueError) as error:
-            raise _damaged(f"it is not a whole safetensors file ({error})") from error
+            raise _damaged(f"it is not a whole safetensors file ({error!s:.200})") from error
         return Snapshot.from_arrays(arrays)
 
 

@@ -1,5 +1,5 @@
-import copy
 import io
+import itertools
 import pickle
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import pytest
 
 from ninetynine_env import Batch, Mix, NinetyNineError, Rules, Snapshot, random_rules
 from ninetynine_env.games.snapshots import digest_of
+from support.fuzzing import TIMES, read_or_none
 from support.houses import wider_houses
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "snapshot-v1.safetensors"
@@ -143,6 +144,18 @@ def test_damaged_bytes_are_refused():
                 Snapshot.from_bytes(damaged)
 
 
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_a_damaged_array_of_an_npz_file_is_refused(save):
+    file = io.BytesIO()
+    save(file, **Batch(3, seed=1).snapshot().to_arrays())
+    start = file.getvalue().index(b"rules.npy") + 29  # past the zip's header for it
+    for place in range(start, start + 200, 5):
+        content = bytearray(file.getvalue())
+        content[place] ^= 0x41
+        with pytest.raises(NinetyNineError, match="snapshot is damaged"):
+            Snapshot.from_arrays(np.load(io.BytesIO(content)))
+
+
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
@@ -157,7 +170,7 @@ def test_damaged_bytes_are_refused():
         ("games.stock_size", lambda old: old - 1, "the cards"),
         ("games.legal", lambda old: ~old, "the turn"),
         ("games.recent", lambda old: old + 100, "the latest plays"),
-        ("games.logged", lambda old: old + 1, "the history"),
+        ("games.logged", lambda old: old + 1, "not as long as its games say"),
         ("history.action", lambda old: old // 2, "the history"),
     ],
 )
@@ -169,27 +182,79 @@ def test_damage_under_a_matching_digest_is_named(name, change, cause):
         batch.restore(Snapshot.from_arrays(resealed(arrays | {name: change(arrays[name])})))
 
 
-@pytest.mark.parametrize(("rules", "players"), [("mini", 2), ("standard", 4), ("taiwan,jokers", 6)])
-def test_any_changed_byte_is_refused_or_leaves_games_that_play_on_soundly(rules, players):
-    batch, chance = Batch(2, players, rules, 1, history=True), np.random.default_rng(2)
-    refused = 0
-    for _ in range(400):
-        played(batch, 1)
-        saved, trial = batch.snapshot(), copy.copy(batch)
-        raw = (saved.games if chance.random() < 0.7 else saved.entries).view(np.uint8)
-        place = chance.integers(len(raw))
-        raw[place] ^= chance.choice([1, 2, 8, 128, chance.integers(1, 256)])
-        try:
-            trial.restore(saved)
-        except NinetyNineError:
-            refused += 1
-            assert contents(trial) == contents(batch)
-            continue
-        played(trial, 3)
-        repr([trial.view(index) for index in range(2)])
-        assert np.abs(trial.state()).max() <= 8
-        trial.restore(trial.snapshot())
-    assert 100 < refused < 400
+def alter(arrays, chance):
+    """Change a bit or a byte of one array, or swap two of its numbers."""
+    name = chance.choice([name for name in arrays if name.startswith(("games.", "history."))])
+    array = arrays[name].reshape(-1)
+    if chance.random() < 0.2:
+        places = chance.integers(len(array), size=2)
+        array[places] = array[places[::-1]]
+    else:
+        flipped = chance.choice([1, 1, 2, 8, 16, 128, chance.integers(1, 256)])
+        array.view(np.uint8)[chance.integers(array.nbytes)] ^= np.uint8(flipped)
+
+
+def look_at_and_play_on(batch):
+    for index in range(len(batch)):
+        view = batch.view(index)
+        assert view.describe()
+        repr(view)
+        read_or_none(batch.replay, index)
+        if worlds := read_or_none(Batch.from_view, view, 2, 1):
+            worlds.restore(worlds.snapshot())
+            played(worlds, 1)
+    played(batch, 3)
+    assert np.abs(batch.state()).max() <= 8
+    assert batch.history().max() <= 9_999
+
+
+def restored(batch, arrays):
+    batch.restore(Snapshot.from_arrays(resealed(arrays))[::-1])
+    return batch
+
+
+def test_an_altered_snapshot_is_refused_or_leaves_games_that_play_on_soundly():
+    chance, accepted = np.random.default_rng(2), []
+    thin = Rules(copies=(1,) * 13, limit=150, when_stuck="play_on")  # its stock soon runs out
+    tables = [("mini", 2), ("standard", 4), ("taiwan,jokers", 6), (thin, 3)]
+    for rules, players in tables + [own[1:] for own in wider_houses(6 * TIMES)]:
+        batch, trial = (
+            Batch(2, players, rules, seed, autoreset=False, history=True) for seed in (1, 2)
+        )
+        for _ in range(40):
+            played(batch, 1)
+            arrays, before = batch.snapshot().to_arrays(), contents(trial)
+            for _ in range(chance.integers(1, 3)):
+                alter(arrays, chance)
+            accepted.append(bool(read_or_none(restored, trial, arrays)))
+            if accepted[-1]:
+                look_at_and_play_on(trial)
+            else:
+                assert contents(trial) == before
+    assert 0.1 < np.mean(accepted) < 0.9
+
+
+def test_games_saved_under_other_rules_than_they_claim_are_refused_or_play_on_soundly():
+    tables = itertools.product(["standard", "nines-high", "taiwan", "jokers", "mini"], [2, 4])
+    batches = [Batch(2, players, rules, 1, history=True) for rules, players in tables]
+    accepted = 0
+    for moves in range(2 * TIMES):
+        for batch in batches:
+            played(batch, moves)
+        saved = [batch.snapshot().to_arrays() for batch in batches]
+        for (batch, own), foreign in itertools.product(zip(batches, saved, strict=True), saved):
+            if read_or_none(restored, batch, foreign | {"rules": own["rules"]}):
+                look_at_and_play_on(batch)
+                accepted += 1
+    assert 0.1 < accepted / (2 * TIMES * len(batches) ** 2) < 0.5
+
+
+@pytest.mark.parametrize("name", ["format", "rules", "digest", "games.legal", "history.event", 1])
+def test_nonsense_in_place_of_an_array_is_refused(name):
+    arrays = Batch(2, seed=1, history=True).snapshot().to_arrays()
+    for value in None, "x", -1, [], [[1], [1, 2]], np.array([{}]), np.ones((2, 2), np.uint8):
+        with pytest.raises(NinetyNineError, match="snapshot"):
+            Snapshot.from_arrays(arrays | {name: value})
 
 
 def test_the_first_format_still_opens():
