@@ -85,11 +85,11 @@ def read_play(text: str, view: OwnCards, names: Sequence[str] = ()) -> tuple[Cho
     if not view.legal_actions:
         raise NinetyNineError(f"It is not the turn of {seat_name(view.seat, names)}.")
     found: dict[int, Choice] = {}
-    refusals = []
+    refusals, typed = [], tidy(text)
     for choice in legal_choices(view):  # the rules' own names, such as "other K"
-        if tidy(view.rules.action_name(choice.action)) == tidy(text):
+        if tidy(view.rules.action_name(choice.action)) == typed:
             return (choice,)
-    for reading in _readings(tidy(text), view.hand):
+    for reading in _readings(typed, view.hand):
         try:
             for choice in _choices(reading, view, names):
                 found.setdefault(choice.action, choice)
@@ -99,10 +99,8 @@ def read_play(text: str, view: OwnCards, names: Sequence[str] = ()) -> tuple[Cho
         return tuple(found.values())
     if refusals:
         raise refusals[0]
-    ace = f' For an Ace, say "ace as {tidy(text)}".' * (tidy(text) in ("1", "11"))
-    raise NinetyNineError(
-        f"{brief(text)} is not a card.{ace} Your cards are {' '.join(map(face, view.hand))}."
-    )
+    ace = f' For an Ace, say "ace as {typed}".' * (typed in ("1", "11"))
+    raise NinetyNineError(f"{brief(text)} is not a card.{ace} {_your_cards(view)}")
 
 
 def _answers(text: str) -> list[str]:
@@ -169,14 +167,17 @@ def _choices(reading: _Reading, view: OwnCards, names: Sequence[str]) -> list[Ch
         if card.rank == reading.rank and (not reading.suits or card.suit in reading.suits)
     ]
     if not cards:
-        held = " ".join(map(face, view.hand))
-        raise NinetyNineError(f"You have no {reading.name}. Your cards are {held}.")
+        raise NinetyNineError(f"You have no {reading.name}. {_your_cards(view)}")
     options = [option for card in cards for option in options_of(rules, view.total, card)]
     choosing = [option for option in options if rules.targets[option.action]]
     words, target = _words(reading.rest), None
     if choosing:
         words, target = _without_target(words, view, names)
-    options = _fitting(words, options if target is None else choosing, rules)
+    if target is not None:
+        options = choosing
+        if all(_words(option.label) != words for option in options):  # "choose" may be a label
+            words = [word for word in words if word not in _NAMING]
+    options = _fitting(words, options, rules)
     if not options:
         raise NinetyNineError(_no_such_option(cards[0], reading.rest, view, names))
     if not any(option.legal for option in options):
@@ -211,9 +212,8 @@ def _without_target(
         if seat not in others:
             called = seat_name(seat, names if seat < len(names) else ())
             cause = "yourself" if seat == view.seat else f"{called}, who is not in this hand"
-            listed = " or ".join(seat_name(other, names) for other in others)
-            raise NinetyNineError(f"You cannot choose {cause}. Choose {listed}.")
-        return [word for word in words[:start] if word not in _NAMING], seat
+            raise NinetyNineError(f"You cannot choose {cause}. Choose {_any_other(view, names)}.")
+        return words[:start], seat
     return words, None
 
 
@@ -264,7 +264,14 @@ def _no_such_option(card: Card, rest: str, view: OwnCards, names: Sequence[str])
             f"{face(card)} is played as {' or '.join(each.label for each in options)}, not {typed}."
         )
     if view.rules.targets[options[0].action]:
-        others = seats_after(view.seat, view.direction, view.in_hand)
-        listed = " or ".join(seat_name(other, names) for other in others)
-        return f"{face(card)} is played to {listed}, not {typed}."
+        return f"{face(card)} is played to {_any_other(view, names)}, not {typed}."
     return f"{face(card)} has no choice to make, so {typed} means nothing. Name the card alone."
+
+
+def _your_cards(view: OwnCards) -> str:
+    return f"Your cards are {' '.join(map(face, view.hand))}."
+
+
+def _any_other(view: OwnCards, names: Sequence[str]) -> str:
+    others = seats_after(view.seat, view.direction, view.in_hand)
+    return " or ".join(seat_name(other, names) for other in others)

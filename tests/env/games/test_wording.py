@@ -2,12 +2,12 @@ import random
 import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ninetynine_env import Card, Game, NinetyNineError, Rules
 from ninetynine_env.games.choices import legal_choices
 from ninetynine_env.games.typed_plays import MAX_TEXT, read_play
+from support.fuzzing import TIMES, read_or_none
+from support.houses import wider_houses
 
 ODD = Rules.from_dict(
     {
@@ -71,6 +71,12 @@ def read(view, text):
             "5♦ to player 2",
         ),
         ("AH AS 5D QC 2C", "taiwan", "I play the 5 to the next player", "5♦ to player 1"),
+        (
+            "8C 2D 3D",
+            Rules.from_dict({"cards": {"8": ["choose", "+2 choose"]}}),
+            "8C as choose to player 1|I play the 8 as choose to player 1",
+            "8♣ as choose to player 1",
+        ),
     ],
 )
 def test_a_play_is_read_as_people_and_models_write_it(hand, rules, entries, meant):
@@ -132,13 +138,19 @@ def test_seats_that_have_names_are_called_by_them():
         read_play("5 north", view, names)
 
 
-@pytest.mark.parametrize(("rules", "players"), [("standard", 2), ("taiwan", 8), (ODD, 5)])
-def test_the_plays_described_are_the_legal_ones_and_do_what_they_say(rules, players):
-    game, luck = Game(players, rules, seed=1), random.Random(1)
-    for _ in range(150):
-        if game.to_play is None:
-            game = Game(players, rules, seed=luck.randrange(1000))
-        view = game.view(game.to_play)
+def turns(houses):
+    """Games under many rules, each again and again while the caller plays it on."""
+    tables = [("standard", 2), ("taiwan", 8), (ODD, 5)] * 3
+    for seed, (rules, players) in enumerate(tables + [own[1:] for own in wider_houses(houses)]):
+        game = Game(players, rules, seed)
+        for _ in range(10):
+            if game.to_play is not None:
+                yield game, game.view(game.to_play)
+
+
+def test_the_plays_described_are_the_legal_ones_and_do_what_they_say():
+    luck = random.Random(1)
+    for game, view in turns(10 * TIMES):
         lines = view.describe().partition("it makes:\n")[2].splitlines()
         assert sorted(map(view.parse_action, lines)) == list(view.legal_actions)
         assert [
@@ -147,8 +159,8 @@ def test_the_plays_described_are_the_legal_ones_and_do_what_they_say(rules, play
         line = luck.choice(lines)
         move = game.play(view.parse_action(line))
         assert line.endswith(f"(total {move.total})")
-        if named := re.search(r"to player (\d)", line):
-            assert int(named[1]) == (*move.lost_lives, game.to_play)[0]
+        named = re.search(r"to player (\d)", line)
+        assert move.target == (named and int(named[1]))
 
 
 def test_a_description_gives_rules_position_and_plays():
@@ -181,15 +193,26 @@ def test_a_description_does_not_depend_on_hidden_cards():
     assert one == other
 
 
-WORDS = ["a", "5", "10", "q", "as", "to", "player", "1", "-", "+", "20", "red", "I play", ".", "\n"]
+PLAIN_WORDS = """a an the as to and or of red black hearts s ♥ joker ace ten low high plus minus set
+    skip reverse choose pass barred limit next player p1 seat 0 1 2 11 99 - + -> = , . ?"""
+WORDS = [
+    *PLAIN_WORDS.split(),
+    *("I play", "Answer:", "because", "**", "(total", "</think>", "<answer>", "\n", "\r\n"),
+    *"\0\x1b\ud800\u202e\ufeff\ufdfa²½İ\u0663",
+    "9" * 150,
+    "9" * 5000,
+]
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
-@given(st.text(max_size=20) | st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join))
-def test_any_text_is_a_legal_action_or_is_refused(text):
-    view = holding("AS AH 5D QC 10H", "taiwan", players=3)
-    try:
-        action = view.parse_action(text)
-    except NinetyNineError:
-        return
-    assert action in view.legal_actions
+def test_any_text_is_a_legal_action_or_is_refused():
+    luck, understood = random.Random(1), []
+    for game, view in turns(10 * TIMES):
+        for _ in range(10):
+            words = luck.choice(legal_choices(view)).words().split()[: luck.randrange(6)]
+            for word in luck.choices(WORDS, k=luck.choice([0, 1, 1, 2, 6])):
+                words.insert(luck.randint(0, len(words)), word)
+            action = read_or_none(view.parse_action, luck.choice([" ", " ", ""]).join(words))
+            assert action in (*view.legal_actions, None)
+            understood.append(action is not None)
+        game.play(luck.choice(view.legal_actions))
+    assert 0.1 < sum(understood) / len(understood) < 0.9
