@@ -11,6 +11,10 @@ def printable(text: str) -> str:
     return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
 
 
+def is_one_line(text: str) -> bool:
+    return _UNSHOWN.isdisjoint(map(unicodedata.category, text))
+
+
 def _steers(char: str) -> bool:
     # Unlike `isprintable`, this allows no-break spaces and the joiners inside emoji.
     return unicodedata.category(char) in _UNSHOWN or unicodedata.bidirectional(char) in _REORDERING

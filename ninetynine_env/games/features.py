@@ -20,6 +20,11 @@ def least_room(option: Option) -> int:
     return 0 if option.fits(0) else max(option.add, 1)
 
 
+def next_place(option: Option, target: int) -> int:
+    """Who plays after an action, counted in order of play from its player."""
+    return target or 1 + option.skip
+
+
 def version_1_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
     """`numbers` are the engine's, for `rules.kinds`."""
     cards = np.zeros((MAX_KINDS + 1, v1.CARD_SIZE), np.float32)
@@ -103,7 +108,7 @@ def _action(option: Option, options: tuple[Option, ...], target: int) -> tuple[F
         "options": (len(options) - 1) / (MAX_OPTIONS - 1),
         "faced": 1,
         "legal": 1,
-        "next_place": (target or 1 + option.skip) / MAX_PLAYERS,
+        "next_place": next_place(option, target) / MAX_PLAYERS,
     }
     return _row(v1.CHOICE, values), _row(v1.PLAY, values)
 

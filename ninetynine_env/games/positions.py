@@ -28,7 +28,7 @@ _LOWEST_TOTAL = -1_000_000
 
 
 def checked_hands(hands: Any) -> list[list[Card] | None]:
-    hands = hands.tolist() if isinstance(hands, np.ndarray) else hands
+    hands = _unwrapped(hands)
     if not isinstance(hands, list | tuple) or not MIN_PLAYERS <= len(hands) <= MAX_PLAYERS:
         raise NinetyNineError(
             f"hands must list the cards of each of {MIN_PLAYERS} to {MAX_PLAYERS} seats, as in "
@@ -88,9 +88,12 @@ def set_position(
     store.settle()
 
 
+def _unwrapped(given: Any) -> Any:
+    return given.tolist() if isinstance(given, np.ndarray) else given
+
+
 def _cards(name: str, given: Any) -> list[Card]:
-    given = given.tolist() if isinstance(given, np.ndarray) else given
-    given = given.replace(",", " ").split() if isinstance(given, str) else given
+    given = given.replace(",", " ").split() if isinstance(given, str) else _unwrapped(given)
     if not isinstance(given, list | tuple) or len(given) > MAX_DECK:
         raise NinetyNineError(f'{name} must be a list of cards such as "10H", not {brief(given)}.')
     try:
@@ -102,7 +105,7 @@ def _cards(name: str, given: Any) -> list[Card]:
 def _checked_lives(rules: Rules, hands: list[list[Card] | None], lives: Any) -> list[int]:
     if lives is None:
         return [0 if hand == [] else rules.lives for hand in hands]
-    lives = lives.tolist() if isinstance(lives, np.ndarray) else lives
+    lives = _unwrapped(lives)
     if not isinstance(lives, list | tuple) or len(lives) != len(hands):
         raise NinetyNineError(f"lives must be {len(hands)} numbers, by seat, not {brief(lives)}.")
     return [whole_number(f"lives[{seat}]", own, 0, rules.lives) for seat, own in enumerate(lives)]

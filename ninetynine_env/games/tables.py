@@ -21,7 +21,7 @@ from ninetynine_env.engine.state import (
     Records,
 )
 from ninetynine_env.games.arrays import aligned_zeros
-from ninetynine_env.games.features import least_room, version_1_columns
+from ninetynine_env.games.features import least_room, next_place, version_1_columns
 from ninetynine_env.rules.cards import CARD_CODES
 from ninetynine_env.rules.rules import Rules
 
@@ -114,9 +114,7 @@ def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         "keeps_total": [keeps for keeps, _ in changes],
         "then_adds": [adds for _, adds in changes],
         "reverses": [option.reverse for option in options],
-        "next_place": [
-            target or 1 + option.skip for option, target in zip(options, rules.targets, strict=True)
-        ],
+        "next_place": list(map(next_place, options, rules.targets)),
         "chooses": [option.choose for option in options],
         "deck": deck,
         "allowed": list(itertools.accumulate(allowed)),

@@ -112,9 +112,7 @@ class View:
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
         if (source := state.get("_source")) and source.past:  # too deep a chain for pickle
-            state["_source"] = source._replace(
-                past=(None, b"".join(_newest_first(source.past)[::-1]))
-            )
+            state["_source"] = source._replace(past=(None, _joined(source.past)))
         return state
 
 
@@ -146,8 +144,7 @@ def known_state(view: View) -> Records | None:
 def known_log(view: View) -> bytes | None:
     """The game's log with every hidden card blanked. None if the view has no history."""
     source = vars(view).get("_source")
-    past = None if source is None else source.past
-    return None if past is None else b"".join(_newest_first(past)[::-1])
+    return None if source is None or source.past is None else _joined(source.past)
 
 
 def own_version(view: View) -> int:
@@ -173,12 +170,12 @@ def _observe(source: _Source, version: int) -> tuple[Floats, Masks]:
     return rows[0], masks[0]
 
 
-def _newest_first(past: "Past | None") -> list[bytes]:
+def _joined(past: "Past | None") -> bytes:
     parts = []
     while past:
         past, part = past
         parts.append(part)
-    return parts
+    return b"".join(parts[::-1])
 
 
 def _hand(past: Past, ended: bool) -> bytes | None:

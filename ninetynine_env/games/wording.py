@@ -1,6 +1,6 @@
 """A view in words: all that a person or a language model needs in order to play."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from ninetynine_env.games.choices import (
@@ -12,7 +12,7 @@ from ninetynine_env.games.choices import (
     seats_after,
 )
 from ninetynine_env.games.history import Play
-from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.cards import Card, spelt
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.rules.summary import card_effects, rules_in_words
 
@@ -97,5 +97,5 @@ def _who(view: Known, seat: int) -> str:
     return "you" if seat == view.seat else seat_name(seat)
 
 
-def _cards(cards: Iterable[Card]) -> str:
-    return " ".join(map(str, cards)) or "none"
+def _cards(cards: Sequence[Card]) -> str:
+    return spelt(cards) or "none"

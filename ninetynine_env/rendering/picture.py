@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.rendering.canvas import CARD_WIDTH, Canvas, Point
+from ninetynine_env.rendering.canvas import CARD_HEIGHT, CARD_WIDTH, Canvas, Point
 from ninetynine_env.rendering.scene import Scene, Seat
 
 WIDTH, HEIGHT = 928, 608  # multiples of 16, as video encoders want
@@ -80,7 +80,7 @@ def _draw_stock_and_pile(canvas: Canvas, scene: Scene) -> None:
     x, y = _CENTRE
     stock, pile = (x - 146, y - 8), (x + 146, y - 8)
     for at, label in (stock, f"stock: {scene.stock_size}"), (pile, f"played: {len(scene.plays)}"):
-        canvas.panel(at, (CARD_WIDTH, 78), 6, _SHADE)
+        canvas.panel(at, (CARD_WIDTH, CARD_HEIGHT), 6, _SHADE)
         canvas.text((at[0], y + 48), label, 15, _FAINT)
     for height in range(min(scene.stock_size, 3)):
         canvas.card((stock[0] - 4 * height, stock[1]), None)

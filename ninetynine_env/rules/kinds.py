@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ninetynine_env.rules.cards import CARDS_OF_RANK, COLOURS, Card
-from ninetynine_env.rules.option import Option, Options
+from ninetynine_env.rules.cards import CARDS_OF_RANK, COLOURS, JOKER, RANKS, Card
+from ninetynine_env.rules.option import PASS, Option, Options
 
 _COLOUR_OF_SUITS = {suits: colour for colour, suits in COLOURS.items()}
 _PLACES = ("next", "2nd", "3rd", "4th", "5th", "6th", "7th")
@@ -28,7 +28,23 @@ class Kind:
     options: Options
 
 
-def kinds_of_rank(
+def kinds_in(
+    copies: tuple[int, ...],
+    options: tuple[Options, ...],
+    exceptions: Mapping[Card, Options],
+    jokers: int,
+) -> Iterator[Kind]:
+    split_ranks = {card.rank for card in exceptions}
+    for rank, count, usual in zip(RANKS, copies, options, strict=True):
+        if rank in split_ranks:
+            yield from _kinds_of_rank(rank, count, usual, exceptions)
+        elif count:
+            yield Kind(rank, rank, CARDS_OF_RANK[rank][:count], usual)
+    if jokers:
+        yield Kind(JOKER.rank, JOKER.rank, (JOKER,), exceptions.get(JOKER, (PASS,)))
+
+
+def _kinds_of_rank(
     rank: str, copies: int, usual: Options, exceptions: Mapping[Card, Options]
 ) -> Iterator[Kind]:
     """In the order of their first suits."""

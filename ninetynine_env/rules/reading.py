@@ -12,7 +12,7 @@ from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, SUITS, Card
 from ninetynine_env.rules.lacking import refuse_what_we_lack
 from ninetynine_env.rules.option import Options
 from ninetynine_env.rules.presets import PRESETS, preset_fields
-from ninetynine_env.rules.settings import RANGES, SETTINGS, is_one_short_line
+from ninetynine_env.rules.settings import RANGES, SETTINGS, checked_copies, is_one_short_line
 from ninetynine_env.rules.typed_effects import typed_number, typed_options
 from ninetynine_env.rules.typed_keys import Named, named_by, names_cards
 
@@ -111,10 +111,7 @@ def _copies(given: dict[str, Any], of_presets: tuple[int, ...]) -> tuple[int, ..
                 f"[copies] counts whole ranks, not {named.name}. Write {named.rank} instead."
             )
         copies[named.rank] = count
-    return tuple(
-        whole_number(f"copies of {rank}", typed_number(count), 0, MAX_COPIES)
-        for rank, count in copies.items()
-    )
+    return checked_copies(map(typed_number, copies.values()))
 
 
 def _effects(section: object, fields: dict[str, Any]) -> dict[str, Any]:

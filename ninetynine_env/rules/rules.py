@@ -8,26 +8,27 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninetynine_env.engine.play import new_total
-from ninetynine_env.engine.state import (
-    MAX_ACTIONS,
-    MAX_COPIES,
-    MAX_PLAYERS,
-    NO_FLOOR,
-    VERSION_0_PLAYERS,
-)
+from ninetynine_env.engine.state import MAX_PLAYERS, NO_FLOOR, VERSION_0_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import PathLike, read_toml
+from ninetynine_env.rules import playable
 from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, Card
 from ninetynine_env.rules.effects import CardOptions, settled_effects
-from ninetynine_env.rules.kinds import Kind, action_name, kinds_of_rank
+from ninetynine_env.rules.kinds import Kind, action_name, kinds_in
 from ninetynine_env.rules.option import PASS, STANDARD_OPTIONS, Option, Options
+from ninetynine_env.rules.playable import MIN_PLAYERS
 from ninetynine_env.rules.presets import preset_fields
 from ninetynine_env.rules.reading import fields_of_table, presets_or_path
-from ninetynine_env.rules.settings import PROCEDURES, RANGES, SETTINGS, is_one_short_line
+from ninetynine_env.rules.settings import (
+    PROCEDURES,
+    RANGES,
+    SETTINGS,
+    checked_copies,
+    is_one_short_line,
+)
 
 __all__ = ["MIN_PLAYERS", "RANGES", "Kind", "Option", "Rules", "RulesLike"]
 
-MIN_PLAYERS = 2
 # Resume keys hash `to_dict`, so these appear in it only when they are in use.
 _WRITTEN_ONLY_IF_CHANGED = ("jokers", "when_stuck", "lead")
 
@@ -78,7 +79,7 @@ class Rules:
         for name, valid in PROCEDURES.items():
             if not isinstance(given := getattr(self, name), str) or given not in valid:
                 settle(name, one_of(name, given, valid))
-        settle("copies", tuple(map(_checked_copies, RANKS, _by_rank("copies", self.copies))))
+        settle("copies", checked_copies(_by_rank("copies", self.copies)))
         options, cards = settled_effects(
             _by_rank("options", self.options),
             self.cards,
@@ -94,7 +95,7 @@ class Rules:
         if not self.name or self.name == "standard":
             settle("name", "standard" if self._is_standard() else "house rules")
         self.check_players(MIN_PLAYERS)
-        self._check_the_leader_can_play()
+        playable.check_the_leader_can_play(self.kinds, self.deck, self.hand_size, self.limit)
 
     def __repr__(self) -> str:
         return f"<Rules {self.name}>"
@@ -151,22 +152,12 @@ class Rules:
     @functools.cached_property
     def kinds(self) -> tuple[Kind, ...]:
         """The cards that play alike, in the order of their actions: by rank, with jokers last."""
-        exceptions = dict(self.cards)
-        split_ranks = {card.rank for card in exceptions}
-        kinds: list[Kind] = []
-        for rank, copies, usual in zip(RANKS, self.copies, self.options, strict=True):
-            if rank in split_ranks:
-                kinds += kinds_of_rank(rank, copies, usual, exceptions)
-            elif copies:
-                kinds.append(Kind(rank, rank, CARDS_OF_RANK[rank][:copies], usual))
-        if self.jokers:
-            kinds.append(Kind(JOKER.rank, JOKER.rank, (JOKER,), exceptions.get(JOKER, (PASS,))))
-        return tuple(kinds)
+        return tuple(kinds_in(self.copies, self.options, dict(self.cards), self.jokers))
 
     @functools.cached_property
     def chooses(self) -> bool:
         """Whether any card lets its player choose who plays next."""
-        return any(option.choose for kind in self.kinds for option in kind.options)
+        return self._option_counts[1] > 0
 
     @functools.cached_property
     def _numbered(self) -> tuple[tuple[Kind, Option, int], ...]:
@@ -253,27 +244,13 @@ class Rules:
     def check_players(self, num_players: object) -> int:
         """The size of a table that these rules can deal to. Any other is refused."""
         players = whole_number("num_players", num_players, MIN_PLAYERS, MAX_PLAYERS)
-        needed, cards = players * self.hand_size + 1, sum(self.copies) + self.jokers
-        if cards < needed:
-            most = (cards - 1) // self.hand_size
-            raise NinetyNineError(
-                f"Too few cards: {players} players with {self.hand_size} each and one to draw need "
-                f"{needed}, and the deck has {cards}. Add copies or deal fewer"
-                + (f", or seat at most {most} players." if most >= MIN_PLAYERS else ".")
-            )
-        plain, choosing = self._option_counts
-        if (actions := plain + choosing * (players - 1)) > MAX_ACTIONS:
-            raise NinetyNineError(
-                f"Too many actions: these rules need {actions} with {players} players, and a game "
-                f"has at most {MAX_ACTIONS}. Each option of each kind of card is an action"
-                + (", and one that chooses is an action for each other player" if choosing else "")
-                + ". Give the cards fewer options"
-                + (", or seat fewer players." if choosing and players > MIN_PLAYERS else ".")
-            )
+        playable.check_enough_cards(players, self.hand_size, sum(self.copies) + self.jokers)
+        playable.check_few_enough_actions(players, *self._option_counts)
         return players
 
     @functools.cached_property
     def _option_counts(self) -> tuple[int, int]:
+        """Of those that do not choose who plays next, and of those that do."""
         chooses = [option.choose for kind in self.kinds for option in kind.options]
         return chooses.count(False), chooses.count(True)
 
@@ -303,19 +280,6 @@ class Rules:
         compared = (entry for entry in dataclasses.fields(self) if entry.compare)
         return all(getattr(self, entry.name) == entry.default for entry in compared)
 
-    def _check_the_leader_can_play(self) -> None:
-        dead = [
-            kind
-            for kind in self.kinds
-            if not any(option.fits(self.limit) for option in kind.options)
-        ]
-        if sum(self.deck.count(card) for kind in dead for card in kind.cards) >= self.hand_size:
-            raise NinetyNineError(
-                "A deal could leave the leader with no legal card: "
-                f"{', '.join(kind.name for kind in dead)} would go past {self.limit} even from 0. "
-                "Raise the limit or change those cards."
-            )
-
 
 RulesLike: TypeAlias = Rules | PathLike | Sequence[str]
 
@@ -342,7 +306,3 @@ def _by_rank(name: str, entries: object) -> tuple[Any, ...]:
     if not isinstance(entries, tuple | list) or len(entries) != len(RANKS):
         raise NinetyNineError(f"{name} must have {len(RANKS)} entries, one a rank, Ace to King.")
     return tuple(entries)
-
-
-def _checked_copies(rank: str, copies: object) -> int:
-    return whole_number(f"copies of {rank}", copies, 0, MAX_COPIES)

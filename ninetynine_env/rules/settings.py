@@ -1,11 +1,13 @@
 """The settings of a game, and the values that each may take."""
 
-import unicodedata
+from collections.abc import Iterable
 
-from ninetynine_env.engine.state import MAX_HAND, MAX_LIVES
+from ninetynine_env.engine.state import MAX_COPIES, MAX_HAND, MAX_JOKERS, MAX_LIVES
+from ninetynine_env.errors import whole_number
+from ninetynine_env.rules.cards import RANKS
+from ninetynine_env.text import is_one_line
 
 MAX_TOTAL = 9_999
-MAX_JOKERS = 4
 MAX_NAME = 200
 RANGES = {
     "limit": (1, MAX_TOTAL),
@@ -20,9 +22,11 @@ SETTINGS = (*RANGES, *PROCEDURES)
 
 
 def is_one_short_line(text: object) -> bool:
-    # Unlike `isprintable`, this allows no-break spaces and the joiners inside emoji.
-    return (
-        isinstance(text, str)
-        and len(text) <= MAX_NAME
-        and not {"Cc", "Cs", "Zl", "Zp"} & set(map(unicodedata.category, text))
+    return isinstance(text, str) and len(text) <= MAX_NAME and is_one_line(text)
+
+
+def checked_copies(counts: Iterable[object]) -> tuple[int, ...]:
+    return tuple(
+        whole_number(f"copies of {rank}", count, 0, MAX_COPIES)
+        for rank, count in zip(RANKS, counts, strict=True)
     )
