@@ -67,6 +67,8 @@ def test_every_code_block_runs(page, command, tmp_path, monkeypatch):
     for folder in ("examples", "benchmarks", "training"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
+    # A run's own matches would take longer than the little training that is done here.
+    monkeypatch.setattr("ninetynine_training.runs.monitoring._GAMES", 48)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     module = types.ModuleType("docs_page")
     monkeypatch.setitem(sys.modules, module.__name__, module)

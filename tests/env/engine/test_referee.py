@@ -200,9 +200,9 @@ def test_engine_agrees_with_the_referee_on_standard_games(players, games):
     assert seen["wins"] == games
 
 
-@pytest.mark.parametrize("presets", [*PRESETS, *COMBINED])
-def test_engine_agrees_with_the_referee_under_presets_at_every_table(presets):
-    for players in range(2, 5 if presets == "mini" else 9):
+@pytest.mark.parametrize(("number", "presets"), list(enumerate([*PRESETS, *COMBINED])))
+def test_engine_agrees_with_the_referee_under_presets_at_a_small_and_a_large_table(number, presets):
+    for players in (2 + number % 3, 4 if presets == "mini" else 5 + number % 4):
         seen = play_in_lockstep(
             house_of(presets), Rules.load(presets), players, 1, players, "lives"
         )

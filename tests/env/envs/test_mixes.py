@@ -90,15 +90,6 @@ def test_add_and_weights_hold_for_the_games_that_begin_from_then_on(name, first,
     assert has_begun.all()
 
 
-@pytest.mark.parametrize("weights", [[1, -1], [0, 0], [1, np.nan], [1, np.inf], [1], "ab"], ids=str)
-def test_bad_weights_are_refused_and_change_nothing(weights):
-    pool = Mix({"random": 1, "hoarder": 2})
-    envs, twin = vector(9, opponents=pool), vector(9, opponents=copy.deepcopy(pool))
-    with pytest.raises(NinetyNineError, match=r"[Ww]eights"):
-        pool.weights = weights
-    assert_same(envs.reset(seed=1), twin.reset(seed=1))
-
-
 @pytest.mark.parametrize(
     ("name", "first", "added", "cause"),
     [

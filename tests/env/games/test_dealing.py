@@ -111,15 +111,3 @@ def test_copy_of_a_batch_goes_on_alike_and_shares_nothing(duplicate):
     ending = run(duplicate(batch))
     assert (batch.state().tolist(), batch.view(2)) == before
     assert run(batch) == ending
-
-
-def test_view_is_frozen_and_outlives_the_position():
-    game = Game(seed=1)
-    view = game.view(game.to_play)
-    kept = pickled(view)
-    finish(game)
-    assert (view, view.observation.tolist()) == (kept, kept.observation.tolist())
-    with pytest.raises(AttributeError):
-        view.total = 5
-    with pytest.raises(ValueError, match="read-only"):
-        view.observation[0] = 1

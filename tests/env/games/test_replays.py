@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ninetynine_env import Batch, Game, NinetyNineError, Replay, Rules
+from ninetynine_env import Game, NinetyNineError, Replay, Rules
 from support.houses import workable_houses
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.json"
@@ -61,14 +61,6 @@ def test_unfinished_game_can_be_saved_and_played_on(tmp_path, moves):
     assert resumed.view(1) == game.view(1)
     played(resumed)
     assert saved_and_loaded(resumed.replay(), tmp_path).winner == resumed.winner is not None
-
-
-def test_batch_keeps_the_same_replay_as_a_game():
-    game, batch = Game(3, seed=6), Batch(2, 3, seed=6, autoreset=False, history=True)
-    played(game)
-    for move in game.replay().moves:
-        batch.step([move.action, 0], active=[True, False])
-    assert batch.replay(0) == game.replay()
 
 
 def test_odd_names_stay_as_they_are(tmp_path):

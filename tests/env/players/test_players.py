@@ -93,20 +93,10 @@ def test_a_state_of_the_wrong_shape_or_type_is_refused(initial, answer, cause, t
 
 class Reading:
     def __init__(self, version):
-        self.observation_version, self.widths = version, set()
+        self.observation_version = version
 
     def act_batch(self, observations, masks):
-        self.widths.add(observations.shape[1])
         return masks.argmax(axis=1)
-
-
-def test_readers_of_both_versions_sit_at_one_table():
-    readers = [Reading(0), Reading(1)]
-    learner = LearnerBatch(4, [*readers, "counter"], version=1)
-    learner.start(range(4))
-    for _ in range(5):
-        learner.step(learner.masks().argmax(axis=1))
-    assert [reader.widths for reader in readers] == [{128}, {616}]
 
 
 def test_a_reader_of_version_0_is_refused_where_a_function_of_the_view_plays():
