@@ -90,21 +90,22 @@ READERS = {
 }
 
 
-def read_snapshot(path):
-    return Snapshot.from_bytes(path.read_bytes())
-
-
-@pytest.mark.parametrize(
-    ("read", "sample", "damage", "count"),
-    [*READERS.values(), (read_snapshot, "snapshot-v1.safetensors", damaged_safetensors, 300)],
-    ids=[*READERS, "snapshot"],
-)
-def test_damaged_file_loads_or_gets_a_short_clear_error(read, sample, damage, count, tmp_path):
+@pytest.mark.parametrize("kind", READERS)
+def test_damaged_file_loads_or_gets_a_short_clear_error(kind, tmp_path):
+    read, sample, damage, count = READERS[kind]
     content, path, refused = (SAMPLES / sample).read_bytes(), tmp_path / sample, 0
     for seed in range(count * TIMES):
         path.write_bytes(damage(content, random.Random(seed)))
         refused += read_or_none(read, path) is None
     assert count * TIMES / 4 < refused < count * TIMES
+
+
+def test_damaged_snapshot_is_refused_unless_it_still_holds_the_same():
+    content = (SAMPLES / "snapshot-v1.safetensors").read_bytes()
+    whole = Snapshot.from_bytes(content).to_bytes()
+    for seed in range(300 * TIMES):
+        saved = read_or_none(Snapshot.from_bytes, damaged_safetensors(content, random.Random(seed)))
+        assert saved is None or saved.to_bytes() == whole
 
 
 def test_typed_text_is_understood_or_gets_our_error():

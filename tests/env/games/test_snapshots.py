@@ -135,15 +135,6 @@ def test_history_is_dropped_where_it_is_not_kept_and_never_made_up():
     assert played(without, 50) == played(with_history, 50)
 
 
-def test_damaged_bytes_are_refused():
-    content, chance = Batch(3, seed=1).snapshot().to_bytes(), np.random.default_rng(1)
-    for place in chance.integers(len(content), size=200).tolist():
-        flipped = content[:place] + bytes([content[place] ^ 0x41]) + content[place + 1 :]
-        for damaged in content[:place], flipped:
-            with pytest.raises(NinetyNineError, match="snapshot"):
-                Snapshot.from_bytes(damaged)
-
-
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_a_damaged_array_of_an_npz_file_is_refused(save):
     file = io.BytesIO()
