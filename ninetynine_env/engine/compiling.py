@@ -11,19 +11,40 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import typed_passes, untyped_passes
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime.nrt import rtsys
+from numba.core.targetconfig import ConfigStack
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it needs no reference counts; the caller passes every buffer.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# These look for what compiled code here never has: closures, array expressions, `with` and `raise`.
+_NEEDLESS_PASSES = (
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.RewriteDynamicRaises,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.NopythonRewrites,
+)
 
 
-class _OnlyToInline(JITCodeLibrary):
+class _OptimisedOnce(JITCodeLibrary):
+    """numba would optimise three times, to prune reference counts."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
+
+    def _optimize_final_module(self) -> None:
+        manager, builder = self.codegen._module_pass_manager()  # noqa: SLF001 (no public way)
+        manager.run(self._final_module, builder)
+
+
+class _OnlyToInline(_OptimisedOnce):
     """numba would optimise each piece and make machine code of it, which is half of compiling."""
 
     def _optimize_final_module(self) -> None:
@@ -38,9 +59,26 @@ class _OnlyToInline(JITCodeLibrary):
         super()._finalize_final_module()
 
 
-class _InliningCompiler(Compiler):
+class _Compiler(Compiler):
+    library_class = _OptimisedOnce
+
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
-        super().__init__(typing, target, _OnlyToInline(target.codegen(), "inlined"), *others)
+        library = self.library_class(target.codegen(), "ninetynine")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
+
+    def define_pipelines(self) -> Any:
+        # numba compiles a piece again for each kind of caller, unless their flags look alike.
+        flags = ConfigStack().top()
+        flags.forceinline, flags.release_gil, flags.no_cpython_wrapper = True, False, True
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [own for own in pipeline.passes if own[0] not in _NEEDLESS_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _InliningCompiler(_Compiler):
+    library_class = _OnlyToInline
 
 
 INLINED_OPTIONS: Any = _OPTIONS | {"forceinline": True, "pipeline_class": _InliningCompiler}
@@ -67,7 +105,7 @@ def compiled(function: Function) -> Function:
     # files after the function, so a name that carries a digest of the sources never goes stale.
     folder = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_digest(Path(__file__).parent)}{_digest(folder)}"
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # nowhere to write a cache: compile at every start
         dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
     return cast(Function, dispatcher)
