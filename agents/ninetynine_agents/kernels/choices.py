@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.bits import count_bits, nth_bit
+from ninetynine_env.engine.bits import count_bits, lowest_bit, nth_bit
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.state import Floats, Indices, Luck, Masks
 
@@ -15,6 +15,17 @@ def bits_of(mask: Masks) -> Any:
     for action in range(len(mask)):
         legal |= np.uint64(mask[action] != 0) << np.uint64(action)
     return legal
+
+
+@compiled
+def choose_forced(masks: Masks, actions: Indices, free: Indices) -> int:
+    """Answer the rows with no choice. List the others in `free`, and count them."""
+    count = 0
+    for row in range(len(masks)):
+        legal = bits_of(masks[row])
+        actions[row], free[count] = lowest_bit(legal) if legal else 0, row
+        count += count_bits(legal) > 1
+    return count
 
 
 @compiled

@@ -9,6 +9,7 @@ import numpy as np
 
 from ninetynine_agents.kernels import choices
 from ninetynine_agents.kernels.layers import add_and_rectify, add_rows, gather_choices
+from ninetynine_agents.policies.blas import one_thread
 from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, TABLE_SIZE
 from ninetynine_env.engine.observing import observation_size
 from ninetynine_env.engine.state import MAX_ACTIONS, MAX_PLAYERS, Floats, Indices, Luck, Masks
@@ -134,8 +135,12 @@ class Policy:
 
         Choice layers leave an illegal action at 0.
         """
-        if self.choice_layers:
-            return self._choice_scores(np.ascontiguousarray(observations, np.float32))
+        with one_thread():
+            if self.choice_layers:
+                return self._choice_scores(np.ascontiguousarray(observations, np.float32))
+            return self._dense_scores(observations)
+
+    def _dense_scores(self, observations: Floats) -> Floats:
         scores = np.empty((len(observations), self.num_actions), np.float32)
         for start in range(0, len(observations), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
@@ -247,13 +252,17 @@ class PolicyAgent(ReflexAgent):
         policy = self.policy
         if not policy.choice_layers:  # a mix pads its games to the largest
             observations = _with_width(observations, policy.layers[0][0].shape[1])
-        scores = _with_width(policy.scores(observations), masks.shape[1])
+        actions, free = np.empty(len(masks), np.int64), np.empty(len(masks), np.int64)
+        count = choices.choose_forced(masks, actions, free)
+        rows = slice(None) if count == len(masks) else free[:count]
+        scores = _with_width(policy.scores(observations[rows]), masks.shape[1])
         if not np.isfinite(scores).all():
             raise NinetyNineError(f"{self.name} cannot choose: its scores overflow float32.")
-        actions = np.empty(len(masks), np.int64)
-        choices.choose_by_score(scores, masks, actions)
-        if self.policy.sampled:
-            choices.choose_by_softmax(scores, masks, luck, actions)
+        legal, chosen = masks[rows], actions[rows]
+        choices.choose_by_score(scores, legal, chosen)
+        if policy.sampled:
+            choices.choose_by_softmax(scores, legal, luck[rows], chosen)
+        actions[rows] = chosen
         return actions
 
 
