@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,10 +29,10 @@ def next_place(option: Option, target: int) -> int:
 def version_1_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
     """`numbers` are the engine's, for `rules.kinds`."""
     cards = np.zeros((MAX_KINDS + 1, v1.CARD_SIZE), np.float32)
-    copies = np.zeros(MAX_KINDS + 1)
+    copies, in_deck = np.zeros(MAX_KINDS + 1), Counter(rules.deck)
     for number, kind in zip(numbers, rules.kinds, strict=True):
         cards[number] = _card(kind.options, rules.limit)
-        copies[number] = sum(map(rules.deck.count, kind.cards))
+        copies[number] = sum(in_deck[card] for card in kind.cards)
     actions = [
         _action(option, rules.kind_of(action).options, rules.targets[action])
         for action, (_, option) in enumerate(rules.actions)

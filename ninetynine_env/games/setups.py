@@ -34,7 +34,8 @@ class Setups:
         self._mixes = [given for given in self._given if isinstance(given, Mix)]
         self.is_mixed = bool(self._mixes)
         self._tables: dict[int, Records] = {}
-        if isinstance(rules, Mix) or self._mixes:
+        self._revisions: list[int] = []
+        if self.is_mixed:
             self._loaded: dict[int, Rules] = {}  # by entry, once it can be drawn
             self._numbers: dict[tuple[int, int], int] = {}  # tables, by entry and numbered seats
             self._list_mixed(widening=True)
@@ -80,12 +81,10 @@ class Setups:
         entries: Indices = self._entries[tables] if self._mixes else np.zeros(len(tables), np.int64)
         return entries
 
-    def refresh(self) -> bool:
-        """Follow any change to a mix. Returns whether there was one."""
-        if not self._mixes or self._revisions == [mix.revision for mix in self._mixes]:
-            return False
-        self._list_mixed(widening=False)
-        return True
+    def refresh(self) -> None:
+        """Follow any change to a mix."""
+        if self._revisions != [mix.revision for mix in self._mixes]:
+            self._list_mixed(widening=False)
 
     def _list_mixed(self, widening: bool) -> None:
         revisions = [mix.revision for mix in self._mixes]
@@ -114,12 +113,12 @@ class Setups:
 
     def _bound(self, entry: int, size: Any, widening: bool) -> Rules:
         try:
-            players = self._loaded[entry].check_players(size)
-            rules = self._loaded[entry].at(players)
+            rules = self._loaded[entry].at(size)
         except NinetyNineError as error:
             if not isinstance(self._given[0], Mix):
                 raise
             raise NinetyNineError(f"Entry {entry} of the mix of rules: {error}") from None
+        players = int(size)
         if widening:
             self._widen(rules, players)
         elif (
