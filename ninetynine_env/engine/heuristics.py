@@ -57,7 +57,7 @@ def outlook_in_game(game: State, rules: Tables, action: Any) -> Outlook:
 def planned_action(game: State, rules: Tables, plan: State) -> Any:
     """For the seat to play."""
     escapes, at_limit = play.escapes_held(game, rules, game.turn), game.total == rules.limit
-    word = np.int64(luck(game) >> np.uint64(32))
+    word = np.int64(luck(game) >> np.uint64(32)) if plan.style <= BY_COIN else 0
     return choose(plan, rules, game.legal, escapes, at_limit, word, outlook_in_game, game)
 
 

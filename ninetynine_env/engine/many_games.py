@@ -36,6 +36,14 @@ TERMINATED, TRUNCATED, ILLEGAL, HAND_ENDED = range(4)  # the rows of a step's fl
 
 
 @inlined
+def fetch_game_ahead(games: Records, logs: Records, index: Any) -> None:
+    fetch_ahead(games, index, GAME_BYTES)
+    later = index + np.uint64(LOGS_AHEAD)
+    if logs.shape[1] and later < np.uint64(len(games)):
+        fetch_later(logs[later], np.int64(games[later]["logged"]))
+
+
+@inlined
 def next_game(game: State, tables: Records, setups: Records, log: Records) -> None:
     play.open_game(game, tables, setups, play.next_seed(game), np.int64(NOBODY))
     play.deal(game, tables[game.table], log)
@@ -121,12 +129,9 @@ def step(
     full = False
     for number in range(first, last):
         index = np.uint64(number)
-        fetch_ahead(games, index, GAME_BYTES)
+        fetch_game_ahead(games, logs, index)
         game: State = games[index]
         rules, log = tables[game.table], logs[index]
-        if len(log) and number + LOGS_AHEAD < last:
-            later = np.uint64(number + LOGS_AHEAD)
-            fetch_later(logs[later], np.int64(games[later]["logged"]))
         if not len(active) or active[index]:
             play.move(game, rules, log, actions[index], np.int64(play.ANY_SLOT), on_illegal)
             if game.illegal | game.over | (game.num_losers > 0):

@@ -13,9 +13,8 @@ from ninetynine_env.engine.bits import count_bits
 from ninetynine_env.engine.compiling import compiled, inlined
 from ninetynine_env.engine.heuristics import planned_action
 from ninetynine_env.engine.log import is_nearly_full
-from ninetynine_env.engine.many_games import GAME_BYTES, is_refused, next_game
+from ninetynine_env.engine.many_games import fetch_game_ahead, is_refused, next_game
 from ninetynine_env.engine.observing import write_both
-from ninetynine_env.engine.prefetching import fetch_ahead
 from ninetynine_env.engine.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine.rewards import FOR_GAME, defeat, reward
 from ninetynine_env.engine.state import (
@@ -109,7 +108,7 @@ def advance(
     given: State = settings[0]
     if stage <= STEP_OR_OPEN:
         for row in range(len(chosen)):
-            index = chosen[row]
+            index = np.uint64(chosen[row])
             if ledgers[index]["ended"]:
                 if stage == STEP:
                     return -1 - row
@@ -118,7 +117,7 @@ def advance(
     waiting = 0
     for row in range(len(chosen)):
         index = np.uint64(chosen[row])
-        fetch_ahead(games, index, GAME_BYTES)
+        fetch_game_ahead(games, logs, index)
         game: State = games[index]
         ledger: State = ledgers[index]
         action, on_illegal = np.int64(NO_ACTION), np.int64(LOSE_LIFE)

@@ -1,10 +1,12 @@
 """The PettingZoo AEC environment."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy import empty
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from ninetynine_env.engine.one_game import ILLEGAL, LOST_LIFE, OVER
 from ninetynine_env.engine.rewards import FOR_LIVES
@@ -15,6 +17,16 @@ from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+
+
+class _Turns(AECIterable[str, Observation, Any]):
+    """A generator takes a third of the time of PettingZoo's iterator."""
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        env, left = self.env, self.max_iter
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
@@ -38,15 +50,16 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
     ) -> None:
         refuse_arguments(NinetyNineAEC, others)
         super().__init__(num_players, rules, reward, on_illegal, render_mode, version, mask_in)
-        self._sizes = self._setups.observation_size, self._setups.num_actions
+        self._size, self._width = self._setups.observation_size, self._setups.num_actions
         # Under the reward for the game, a life that is lost before the end pays nothing.
         self._reported = ILLEGAL | OVER | LOST_LIFE * (self._scheme == FOR_LIVES)
-        self._unread: dict[str, Observation] = {}  # made within the step, for the agent to play
+        self._unread: Observation = None  # made within the step
+        self._reader: str | None = None  # the agent to play, until it has taken that
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deal as `Game(seed=seed)` does. `options` may hold `first_player` and `deck`."""
         self._deal(seed, options)
-        self._unread = {}
+        self._reader = None
         self.rewards = self._no_rewards.copy()
         self._cumulative_rewards = self._no_rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
@@ -66,23 +79,29 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
         if self.terminations[agent] or self.truncations[agent] or not store.legal:
             self._step_finished_agent(action)
             return
-        observation, mask = np.empty(self._sizes[0], _FLOAT32), np.empty(self._sizes[1], _INT8)
+        observation, mask = empty(self._size, _FLOAT32), empty(self._width, _INT8)
         news = store.move(action, None, observation, mask)
-        self.agent_selection = following = self.possible_agents[store.turn]
+        self.agent_selection = self._reader = self.possible_agents[store.turn]
         self._cumulative_rewards[agent] = 0.0
         self.rewards = self._no_rewards.copy()
         if self._masks_in_infos:
-            self._unread = {following: observation}
+            self._unread = observation
         else:
-            self._unread = {following: {"observation": observation, "action_mask": mask}}
+            self._unread = {"observation": observation, "action_mask": mask}
         if news & self._reported or self._masks_in_infos or self.infos[agent].get("illegal", True):
             self._report(agent, news)
         if self._prints:
             self.render()
 
     def observe(self, agent: str) -> Observation:
-        unread = self._unread.pop(agent, None) if type(agent) is str else None
-        return super().observe(agent) if unread is None else unread
+        if agent is self._reader is not None:
+            self._reader = None
+            return self._unread
+        return super().observe(agent)
+
+    def agent_iter(self, max_iter: int = 2**63) -> _Turns:
+        """Yield `agent_selection` before each step, until every agent has finished."""
+        return _Turns(self, max_iter)
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
         """The observation, reward, terminated, truncated and info of `agent_selection`."""

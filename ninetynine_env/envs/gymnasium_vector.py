@@ -186,7 +186,9 @@ class NinetyNineVectorEnv(RegisteredLearnerEnv, VectorEnv[Floats, Any, NDArray[A
         return _infos(masks, illegal, won, present, self.learner.drawn())
 
     def _flags(self, value: bool) -> Flags:
-        return np.full(self.num_envs, value)
+        flags = np.empty(self.num_envs, np.bool_)
+        flags.fill(value)  # in a third of the time of `np.full`
+        return flags
 
 
 def _infos(masks: Masks, illegal: Flags, won: Flags, present: Flags, drawn: Infos) -> Infos:

@@ -1,5 +1,7 @@
 """Arrays for compiled code: checks on those from callers, and new ones for it to fill."""
 
+import ctypes
+import functools
 import math
 from typing import Any
 
@@ -18,22 +20,11 @@ def checked_array(
     name: str, given: Any, kinds: str, shape: tuple[int | None, ...], dtype: DTypeLike
 ) -> NDArray[Any]:
     """A plain array of `dtype`, if `given` has one of numpy's `kinds`. None fits any length."""
-    if (
-        type(given) is np.ndarray
-        and given.shape == shape
-        and given.dtype == dtype
-        and given.flags.carray
-    ):
-        return given
     try:
         array = np.asarray(given)
     except (ValueError, TypeError, RuntimeError) as error:
         raise NinetyNineError(f"{name} must be an array, not {brief(given)}.") from error
-    fits = array.shape == shape or (
-        array.ndim == len(shape)
-        and all(wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True))
-    )
-    if not fits or (array.dtype.kind not in kinds and array.size):
+    if not _fits(array.shape, shape) or (array.dtype.kind not in kinds and array.size):
         raise NinetyNineError(
             f"{name} must be {_KIND_NAMES[kinds]} with shape {str(shape).replace('None', 'N')}, "
             f"not {array.dtype} with shape {array.shape}."
@@ -42,6 +33,12 @@ def checked_array(
         return array
     # Any other layout, or a read-only array, would make numba compile the function again.
     return np.array(array, dtype, order="C")
+
+
+@functools.lru_cache(maxsize=1024)
+def _fits(found: tuple[int, ...], shape: tuple[int | None, ...]) -> bool:
+    pairs = zip(shape, found, strict=False)
+    return len(found) == len(shape) and all(wanted in (None, length) for wanted, length in pairs)
 
 
 def checked_indices(name: str, given: Any, count: int) -> Indices:
@@ -78,13 +75,9 @@ def checked_buffer(name: str, given: Any, shape: tuple[int, ...], dtype: DTypeLi
 def checked_masks(given: Any, shape: tuple[int, int | None]) -> Masks:
     is_int8 = isinstance(given, np.ndarray) and given.dtype == np.int8
     numbers = checked_array("masks", given, "biuf", shape, np.int8 if is_int8 else np.float64)
-    with np.errstate(invalid="ignore"):
-        masks = np.asarray(numbers, np.int8)
-    if masks.size and (
-        masks.view(np.uint8).max() > 1 or (masks is not numbers and (masks != numbers).any())
-    ):
+    if numbers.view(np.uint8).max(initial=0) > 1 if is_int8 else not np.isin(numbers, (0, 1)).all():
         raise NinetyNineError("masks must hold only 0 and 1: 1 for each legal action.")
-    return masks
+    return numbers.astype(np.int8, copy=False)
 
 
 def checked_rows(
@@ -105,9 +98,14 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     if shape[0] < _ROWS_WORTH_ALIGNING:
         return np.empty(shape, dtype)
     room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.ctypes.data % CACHE_LINE)
+    return _from_next_line(room, shape, dtype)
 
 
 def aligned_zeros(count: int, dtype: np.dtype[np.void]) -> NDArray[np.void]:
     room = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(count, dtype, room, -room.ctypes.data % CACHE_LINE)
+    return _from_next_line(room, (count,), dtype)
+
+
+def _from_next_line(room: Any, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    address = ctypes.addressof(ctypes.c_char.from_buffer(room))  # `room.ctypes` is slow
+    return np.ndarray(shape, dtype, room, -address % CACHE_LINE)

@@ -16,7 +16,7 @@ from ninetynine_env.games.store import Deck, Store
 from ninetynine_env.rules.cards import Card, cards_from_codes, spelt
 
 _NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)
-_MOVE = Direct(one_game.move)
+_MOVE, _INT64 = Direct(one_game.move), np.int64
 
 
 class OneGame(Store):
@@ -70,13 +70,10 @@ class OneGame(Store):
     ) -> int:
         """Play and draw, and fill any arrays for the next seat. Returns the engine's news."""
         with self.lock:
-            slot = ANY_SLOT
-            if (
-                card is not None
-                or type(action) is not int
-                or action < 0
-                or not self.legal >> action & 1
-            ):
+            slot, number = ANY_SLOT, int(action) if type(action) is _INT64 else action
+            if card is None and type(number) is int and number >= 0 and self.legal >> number & 1:
+                action = number
+            else:
                 action, slot = self.checked(action, card)
             self.turn, self.legal, news = _MOVE[self.setups.version](
                 self.games, self.tables, self.logs, action, slot, self.on_illegal, observation, mask

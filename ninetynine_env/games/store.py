@@ -5,7 +5,6 @@ callers to have checked indices and arrays.
 """
 
 import copy
-import functools
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -31,6 +30,7 @@ Deck = Sequence[str | Card]
 NO_LUCK: Luck = np.empty(0, np.uint32)
 NO_ROWS: tuple[Floats, Masks] = np.empty((0, 0), np.float32), np.empty((0, 0), np.int8)
 _FIRST_LOG_LENGTH = 128
+_START = Direct(many_games.start)
 _OBSERVE, _WRITE_VIEWS = Direct(many_games.observe), Direct(knowledge.write_views)
 
 
@@ -46,15 +46,17 @@ class Store:
         self.lock = threading.RLock()  # compiled code lets other threads run
         self._marks: Records | None = None
         self._pasts: dict[int, Past] = {}
+        self._all: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.games)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("lock", "_marks", "_pasts")}
+        return {k: v for k, v in vars(self).items() if k != "lock" and not k.startswith("_")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        for name, value in state.items():
+            setattr(self, name, value)
         self._open()
 
     def copy(self) -> Self:
@@ -63,10 +65,12 @@ class Store:
         twin.games, twin.logs = _copied(self.games), _copied(self.logs)
         return twin
 
-    @functools.cached_property
+    @property
     def all(self) -> Indices:
         """Every index. A plain `Batch` does without it, and so holds nothing but its games."""
-        return np.arange(len(self), dtype=np.int64)
+        if self._all is None:  # `cached_property` would slow every attribute of the store
+            self._all = np.arange(len(self), dtype=np.int64)
+        return self._all
 
     @property
     def has_history(self) -> bool:
@@ -112,8 +116,15 @@ class Store:
             one_game.draw(games[row:], self.tables, logs[row:], one_game.WHOLE_DEAL)
         self.games[chosen], self.logs[chosen] = games, logs
 
-    def _start(self, games: Records, logs: Records, *arguments: Any) -> None:
-        many_games.start(games, self.tables, logs, self.setups.records, *arguments)
+    def _start(
+        self, games: Records, logs: Records, chosen: Indices, seeds: Seeds, leader: int, deals: bool
+    ) -> None:
+        chosen, seeds = (
+            np.ascontiguousarray(chosen, np.int64),
+            np.ascontiguousarray(seeds, np.uint64),
+        )
+        records = games, self.tables, logs, self.setups.records
+        _START[self.setups.version](*records, chosen, seeds, leader, bool(deals))
 
     def lengthen_logs(self) -> None:
         """Double them; or begin them, though the games in progress then lack their openings."""

@@ -1,6 +1,7 @@
 """A native Stable-Baselines3 VecEnv: many learners' games in one batch."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -21,6 +22,14 @@ from ninetynine_env.players.opponents import Opponents
 from ninetynine_env.rendering import RENDER_METADATA
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed
+
+# Copying this takes half the time of building each game's info.
+_USUAL_INFO: dict[str, Any] = {
+    "action_mask": None,
+    "illegal": False,
+    "won": False,
+    "TimeLimit.truncated": False,
+}
 
 
 def make_sb3_env(
@@ -97,10 +106,9 @@ class NinetyNineVecEnv(LearnerEnv, VecEnv):
         observations, masks = step.observations, step.masks
         self.learner.next_episodes(ended, (observations, masks))
         self._show()
-        infos: list[dict[str, Any]] = [
-            {"action_mask": mask, "illegal": False, "won": False, "TimeLimit.truncated": False}
-            for mask in masks
-        ]
+        infos = list(map(dict.copy, itertools.repeat(_USUAL_INFO, len(masks))))
+        for info, mask in zip(infos, masks, strict=True):
+            info["action_mask"] = mask
         drawn = self._draws()
         for info, own in zip(infos, drawn, strict=False):
             info |= own

@@ -4,6 +4,7 @@ import numpy as np
 
 from ninetynine_agents.kernels.following import follow_plan_v0, follow_plan_v1
 from ninetynine_env.engine import heuristics, observation_v0
+from ninetynine_env.engine.compiling import Direct
 from ninetynine_env.engine.observing import observation_size
 from ninetynine_env.engine.state import (
     MAX_ACTIONS,
@@ -21,6 +22,7 @@ from ninetynine_env.rules.rules import Option, Rules
 # A card with a choice stays playable longer, so `hoarder` counts it as this much smaller. Under
 # the standard rules that puts an Ace as 11 between a Queen and an 8.
 _WORTH_OF_A_CHOICE = 2.5
+_FOLLOW = Direct(follow_plan_v0), Direct(follow_plan_v1)
 
 
 class Heuristic(PlannedAgent):
@@ -52,10 +54,7 @@ class Heuristic(PlannedAgent):
             self._plans[width] = rules, self.plan(rules)
         rules, plan = self._plans[width]
         version = int(observations.shape[1] != observation_v0.OBSERVATION_SIZE)
-        follow, actions = (
-            follow_plan_v1 if version else follow_plan_v0,
-            np.empty(len(masks), np.int64),
-        )
+        follow, actions = _FOLLOW[version][version], np.empty(len(masks), np.int64)
         follow(tables_for(rules, version), plan, observations, masks, luck, actions)
         return actions
 

@@ -240,3 +240,14 @@ def test_a_refused_reset_leaves_the_game_as_it_was(wrong):
     with pytest.raises(NinetyNineError):
         env.reset(**wrong)
     assert aec_trace(env) == aec_trace(started())
+
+
+def test_agent_iter_stops_at_max_iter_and_can_be_run_again():
+    env = ninetynine_env.env(3)
+    env.reset(seed=1)
+    turns, seen = env.agent_iter(max_iter=4), []
+    for _ in range(2):
+        for agent in turns:
+            seen.append(agent == env.agent_selection)
+            env.step(env.last()[0]["action_mask"].argmax())
+    assert seen == [True] * 8
