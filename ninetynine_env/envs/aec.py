@@ -101,7 +101,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
 
     def agent_iter(self, max_iter: int = 2**63) -> _Turns:
         """Yield `agent_selection` before each step, until every agent has finished."""
-        return _Turns(self, max_iter)
+        return _Turns(self, max_iter)  # type: ignore[no-untyped-call]
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, Any]:
         """The observation, reward, terminated, truncated and info of `agent_selection`."""

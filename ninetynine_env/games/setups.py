@@ -35,7 +35,7 @@ class Setups:
         self.is_mixed = bool(self._mixes)
         self._tables: dict[int, Records] = {}
         self._revisions: list[int] = []
-        if self.is_mixed:
+        if isinstance(rules, Mix) or self.is_mixed:
             self._loaded: dict[int, Rules] = {}  # by entry, once it can be drawn
             self._numbers: dict[tuple[int, int], int] = {}  # tables, by entry and numbered seats
             self._list_mixed(widening=True)
