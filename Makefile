@@ -68,7 +68,7 @@ $(BIN)/python:
 .venv-rllib/.installed: EXTRAS := rllib
 .venv-libraries/.installed .venv-rllib/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]" pytest hypothesis
+	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]" pytest
 	@touch $@
 
 -include benchmarks/bench.mk

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ninetynine_env.engine.prefetching import CACHE_LINE
-from ninetynine_env.engine.state import Floats, Indices, Masks
+from ninetynine_env.engine.state import Floats, Indices, Luck, Masks
 from ninetynine_env.errors import NinetyNineError, brief
 
+NO_LUCK: Luck = np.empty(0, np.uint32)
+NO_ROWS: tuple[Floats, Masks] = np.empty((0, 0), np.float32), np.empty((0, 0), np.int8)
 _ROWS_WORTH_ALIGNING = 256
 _KIND_NAMES = {"iu": "integers", "b": "booleans", "f": "floats", "biuf": "numbers"}
 

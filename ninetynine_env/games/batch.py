@@ -14,6 +14,8 @@ from ninetynine_env.engine.randomness import STRIDE
 from ninetynine_env.engine.state import NOBODY, Flags, Floats, Indices, Masks, Seats, Seeds
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.arrays import (
+    NO_LUCK,
+    NO_ROWS,
     checked_array,
     checked_buffer,
     checked_indices,
@@ -23,7 +25,7 @@ from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.games.options import on_illegal_code, reward_code
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.snapshots import Snapshot, restore, snapshot_of
-from ninetynine_env.games.store import NO_LUCK, NO_ROWS, Store
+from ninetynine_env.games.store import Store
 from ninetynine_env.games.threads import MAX_THREADS, QUICK_WORK, in_shares
 from ninetynine_env.games.view import UNRECORDED, View, own_version
 from ninetynine_env.games.worlds import deal_worlds, position_in

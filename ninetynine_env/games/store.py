@@ -19,7 +19,7 @@ from ninetynine_env.engine.many_games import SEAT_TO_PLAY
 from ninetynine_env.engine.observing import observation_size
 from ninetynine_env.engine.state import NOBODY, STATE, Floats, Indices, Luck, Masks, Records, Seeds
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.arrays import aligned, aligned_zeros
+from ninetynine_env.games.arrays import NO_LUCK, aligned, aligned_zeros
 from ninetynine_env.games.options import illegal_action
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.view import UNRECORDED, Past, View, view_from
@@ -27,8 +27,6 @@ from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
 from ninetynine_env.rules.rules import Rules
 
 Deck = Sequence[str | Card]
-NO_LUCK: Luck = np.empty(0, np.uint32)
-NO_ROWS: tuple[Floats, Masks] = np.empty((0, 0), np.float32), np.empty((0, 0), np.int8)
 _FIRST_LOG_LENGTH = 128
 _START = Direct(many_games.start)
 _OBSERVE, _WRITE_VIEWS = Direct(many_games.observe), Direct(knowledge.write_views)

@@ -12,6 +12,7 @@ from ninetynine_env.engine.observing import observation_size
 from ninetynine_env.engine.state import CLOCKWISE, MAX_HAND, STATE, Floats, Masks, Records
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games import history, typed_plays, wording
+from ninetynine_env.games.arrays import NO_LUCK
 from ninetynine_env.games.history import HandEnd, Play, Stuck
 from ninetynine_env.games.options import set_bits
 from ninetynine_env.games.setups import checked_version
@@ -165,7 +166,7 @@ def _observe(source: _Source, version: int) -> tuple[Floats, Masks]:
         raise NinetyNineError(f"Version 0 of the observation cannot describe this game: {cause}.")
     rows = np.empty((1, observation_size(version, actions)), np.float32)
     masks, tables = np.empty((1, actions), np.int8), tables_for(rules, version)
-    many_games.observe(_record(source), tables, _FIRST, source.seat, rows, masks, _NO_LUCK)
+    many_games.observe(_record(source), tables, _FIRST, source.seat, rows, masks, NO_LUCK)
     rows.flags.writeable = masks.flags.writeable = False
     return rows[0], masks[0]
 
@@ -242,7 +243,7 @@ class _Lazy:
 
 _AT = {name: offset for name, (_, offset, *_) in (STATE.fields or {}).items()}
 _WORD, _NUMBER = struct.Struct("=Q").unpack_from, struct.Struct("=i").unpack_from
-_FIRST, _NO_LUCK = np.zeros(1, np.int64), np.empty(0, np.uint32)
+_FIRST = np.zeros(1, np.int64)
 _READERS: dict[str, Callable[[_Source], Any]] = {
     "to_play": lambda s: None if s.state[_AT["over"]] else s.state[_AT["turn"]],
     "hand": lambda s: cards_from_codes(s.state[_part("hands", s.seat * MAX_HAND, MAX_HAND)]),

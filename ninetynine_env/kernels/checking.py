@@ -108,6 +108,9 @@ def seats_fit(game: State, rules: Tables) -> Any:
 @inlined
 def counts_fit(game: State, rules: Tables) -> Any:
     flags = game.over | game.stacked | game.illegal | game.hand_ended | game.direction
+    lives_lost = game.num_players * np.int64(rules.lives)
+    for seat in range(MAX_PLAYERS):
+        lives_lost -= game.lives[seat]
     return (
         flags <= 1
         and not game.dealing
@@ -115,7 +118,7 @@ def counts_fit(game: State, rules: Tables) -> Any:
         and game.gap < rules.hand_size
         and max(rules.floor, LOWEST_TOTAL) <= game.total <= rules.limit
         and game.hand_number <= game.moves <= rules.max_moves
-        and game.hand_number < game.num_players * rules.lives
+        and game.hand_number <= lives_lost
     )
 
 

@@ -27,7 +27,8 @@ from ninetynine_env.engine.state import (
     Indices,
     Masks,
 )
-from ninetynine_env.games.store import NO_ROWS, Store
+from ninetynine_env.games.arrays import NO_ROWS
+from ninetynine_env.games.store import Store
 from ninetynine_env.players.agents import AgentError
 from ninetynine_env.players.player import Player
 

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from ninetynine_env.engine.seated_games import FLAGS, LEARNER, OPEN, STEP, STEP_OR_OPEN
 from ninetynine_env.engine.state import Flags, Floats, Indices, Masks, Seeds
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
-from ninetynine_env.games.arrays import checked_array
+from ninetynine_env.games.arrays import NO_ROWS, checked_array
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.games.options import on_illegal_code, reset_options, reward_code
 from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import NO_ROWS, Store
+from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.driver import NO_RESULTS, Driver, Results
