@@ -1,6 +1,8 @@
 """Where the `ninetynine` command starts. It imports little, so as to meet the earliest Ctrl-C."""
 
+import functools
 import gc
+from collections.abc import Callable
 
 from ninetynine_cli.stopping import quitting_at_once, stopping_cleanly
 
@@ -8,8 +10,16 @@ from ninetynine_cli.stopping import quitting_at_once, stopping_cleanly
 def main(arguments: list[str] | None = None) -> None:
     with stopping_cleanly():
         with quitting_at_once():
-            gc.disable()  # importing makes many objects and no garbage
-            from ninetynine_cli.app import run
-
-            gc.enable()
+            run = _imported()
         run(arguments)
+
+
+@functools.cache
+def _imported() -> Callable[[list[str] | None], None]:
+    """Importing makes many objects and no garbage, so the collector need never look at them."""
+    gc.disable()
+    from ninetynine_cli.app import run
+
+    gc.freeze()
+    gc.enable()
+    return run
