@@ -60,6 +60,8 @@ async def picture(host: Host) -> str:
     table = PlayScreen(host, tense_game(host), counter=True)
     app = NinetyNineApp(table)
     async with app.run_test(size=SIZE) as pilot:
+        while not table.game.turn.legal:
+            await pilot.pause()
         await pilot.press("h")
         await app.workers.wait_for_complete()
         await pilot.pause()

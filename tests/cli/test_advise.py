@@ -71,8 +71,11 @@ def test_no_position_from_a_real_game_is_refused(rules):
             pile = [*pile, card] if same_pile else []
 
 
-def test_house_rules_change_the_plays(advise):
-    assert "10 as -10" in advise("10 7 2", 60, "--rules", "plus-minus-ten").out
+def test_long_names_of_plays_fit_a_line_of_80(advise, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    outcome = advise("5 5 8 9 Q", 95, "--players", 3, "--rules", "taiwan", "--opponent", "medium")
+    plays = {row[0] for row in rows_of(outcome)}
+    assert plays == {"5 to the next player", "5 to the 2nd player", "Q as -20"}
 
 
 def test_a_stuck_player_is_told_so(advise):

@@ -13,6 +13,7 @@ from ninetynine_cli.session.host import Host
 from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.felt import Felt
+from ninetynine_cli.tui.game_view import GETTING_READY
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_env import Game, Rules
 from ninetynine_env.games.choices import legal_choices
@@ -138,6 +139,9 @@ async def visiting(screen, size=(80, 24)):
         pilot.app.workers.cancel_all()  # as quitting does
 
 
-def at_table(controller, speed="instant", size=(80, 24), host=None, offered=()):
+@contextlib.asynccontextmanager
+async def at_table(controller, speed="instant", size=(80, 24), host=None, offered=()):
     host = host or Host(DataFolder(), 7)
-    return visiting(PlayScreen(host, controller, speed, offered=offered), size)
+    async with visiting(PlayScreen(host, controller, speed, offered=offered), size) as visit:
+        await visit.until(lambda: offered or visit.screen.game.turn.remark != GETTING_READY)
+        yield visit

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ninetynine_agents.search.models import Opponents
@@ -28,29 +28,35 @@ class Verdict:
     def odds_of(self, action: int) -> PlayOdds:
         return next(play for play in self.odds if play.action == action)
 
-    def reason(self, names: Sequence[str], rival: int | None = None) -> str:
-        """Why the best play beats `rival`, or the runner-up. `names` are by seat."""
+    def reason(
+        self, names: Sequence[str], plays: Mapping[int, str], rival: int | None = None
+    ) -> str:
+        """Why the best play beats `rival`, or the runner-up.
+
+        It calls the seats and the actions what the caller does: `names` and `plays`.
+        """
         if len(self.odds) == 1:
             return "your only play"
-        best, rules = self.odds[0], self.position.rules
+        best = self.odds[0]
         others = self.odds[1:] if rival is None else (self.odds_of(rival),)
         # Where the runner-up is as good, what is worth saying is what sets both above the rest.
         other = next((play for play in others if not is_close(play)), others[0])
         if best.next_stuck >= other.next_stuck + _OFTEN_STUCK:
             name = names[self.stuck_seats[best.action]]
-            return f"{name} is stuck {best.next_stuck:.0%} of the time"
+            who = "you are" if name == "You" else f"{name} is"
+            return f"{who} stuck {best.next_stuck:.0%} of the time"
         if other.gap < -_WORTH_SAYING and not is_close(other):
             return "riskier this hand, but it aims at the life that matters"
-        if kept := self._what_it_keeps(best.action, other.action):
+        if kept := self._what_it_keeps(best.action, other):
             return kept
         if is_close(other):
-            return f"about as good as {rules.action_name(other.action)}"
+            return f"about as good as {plays[other.action]}"
         if other.gap > _WORTH_SAYING:
             return f"you survive the hand {best.survival:.0%} of the time, not {other.survival:.0%}"
         return "it puts the pressure on the right player"
 
-    def _what_it_keeps(self, action: int, other: int) -> str:
-        rules, hand = self.position.rules, self.position.hand
+    def _what_it_keeps(self, action: int, rival: PlayOdds) -> str:
+        rules, hand, other = self.position.rules, self.position.hand, rival.action
         played, kept = rules.kind_of(action), rules.kind_of(other)
         if played == kept:
             return ""
@@ -58,7 +64,7 @@ class Verdict:
             is_larger = _room_needed(rules, action) > _room_needed(rules, other)
             return f"sheds the {played.name} while it still fits" if is_larger else ""
         if rules.is_escape(played.cards[0]):
-            return f"keeps your {kept.name} for later"
+            return "" if is_close(rival) else f"keeps your {kept.name} for later"
         escapes = sum(map(rules.is_escape, hand))
         return "keeps your last escape" if escapes == 1 else f"keeps your {escapes} escapes"
 

@@ -79,8 +79,9 @@ def advise(
 
     verdict = verdict_on(position, opponent or None, seed, effort)
     out.print(_odds_table(verdict))
-    best = loaded.action_name(verdict.odds[0].action)
-    out.print(f"Play {best}: {verdict.reason(['the next player'] * len(left))}.")
+    names = {action: loaded.action_name(action) for action in position.legal_actions}
+    reason = verdict.reason(["the next player"] * len(left), names)
+    out.print(f"Play {names[verdict.odds[0].action]}: {reason}.")
     own = dict.fromkeys(action for card in position.hand for action in loaded.actions_of(card))
     if barred := [loaded.action_name(a) for a in sorted(own) if a not in position.legal_actions]:
         out.print(f"Not legal at {position.total}: {', '.join(barred)}.")
@@ -91,7 +92,7 @@ def advise(
 
 def _odds_table(verdict: Verdict) -> Table:
     rules, odds = verdict.position.rules, verdict.odds
-    headings = "total", "survives the hand", "wins the game"
+    headings = "total", "survives\nthe hand", "wins\nthe game"
     numbers = (Column(name, justify="right") for name in headings)
     table = Table("play", *numbers, "verdict", box=box.SIMPLE_HEAD)
     for play in odds:

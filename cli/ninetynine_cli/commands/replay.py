@@ -1,18 +1,13 @@
 """`ninetynine replay`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ninetynine_cli.storage.folder import DataFolder
-from ninetynine_cli.storage.preferences import load_preferences
-from ninetynine_cli.waiting import explaining_waits, has_full_screen, has_keyboard, warm_up_engine
+from ninetynine_cli.waiting import explaining_waits, has_full_screen
 from ninetynine_env.games.game import Replay
-
-if TYPE_CHECKING:
-    from ninetynine_cli.session.controller import Controller
-    from ninetynine_cli.tui.play_screen import PlayScreen
 
 
 def replay(
@@ -29,45 +24,26 @@ def replay(
     ] = None,
 ) -> None:
     """Check a saved game against the rules, and show it with all cards face up."""
+    from ninetynine_cli.commands.sitting import remembered_choices, sit_down
     from ninetynine_cli.plain.review import say_costly_plays, say_game
     from ninetynine_cli.session import retrying
+    from ninetynine_cli.session.host import Host
     from ninetynine_cli.session.review import Review
 
     with explaining_waits():
         review = Review(Replay.load(file), seat)
         again = None if retry is None else retrying.retry(review, retry)
-        if plain or not has_full_screen():
-            if again is None:
-                say_game(review)
-                say_costly_plays(review)
-            else:
-                _play_plainly(again)
+        if again is None and (plain or not has_full_screen()):
+            say_game(review)
+            say_costly_plays(review)
             return
-        warm_up_engine(len(review.seats), review.replay.rules)
+    if again is None:
+        from ninetynine_cli.tui.app import NinetyNineApp
+        from ninetynine_cli.tui.review import ReviewScreen
 
-    from ninetynine_cli.tui.app import NinetyNineApp
-    from ninetynine_cli.tui.review import ReviewScreen
-
-    def sit_down(controller: "Controller") -> None:
-        app.switch_screen(_table(controller))
-
-    app = NinetyNineApp(ReviewScreen(review, sit_down) if again is None else _table(again))
-    raise typer.Exit(app.show())
-
-
-def _play_plainly(controller: "Controller") -> None:
-    from ninetynine_cli.plain.game import PlainGame
-    from ninetynine_cli.session.host import Host
-
-    host, interactive = Host(DataFolder()), has_keyboard()
-    speed = load_preferences(host.folder).speed if interactive else "instant"
-    PlainGame(host, controller, speed, interactive).run()
-
-
-def _table(controller: "Controller") -> "PlayScreen":
-    from ninetynine_cli.session.host import Host
-    from ninetynine_cli.tui.play_screen import PlayScreen
-
+        app: NinetyNineApp = NinetyNineApp(ReviewScreen(review, lambda game: app.exit(game)))
+        status, again = app.show(), app.return_value
+        if again is None:
+            raise typer.Exit(status)
     host = Host(DataFolder())
-    chosen = load_preferences(host.folder)
-    return PlayScreen(host, controller, chosen.speed, chosen.counter)
+    sit_down(host, again, remembered_choices(host.folder), plain)

@@ -5,7 +5,8 @@ from rich.progress import track
 from ninetynine_cli.output import err
 from ninetynine_cli.plain.report import say, say_line, say_seats
 from ninetynine_cli.session.moment import Moment
-from ninetynine_cli.session.review import Review, cost_words, worst_first
+from ninetynine_cli.session.narration import choice_words
+from ninetynine_cli.session.review import CostlyPlay, Review, worst_first
 from ninetynine_env.games.choices import face
 
 
@@ -42,7 +43,15 @@ def say_costly_plays(review: Review) -> None:
     for play in costly:
         moment = review.steps[play.step].moment
         place = f"Hand {moment.hand_number}, at {moment.total} with {_cards(moment, review.seat)}"
-        say(f"  {place} (play {review.play_number(play.step)}): {cost_words(play, moment)}")
+        say(f"  {place} (play {review.play_number(play.step)}): {_cost_words(play, moment)}")
+
+
+def _cost_words(play: CostlyPlay, moment: Moment) -> str:
+    best, played, share = play.chances[0], play.played, f".{play.digits}%"
+    return (
+        f"{choice_words(moment, best.choice)} wins the game {best.win:{share}} of the time, "
+        f"and {choice_words(moment, played.choice)} {played.win:{share}}: {play.reason}."
+    )
 
 
 def _cards(moment: Moment, seat: int) -> str:

@@ -103,6 +103,11 @@ class Controller:
     def replay(self) -> Replay:
         return self._game.replay([str(seat) for seat in self._moment.seats])
 
+    def warm_up(self) -> None:
+        """Play a card in a copy of the game, so that a real play need not wait for the compiler."""
+        if legal := self._game.legal_actions:
+            self._game.copy().play(legal[0])
+
     def play(self, choice: Choice) -> None:
         self._expect(Phase.YOUR_TURN)
         self._move(choice.card, choice.action)
@@ -147,13 +152,9 @@ class Controller:
             self.slot.release()
 
     def give_up(self) -> None:
-        """Stop playing for good. A game in which you played a card goes in the record."""
-        if self.slot is None or self.is_decided:
-            return
-        if self.you_have_played:
-            self.slot.finish(self.replay(), "given up")
-        else:
-            self.slot.discard()
+        """Stop playing for good."""
+        if self.slot is not None and not self.is_decided:
+            self.slot.give_up(self.replay())
 
     def _repeat(self, card: Card, action: int) -> None:
         if self.phase is Phase.HAND_OVER:

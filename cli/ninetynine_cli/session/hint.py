@@ -32,8 +32,18 @@ class Hint:
 
 
 def hint_for(view: View, seats: Sequence[SeatLabel]) -> Hint:
-    verdict = verdict_at_table(view, seats)
-    return Hint(chances_of(view, verdict), verdict.reason([seat.name for seat in seats]))
+    return hint_from(verdict_at_table(view, seats), view, seats)
+
+
+def hint_from(
+    verdict: Verdict, view: View, seats: Sequence[SeatLabel], rival: int | None = None
+) -> Hint:
+    """A verdict in the table's words. Its reason is against the action `rival`, if one is given."""
+    names = [seat.name for seat in seats]
+    choices = {choice.action: choice for choice in reversed(legal_choices(view))}
+    plays = {action: choice.words(names) for action, choice in choices.items()}
+    chances = (Chance(choices[play.action], play.survival, play.win) for play in verdict.odds)
+    return Hint(tuple(chances), verdict.reason(names, plays, rival))
 
 
 def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
@@ -43,11 +53,6 @@ def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
         return verdict_on(position, [built_in_at(seat) for seat in others])
     except NinetyNineError:  # a saved game may name a bot that could not have played it
         return verdict_on(position)
-
-
-def chances_of(view: View, verdict: Verdict) -> tuple[Chance, ...]:
-    choices = {choice.action: choice for choice in reversed(legal_choices(view))}
-    return tuple(Chance(choices[play.action], play.survival, play.win) for play in verdict.odds)
 
 
 def built_in_at(seat: SeatLabel) -> str | None:

@@ -10,7 +10,6 @@ from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_cli.storage.preferences import Preferences
 from ninetynine_cli.storage.record import load_record
 from ninetynine_cli.storage.saves import SavedGame, SaveSlot, claim
-from ninetynine_cli.waiting import warm_up_engine
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
@@ -58,7 +57,6 @@ class Host:
             seed = derive_seed(seed, self._games_dealt)
         slot = None if setup.watch else SaveSlot(self.folder, setup, seed)
         controller = Controller(setup, seed, slot)
-        warm_up_engine(setup.num_players, setup.rules)
         self._games_dealt += 1
         return controller
 
@@ -69,18 +67,12 @@ class Host:
         except NinetyNineError as error:
             slot.release()
             raise NinetyNineError(f"That game cannot go on, but is kept. {error}") from None
-        warm_up_engine(slot.setup.num_players, slot.setup.rules)
         controller.save()
         return controller
 
     def give_up(self, listed: SavedGame) -> None:
-        """As with a game in play, it counts only if you played a card."""
         slot, saved = claim(self.folder, listed)
-        replay = saved.replay()
-        if any(move.seat == HUMAN for move in replay.moves):
-            slot.finish(replay, "given up")
-        else:
-            slot.discard()
+        slot.give_up(saved.replay())
 
     def promotion(self, finished: Controller) -> Promotion | None:
         """The next level, if this game has earned it."""

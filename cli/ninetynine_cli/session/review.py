@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ninetynine_cli.seats import COMPASS, YOU, SeatLabel
-from ninetynine_cli.session.hint import Chance, chances_of, verdict_at_table
+from ninetynine_cli.session.hint import Chance, hint_from, verdict_at_table
 from ninetynine_cli.session.moment import Moment
-from ninetynine_cli.session.narration import Line, choice_words, deal_line, move_lines, result_line
+from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
 from ninetynine_env.errors import whole_number
 from ninetynine_env.games.game import Replay
 from ninetynine_env.games.history import Move
@@ -42,6 +42,11 @@ class CostlyPlay:
     def cost(self) -> float:
         """In the chance of winning the game."""
         return self.chances[0].win - self.played.win
+
+    @property
+    def digits(self) -> int:
+        """The decimals of a percentage that it takes to show the cost."""
+        return int(self.cost < _LEAST_GAP)
 
 
 class Review:
@@ -93,15 +98,6 @@ def worst_first(plays: list[CostlyPlay]) -> list[CostlyPlay]:
     return sorted(plays, key=lambda play: -play.cost)[:MOST_SHOWN]
 
 
-def cost_words(play: CostlyPlay, moment: Moment) -> str:
-    best, played = play.chances[0], play.played
-    digits = int(play.cost < _LEAST_GAP)
-    return (
-        f"{choice_words(moment, best.choice)} wins the game {best.win:.{digits}%} of the time, "
-        f"and {choice_words(moment, played.choice)} {played.win:.{digits}%}: {play.reason}."
-    )
-
-
 def _costly(step: int, view: View, move: Move, seats: tuple[SeatLabel, ...]) -> CostlyPlay | None:
     if move.illegal or move.action is None or move.card is None or len(view.legal_actions) < 2:
         return None
@@ -112,11 +108,11 @@ def _costly(step: int, view: View, move: Move, seats: tuple[SeatLabel, ...]) -> 
         or max(odds.gap, odds.win_gap) < _LEAST_GAP
     ):
         return None
-    chances, place = list(chances_of(view, verdict)), verdict.odds.index(odds)
+    hint = hint_from(verdict, view, seats, move.action)
+    chances, place = list(hint.chances), verdict.odds.index(odds)
     choice = replace(chances[place].choice, card=move.card)  # of two that play alike
     chances[place] = replace(chances[place], choice=choice)
-    reason = verdict.reason([seat.name for seat in seats], move.action)
-    return CostlyPlay(step, chances[place], tuple(chances), reason)
+    return CostlyPlay(step, chances[place], tuple(chances), hint.reason)
 
 
 def _seats(names: tuple[str, ...]) -> tuple[SeatLabel, ...]:

@@ -80,9 +80,16 @@ class SaveSlot:
         with self._folder.writing():
             game_id = self.path.stem
             self.replay_path = add_to_record(self._folder, game_id, opponents, replay, outcome)
-            self.discard()
+            self._discard()
 
-    def discard(self) -> None:
+    def give_up(self, replay: Replay) -> None:
+        """It goes in the record only if you played a card."""
+        if any(move.seat == 0 for move in replay.moves):
+            self.finish(replay, "given up")
+        else:
+            self._discard()
+
+    def _discard(self) -> None:
         with self._folder.writing():
             self.path.unlink(missing_ok=True)
         self.is_saved = False

@@ -1,19 +1,23 @@
 """The full-screen application."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from ninetynine_cli.session.controller import Controller
 from ninetynine_cli.tui.palette import THEME
-from ninetynine_cli.waiting import explaining_waits
+from ninetynine_cli.waiting import TELLING_SECONDS, explaining_waits
 
 _WIDTHS = [(0, "narrow"), (72, "usual"), (100, "wide"), (130, "vast")]
 _HEIGHTS = [(0, "short"), (24, "usual-height"), (36, "tall"), (44, "towering")]
 
 
-class NinetyNineApp(App[None]):
+class NinetyNineApp(App[Controller]):
+    """A review that is the first screen may end it with a game to try again."""
+
     TITLE = "ninetynine"
     CSS_PATH = "style.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -35,7 +39,7 @@ class NinetyNineApp(App[None]):
 
     def show(self) -> int:
         """Run until the user quits, and return the exit status."""
-        with explaining_waits(self.notify):
+        with explaining_waits(partial(self.notify, timeout=TELLING_SECONDS)):
             self.run()
         return self.return_code or 0
 

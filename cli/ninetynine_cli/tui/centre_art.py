@@ -19,7 +19,7 @@ def draw_centre(canvas: Canvas, picture: Picture, layout: Layout) -> None:
     moment = picture.moment
     stock = Text("" if moment.hand_over else f"stock {moment.stock_size}", palette.FAINT)
     if layout.stock is None:
-        words = Text.assemble(_room(picture), " " * bool(stock), stock)
+        words = Text.assemble(_room(picture), (", " * bool(stock), palette.FAINT), stock)
         canvas.paste(layout.order.translate((0, -1)), [words])
     else:
         size = layout.stock.size

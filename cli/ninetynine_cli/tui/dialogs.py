@@ -28,7 +28,7 @@ _KEYS = (
     ("A 2…9 T J K O", "play that rank: T or 0 is a 10, and O a joker"),
     ("Q", "asks whether to quit or to play a Queen"),
     ("Escape", "take back a card that is waiting for its choice"),
-    ("H", "hint: the expert's play, and each play's odds"),
+    ("H", "hint: the best play, why, and each play's odds"),
     ("C", "counter: the escapes not yet seen"),
     ("N, S, R", "new game; saved games; review a game that is over"),
     ("Tab", "move to the toolbar"),

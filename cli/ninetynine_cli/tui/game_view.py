@@ -30,6 +30,7 @@ from ninetynine_env.rules.cards import JOKER, RANKS
 # Many programs quit on Q, so the screen asks what that key meant.
 _RANK_KEYS = {rank.lower(): rank for rank in RANKS if rank != "Q"}
 _RANK_KEYS |= {"t": "10", "0": "10", "o": JOKER.rank}
+GETTING_READY = "Getting ready…"
 _TICK = 0.05  # how soon a change of speed is felt
 SECOND_DIGIT = 0.7  # seconds in which a typed 1 may still become 11
 _PLAYS_PER_PAUSE = 3  # a lost life stays in view for this long
@@ -47,7 +48,7 @@ class GameView(Horizontal, can_focus=True):
     def __init__(self, controller: Controller, speed: str, counter: bool) -> None:
         super().__init__()
         self.controller, self.speed, self.counter = controller, speed, counter
-        self.turn = Turn(controller.moment)
+        self.turn = Turn(controller.moment, remark=GETTING_READY)  # until `begin`
         self.promotion: Promotion | None = None
         self._held = self._hurrying = False  # the bots wait; they do not pause at all
         self._guard = RepeatGuard()

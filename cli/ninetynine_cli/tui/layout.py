@@ -49,7 +49,8 @@ def lay_out(width: int, height: int, players: int, hand_size: int) -> Layout:
         left = stock.right
     else:
         card_width = max(min(card_width, centre.width - digits - 2), 5)
-        span = min(centre.width - card_width, digits + 8)
+        room = centre.width - card_width
+        span = min(room, max(room - 2, digits + 2), digits + 8)  # clear of the seats if it can be
         left = (width - span - card_width) // 2
     total = Region(left, top, span, card_height)
     pile = Region(total.right, top, card_width, card_height)

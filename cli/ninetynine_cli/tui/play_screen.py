@@ -75,12 +75,9 @@ class PlayScreen(Screen[None]):
             yield Lazy(Footer(show_command_palette=False))  # the cards come first
 
     def on_mount(self) -> None:
-        if self._offered:
-            self._settle()
-            self.game.draw()
-            self._open()
-        else:
-            self._begin(self.controller)
+        self._settle()
+        self.game.draw()
+        self.call_after_refresh(self._open)  # the cards show first: a play may need compiling
 
     def on_resize(self) -> None:
         self.game.draw()
@@ -189,8 +186,11 @@ class PlayScreen(Screen[None]):
 
     @work
     async def _open(self) -> None:
-        resumed = await self._offer("Welcome back", self._offered, "New game")
-        self._begin(resumed or self.controller)
+        if resumed := await self._offer("Welcome back", self._offered, "New game"):
+            self._begin(resumed)
+        else:
+            await in_background(self.controller.warm_up)
+            self.game.begin(self.controller)  # which leaves alone a menu opened meanwhile
 
     @work
     async def _switch_to_a_saved_game(self) -> None:
@@ -231,6 +231,7 @@ class PlayScreen(Screen[None]):
     async def _ask_and_change(self, setup: Setup, choices: dict[str, Any]) -> None:
         try:
             controller = await in_background(partial(self._host.deal, setup))
+            await in_background(controller.warm_up)
             if await self._may_leave():
                 self.controller.give_up()
                 self._begin(controller)

@@ -16,7 +16,7 @@ from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.controller import Controller
 from ninetynine_cli.session.narration import choice_words, loss_summary
 from ninetynine_cli.session.retrying import retry
-from ninetynine_cli.session.review import CostlyPlay, Review, Step, cost_words, worst_first
+from ninetynine_cli.session.review import CostlyPlay, Review, Step, worst_first
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.background import in_background
 from ninetynine_cli.tui.felt import Felt
@@ -44,7 +44,7 @@ class ReviewScreen(Screen[None]):
         Binding("left", "step(-1)", show=False),
         Binding("down,pagedown", "hand(1)", "Hand", key_display="↑ ↓"),
         Binding("up,pageup", "hand(-1)", show=False),
-        Binding("end", "go(-1)", "Ends", key_display="home end"),
+        Binding("end", "go(-1)", show=False),
         Binding("home", "go(0)", show=False),
         Binding("c,C", "costly", "Costly play"),
         Binding("t,T", "retry", "Try again"),
@@ -154,7 +154,7 @@ class ReviewScreen(Screen[None]):
 
     def _entry(self, play: CostlyPlay) -> Text:
         moment = self.review.steps[play.step].moment
-        cost = f"−{100 * play.cost:.{int(play.cost < 0.01)}f}%".rjust(5)
+        cost = f"−{100 * play.cost:.{play.digits}f}%".rjust(5)
         played = choice_words(moment, play.played.choice)
         words = f" {played} at {moment.total}, hand {moment.hand_number}"
         return Text.assemble((cost, "bold"), words, no_wrap=True, overflow="ellipsis")
@@ -188,7 +188,8 @@ class ReviewScreen(Screen[None]):
     def _words(self, step: Step, play: CostlyPlay | None) -> Text:
         log = self.review.log
         if play is not None:
-            return Text(cost_words(play, step.moment), f"bold {palette.GOLD}")
+            best = choice_words(step.moment, play.chances[0].choice)
+            return Text(f"{best} was better: {play.reason}.", f"bold {palette.GOLD}")
         if step.move is None:
             ended = log[step.log_to - 1]
             words = [ended.words] if ended.kind == "result" else loss_summary(step.moment)

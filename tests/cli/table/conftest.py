@@ -6,7 +6,7 @@ import pytest
 from ninetynine_agents.bots import search
 from ninetynine_agents.search import verdict
 from ninetynine_agents.search.racing import Effort
-from ninetynine_cli.commands import play as play_command
+from ninetynine_cli.commands import play, sitting
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,8 @@ def typing(command, monkeypatch):
         monkeypatch.setattr(
             sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8", newline="\n")
         )
-        monkeypatch.setattr(play_command, "has_keyboard", lambda: keyboard)
+        for module in (play, sitting):
+            monkeypatch.setattr(module, "has_keyboard", lambda: keyboard)
         return command("play", "--plain", "--speed", "instant", *flags)
 
     return run

@@ -22,9 +22,11 @@ async def tick(visit, preset):
 async def test_the_rules_dialog_offers_games_first_sets_lives_and_stays_put_on_an_error():
     async with at_table(deal(seed_dealing("2"), ["expert"])) as visit:
         await visit.click("#rules")
+        await visit.sees("Use these rules")
         text = visit.text
         assert text.index("taiwan") < text.index("ninety-eight") < text.index("threes-hold")
-        assert "mini" not in HOUSE_RULES
+        assert all(name in text for name in HOUSE_RULES)
+        assert "mini" not in text
         places = [widget.region for widget in visit.app.screen.query("*")]
         await tick(visit, "strict-king")
         await tick(visit, "nines-high")
@@ -38,6 +40,7 @@ async def test_the_rules_dialog_offers_games_first_sets_lives_and_stays_put_on_a
         assert "Rules: strict-king, 5 lives" in visit.text
         assert "You ♥♥♥♥♥" in visit.text
         await visit.click("#rules")
+        await visit.sees("Use these rules")
         assert visit.text_of("#lives") == "5"
         assert visit.app.screen.query_one("SelectionList").selected == ["strict-king"]
     assert load_preferences(DataFolder()).rules == Rules.from_dict(
@@ -51,7 +54,7 @@ async def test_the_rules_dialog_never_drops_a_file_or_a_tick_unasked():
     first = deal(1, rules="ours.toml")
     async with at_table(first, "slow") as visit:
         await visit.click("#rules")
-        assert "as now: ours.toml" in visit.text
+        await visit.sees("as now: ours.toml")
         await tick(visit, "jokers")
         await visit.click("#use")
         assert "Untick jokers" in visit.text_of("#refusal")

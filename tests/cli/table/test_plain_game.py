@@ -6,9 +6,9 @@ from pathlib import Path
 import numba
 import pytest
 
+from ninetynine_cli import waiting
 from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_cli.storage.preferences import remember
-from ninetynine_cli.waiting import COMPILING, explaining_waits, warm_up_engine
 from ninetynine_env import Game, Rules
 from ninetynine_env.games.choices import option_label
 from support.table import SHORT, deal, play_until, seed_dealing
@@ -156,6 +156,17 @@ def test_at_a_keyboard_a_finished_game_offers_a_review_and_a_rematch(typing):
     assert "cost South" in said
 
 
+def test_at_a_keyboard_a_finished_game_can_be_tried_again_from_any_play(typing, data):
+    flags = "--seed", 1, "--rules", "mini", "--watch"
+    said = typing("try\nback\ntry\n999\nx\nlist\nplay 1\n", *flags, keyboard=True).out
+    assert "not 999" in said
+    assert "'x' is not the number of a play" in said
+    listed, again = said.split("You try again from here, off the record")
+    held = re.search(r"South plays .*\(held (\S+) (\S+);", listed).groups()
+    assert all(card in again.partition("Your hand:")[2] for card in held)
+    assert not data.exists()
+
+
 def test_each_seat_can_have_its_own_bot(typing):
     said = typing("", "--computer", "Easy", "--computer", "hoarder", "--computer", "expert").out
     assert "You, West (easy), North (hoarder), East (expert)" in said
@@ -172,6 +183,7 @@ def test_each_seat_can_have_its_own_bot(typing):
         ("--opponents 3 --computer easy --computer hard", "2 times for 3 computer seats"),
         ("--computer champion --rules jacks-zero", "trained under other rules"),
         ("--seed -1", "seed must be"),
+        ("--resume", "no saved game"),
         ("--watch --resume", "never saved"),
         ("--resume --opponents 0 --seed 0", "Leave out --opponents, --seed"),
         ("--rules mini --opponents 7", "Too few cards"),
@@ -179,7 +191,7 @@ def test_each_seat_can_have_its_own_bot(typing):
 )
 def test_a_wrong_flag_is_refused_with_the_cause(typing, flags, why):
     outcome = typing("", *flags.split())
-    assert outcome.code == 1
+    assert (outcome.code, outcome.out) == (1, "")
     assert why in outcome.err
 
 
@@ -196,12 +208,14 @@ def test_without_a_terminal_a_watched_game_plays_out_and_imports_no_torch(data):
     assert not data.exists()
 
 
-def test_a_wait_for_the_compiler_is_explained_once_and_only_when_there_is_one():
-    told = []
-    warm_up_engine()
-    with explaining_waits(told.append):
-        warm_up_engine()
+def test_a_wait_for_the_compiler_is_explained_and_so_is_a_later_one(monkeypatch):
+    told, now = [], [0]
+    monkeypatch.setattr(waiting, "monotonic", lambda: now[0])
+    controller = deal(1)
+    controller.warm_up()
+    with waiting.explaining_waits(told.append):
+        controller.warm_up()
         assert told == []
-        for _ in range(2):
+        for now[0], times in ((1, 1), (2, 1), (60, 2)):
             numba.njit(lambda: 1)()
-    assert told == [COMPILING]
+            assert told == [waiting.COMPILING] * times

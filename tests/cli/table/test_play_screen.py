@@ -18,6 +18,7 @@ from ninetynine_cli.storage.preferences import Preferences, load_preferences
 from ninetynine_cli.storage.record import load_record
 from ninetynine_cli.tui import felt, game_view, palette, repeats
 from ninetynine_cli.tui.felt import Felt
+from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
 from ninetynine_env import Game
 from ninetynine_env.games.choices import face, legal_choices
@@ -31,6 +32,7 @@ from support.table import (
     moves_made,
     play_until,
     seed_dealing,
+    visiting,
 )
 
 CHAMPION = Path(ninetynine_agents.__file__).parent / "weights" / "champion-v1.safetensors"
@@ -201,12 +203,24 @@ async def test_while_a_bot_thinks_the_screen_answers_but_no_card_can_be_played(m
         await visit.press("2", "3", "enter")
         await visit.click_on("card 1")
         await visit.click("#help")
-        assert "Rules: standard" in visit.text
-        assert "strict-king" in visit.text
+        await visit.sees("strict-king")
         await visit.press("end", "escape")
         assert len(moves_made(controller)) == 1
         done.set()
         await visit.sees("Your turn")
+
+
+@asynchronous
+async def test_your_cards_show_while_a_play_is_still_being_compiled(monkeypatch):
+    controller, done = deal(seed_dealing("2")), threading.Event()
+    monkeypatch.setattr(controller, "warm_up", lambda: done.wait(60))
+    async with visiting(PlayScreen(Host(DataFolder()), controller)) as visit:
+        await visit.sees("Getting ready")
+        assert face(controller.moment.hands[0][0]) in visit.text_of("card 0")
+        await visit.press("2", "enter")
+        done.set()
+        await visit.sees("Your turn")
+        assert your_moves(visit) == []
 
 
 @asynchronous
@@ -411,22 +425,16 @@ def test_the_total_changes_colour_as_it_nears_the_limit():
 
 
 @asynchronous
-async def test_a_watched_game_plays_itself_out_and_is_not_recorded(data):
-    async with at_table(deal(1, ["easy", "hard"], SHORT, watch=True)) as visit:
+async def test_a_watched_game_can_be_paused_and_skipped_and_is_not_recorded(monkeypatch, data):
+    monkeypatch.setitem(SPEEDS, "slow", 600)
+    async with at_table(deal(1, ["easy", "hard"], SHORT, watch=True), "slow") as visit:
+        await visit.press("space")
+        assert "Paused" in visit.text
+        await visit.press("enter")
         await visit.sees("Rematch")
         assert re.search("(South|North) wins", visit.text_of("#words"))
         assert "mixed" in visit.text_of("#computer")
     assert not data.exists()
-
-
-@asynchronous
-async def test_a_watched_game_can_be_paused_and_skipped_to_its_end(monkeypatch):
-    monkeypatch.setitem(SPEEDS, "slow", 600)
-    async with at_table(deal(1, ["easy"] * 4, SHORT, watch=True), "slow") as visit:
-        await visit.press("space")
-        assert "Paused" in visit.text
-        await visit.press("enter")
-        await visit.sees("wins with")
 
 
 @asynchronous

@@ -2,23 +2,29 @@ import io
 import json
 import sys
 from dataclasses import replace
+from functools import partialmethod
 
 import pytest
 
 from ninetynine_agents import PlayOdds
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict
+from ninetynine_cli.commands import replay as replay_command
+from ninetynine_cli.commands import sitting
+from ninetynine_cli.seats import SeatLabel
 from ninetynine_cli.session import review as review_module
 from ninetynine_cli.session.controller import Phase
-from ninetynine_cli.session.hint import hint_for
+from ninetynine_cli.session.hint import hint_for, hint_from
 from ninetynine_cli.session.retrying import retry
 from ninetynine_cli.session.review import Review
+from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
 from ninetynine_env import Game
-from ninetynine_env.games.choices import face
+from ninetynine_env.games.choices import face, legal_choices
 from support.table import (
     SHORT,
+    Visit,
     advance,
     asynchronous,
     at_table,
@@ -69,6 +75,24 @@ def test_only_a_gap_beyond_sampling_error_is_flagged(monkeypatch, gap_error, fla
     assert (next(Review(wasted_king()).judge()) is not None) == flagged
 
 
+@pytest.mark.parametrize(
+    ("hand", "rules", "stuck", "reason"),
+    [
+        ("5C 5H 8S 9S 7S", "taiwan", 0, "about as good as 5♣ to East"),
+        ("4S 9H 7S", "standard", 0, "about as good as 9♥"),
+        ("4S 9H 7S", "standard", 0.4, "you are stuck 40% of the time"),
+    ],
+)
+def test_a_reason_is_in_the_words_of_the_table(hand, rules, stuck, reason):
+    view = Game.from_position([None, hand.split(), None], 99, to_play=1, rules=rules).view(1)
+    first, second = (choice.action for choice in legal_choices(view)[:2])
+    if rules == "taiwan":
+        first, second = second, first
+    odds = replace(PlayOdds(first, 0.5, 0, 0, 0), next_stuck=stuck), PlayOdds(second, 0.5, 0, 0, 0)
+    verdict = Verdict(position_in(view), odds, 9, {first: 0})
+    assert hint_from(verdict, view, tuple(map(SeatLabel, ("You", "West", "East")))).reason == reason
+
+
 def test_replay_without_a_terminal_lists_the_plays_and_the_costly_ones(command):
     wasted_king().save("game.json")
     said = command("replay", "game.json").out
@@ -115,7 +139,7 @@ async def test_the_review_screen_steps_through_and_jumps_to_costly_plays():
         await visit.press("end", "c")
         await visit.until(lambda: screen.costly is not None)
         assert screen.step == screen.costly[0].step
-        assert "wins the game" in visit.text_of("#words")
+        assert visit.text_of("#words").endswith(f"was better: {screen.costly[0].reason}.")
         await visit.press("end")
         await visit.click("OptionList", offset=(2, 0))
         assert screen.step == screen.costly[0].step
@@ -164,6 +188,29 @@ def test_a_position_is_tried_again_line_by_line(command, monkeypatch):
     assert "off the record" in said
     assert "You play 8" in said
     assert "from 1 to 8" in command("replay", "game.json", "--retry", 9).err
+
+
+def test_a_replay_on_the_full_screen_deals_you_back_in(command, monkeypatch, data):
+    replay, tables = wasted_king(), []
+    replay.save("game.json")
+
+    async def player(pilot):
+        visit = Visit(pilot, None)
+        await visit.sees("Rules: standard")
+        if isinstance(pilot.app.screen, ReviewScreen):
+            await visit.press("right", "t")
+        else:
+            await visit.sees("Your turn.")
+            tables.append(pilot.app.screen.controller.moment)
+            await visit.press("ctrl+q")
+
+    headless = partialmethod(NinetyNineApp.run, headless=True, auto_pilot=player)
+    monkeypatch.setattr(NinetyNineApp, "run", headless)
+    for module in (replay_command, sitting):
+        monkeypatch.setattr(module, "has_full_screen", lambda: True)
+    assert command("replay", "game.json", "--seat", 1).code == 0
+    assert [(own.total, own.hands[0]) for own in tables] == [(99, replay.hands[0].dealt[1])]
+    assert not data.exists()
 
 
 @asynchronous

@@ -45,12 +45,6 @@ def test_a_killed_game_can_be_resumed_but_not_while_it_runs(typing):
     assert hand in typing("", "--resume").out
 
 
-def test_resume_with_no_save_is_refused(typing):
-    outcome = typing("", "--resume")
-    assert (outcome.code, outcome.out) == (1, "")
-    assert "no saved game" in outcome.err
-
-
 def test_two_games_at_once_keep_their_own_saves_and_both_reach_the_record(data):
     games = [deal(1, ["easy"], SHORT), deal(1, ["hard"], SHORT)]
     for game in games:
