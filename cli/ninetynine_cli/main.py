@@ -1,5 +1,6 @@
 """Where the `ninetynine` command starts. It imports little, so as to meet the earliest Ctrl-C."""
 
+import atexit
 import functools
 import gc
 from collections.abc import Callable
@@ -17,6 +18,8 @@ def main(arguments: list[str] | None = None) -> None:
 @functools.cache
 def _imported() -> Callable[[list[str] | None], None]:
     """Importing makes many objects and no garbage, so the collector need never look at them."""
+    gc.set_threshold(50_000)  # for what a command imports later, such as torch
+    atexit.register(gc.freeze)
     gc.disable()
     from ninetynine_cli.app import run
 

@@ -12,7 +12,7 @@ from ninetynine_agents.search.described import position_from_pile, position_from
 from ninetynine_agents.search.odds import checked_samples
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
 from ninetynine_cli.commands import typed_position
-from ninetynine_cli.commands.options import RulesOption, SeedOption, was_typed
+from ninetynine_cli.commands.options import RulesOption, was_typed
 from ninetynine_cli.output import out
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.rules import Rules
@@ -46,9 +46,12 @@ def advise(
     ] = None,
     rules: RulesOption = "standard",
     samples: Annotated[
-        int, typer.Option(help="Guesses at the hidden cards. Left out, as many as a hint makes.")
+        int,
+        typer.Option(help="Guesses at the hidden cards.", show_default="as many as a hint"),
     ] = 100_000,
-    seed: SeedOption = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Seeds the guesses. Left out, they are those of a hint.")
+    ] = None,
 ) -> None:
     """Rank your legal plays in a game at a real table."""
     loaded = Rules.load(rules)

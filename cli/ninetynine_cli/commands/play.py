@@ -1,6 +1,5 @@
 """`ninetynine play`"""
 
-import gc
 from dataclasses import replace
 from typing import Annotated
 
@@ -33,7 +32,6 @@ def play(
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
     """Play 99 against the computer. What you leave out is as you last chose it at the table."""
-    gc.set_threshold(50_000)  # starting makes many objects and no garbage
     from ninetynine_cli.commands.sitting import remembered_choices, sit_down
     from ninetynine_cli.session.host import Flags, Host
     from ninetynine_cli.storage.folder import DataFolder

@@ -81,20 +81,10 @@ def train(
             f"--{next(iter(places))} shares out the runs of --seeds. Add that, or for one run "
             "use --threads."
         )
-    if chosen and chosen.start_from and settings["layers"]:
-        _check_layers(chosen)
     if several:
         _train_seeds(chosen, folder, seeds, places, changes, settings["rules"])
     else:
         _train_one(chosen, folder, changes, settings["rules"])
-
-
-def _check_layers(recipe: Recipe) -> None:
-    with quitting_at_once():
-        from ninetynine_training import train  # noqa: F401 (it names a missing extra)
-        from ninetynine_training.runs.loop import starting_policy
-
-    starting_policy(recipe, layers_given=True)
 
 
 def _train_one(

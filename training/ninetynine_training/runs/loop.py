@@ -136,7 +136,7 @@ def _as_typed(value: Any) -> str:
     return ",".join(map(name_of, value)) if isinstance(value, tuple) else name_of(value)
 
 
-def starting_policy(recipe: Recipe, layers_given: bool = False) -> Policy | None:
+def starting_policy(recipe: Recipe) -> Policy | None:
     if not recipe.start_from:
         return None
     name, setups = name_of(recipe.start_from), Setups(recipe.rules, recipe.num_players, None)
@@ -155,7 +155,7 @@ def starting_policy(recipe: Recipe, layers_given: bool = False) -> Policy | None
     if not policy.choice_layers:
         fixed["past_plays"] = Recipe.past_plays
     for key, own in fixed.items():
-        wanted = recipe.layers if layers_given and key == "layers" else recipe.asked(key)
+        wanted = recipe.asked(key)
         if wanted not in (None, own):
             raise NinetyNineError(
                 f"{key} cannot be {_as_typed(wanted)} in a run that starts from {name}, which has "
