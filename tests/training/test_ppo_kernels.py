@@ -27,7 +27,7 @@ def test_actions_are_sampled_by_the_softmax_of_the_legal_scores():
     assert moves["log_chance"][-1] == pytest.approx(np.log(0.7))
 
 
-def test_the_policy_gradient_is_that_of_the_clipped_loss_with_its_entropy_bonus():
+def test_the_policy_gradient_is_that_of_the_clipped_loss_with_entropy_and_centring():
     random, masks = np.random.default_rng(1), Batch(300, 2, "taiwan", seed=1).action_masks()
     moves, actions = moves_of(masks), np.empty(300, np.int64)
     moves["luck"], moves["advantage"] = random.random(300), random.normal(size=300)
@@ -36,14 +36,15 @@ def test_the_policy_gradient_is_that_of_the_clipped_loss_with_its_entropy_bonus(
     scores = torch.tensor(old + 0.4 * random.normal(size=masks.shape).astype("f4")).requires_grad_()
     gradient, totals = np.zeros(masks.size, "f4"), np.zeros(len(ppo.TOTALS))
     flat = scores.detach().numpy().ravel()
-    ppo.write_policy_gradient(moves, flat, 0.2, 0.3, SCRATCH, gradient, totals)
+    ppo.write_policy_gradient(moves, flat, 0.2, 0.3, 0.1, SCRATCH, gradient, totals)
 
     logs = (scores - 1e4 * torch.tensor(masks == 0)).log_softmax(1)
     ratio = (logs[range(300), actions] - torch.tensor(moves["log_chance"].copy())).exp()
     advantage = torch.tensor(moves["advantage"].copy())
     loss = -torch.minimum(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage).mean()
     entropy = -(logs.exp() * logs).sum(1).mean()
-    (loss - 0.3 * entropy).backward()
+    means = (scores * torch.tensor(masks)).sum(1) / torch.tensor(masks.sum(1))
+    (loss - 0.3 * entropy + 0.1 * means.square().mean()).backward()
     np.testing.assert_allclose(gradient, scores.grad.ravel(), atol=1e-6)
     assert totals[[ppo.POLICY_LOSS, ppo.ENTROPY]] == pytest.approx(
         [loss.item(), entropy.item()], 1e-3

@@ -25,6 +25,9 @@ from ninetynine_training.kernels.advantages import write_advantages
 from ninetynine_training.recipes.recipe import Recipe
 
 _MAX_GRADIENT_NORM = 1.0
+# Nothing else holds the part that a move's scores share. Where one network scores every choice, it
+# drifts into the hundreds, bfloat16 rounds their differences away, and a long run collapses.
+_CENTRING = 2e-4
 
 
 def advantages_by_place(
@@ -64,6 +67,8 @@ class SelfPlay:
         self.optimizer = torch.optim.Adam(self._weights, eps=1e-7, fused=True)
         self.rollout = Rollout(recipe.rollout, recipe.games, self.networks, self.dtype)
         self._scratch = np.empty((2, MAX_ACTIONS), np.float32)
+        usual = _CENTRING * self.networks.by_choice
+        self._centring = usual if recipe.centring is None else recipe.centring
         self.restored()
 
     def update(self, steps: int, progress: float) -> Metrics:
@@ -150,7 +155,7 @@ class SelfPlay:
         by_score, by_value = np.zeros_like(scored), np.empty_like(valued)
         bonus = between(recipe.entropy, recipe.final_entropy, progress)
         ppo.write_policy_gradient(
-            moves, scored, recipe.clip, bonus, self._scratch, by_score, totals
+            moves, scored, recipe.clip, bonus, self._centring, self._scratch, by_score, totals
         )
         ppo.write_value_gradient(moves, valued, returns[rows], seats, by_value, totals)
         gradients = {values: rollout.sent(by_value)}

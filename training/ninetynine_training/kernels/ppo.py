@@ -70,11 +70,13 @@ def write_policy_gradient(
     scores: Floats,
     clip: float,
     entropy_weight: float,
+    centring: float,
     scratch: Floats,
     gradient: Floats,
     totals: NDArray[np.float64],
 ) -> None:
-    """Of the mean clipped loss, less the entropy bonus. `gradient` arrives as zeros."""
+    """Of the mean clipped loss, less the entropy bonus, plus `centring` times the square of a
+    move's mean score. `gradient` arrives as zeros."""
     logs, chances, origin, share = scratch[0], scratch[1], moves[0]["first"], 1 / len(moves)
     for row in range(len(moves)):
         move: Any = moves[row]
@@ -87,12 +89,13 @@ def write_policy_gradient(
         clipped = min(max(ratio, 1 - clip), 1 + clip)
         gain, bounded = ratio * move.advantage, clipped * move.advantage
         pull = gain if gain <= bounded else 0
-        entropy = 0.0
+        entropy, mean = 0.0, np.float64(scores[first + lowest_bit(options)] - logs[0])
         for nth in range(count):
             entropy -= chances[nth] * logs[nth]
+            mean += logs[nth] / count
         for nth in range(count):
             spread = entropy_weight * chances[nth] * (logs[nth] + entropy)
-            own = pull * (chances[nth] - (nth == move.taken)) + spread
+            own = pull * (chances[nth] - (nth == move.taken)) + spread + 2 * centring * mean / count
             gradient[np.uint64(first + lowest_bit(options))] = own * share
             options &= options - ONE
         totals[POLICY_LOSS] -= min(gain, bounded) * share

@@ -146,6 +146,12 @@ class Recipe:
         "weight of a loss for predicting the hidden hands from the policy's last layer",
         selfplay_only=True,
     )
+    centring: float | None = _setting(
+        None,
+        optional(real(0, 1)),
+        "weight of a loss that keeps scores near 0; by default 0.0002 with choice layers, else 0",
+        selfplay_only=True,
+    )
     skip_forced: bool = _setting(
         False, flag, "learn nothing from a move with one legal action", selfplay_only=True
     )
