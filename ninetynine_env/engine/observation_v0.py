@@ -13,6 +13,7 @@ from ninetynine_env.engine.state import (
     CARD_RANGE,
     DIRECTIONS,
     IS_ONE,
+    IS_SOME,
     MAX_ACTIONS,
     MAX_COPIES,
     MAX_FACED,
@@ -35,7 +36,6 @@ MAX_ROOM = 34
 MAX_ESCAPES = 3
 PER_SUIT = np.float32(1 / NUM_SUITS)
 LANES = 16
-IS_SOME = (np.arange(256) > 0).astype(np.float32)
 IS_CARD = (np.arange(CARD_RANGE) != NO_CARD).astype(np.uint8)
 RANK_LANES = (np.eye(LANES, dtype=np.float32) * (np.arange(LANES) < NUM_RANKS)).ravel()
 # As ORDER_OF_PLAY, but an empty place has a seat that these games lack, and so reads zeros.

@@ -23,6 +23,7 @@ from ninetynine_env.engine.prefetching import fetch_later
 from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
+    IS_SOME,
     MAX_ACTIONS,
     MAX_DECK,
     MAX_FACED,
@@ -149,15 +150,18 @@ OTHER_HANDS = _add("other_hands", (OTHERS, CARD_SIZE), "places 1 to 7: cards, su
 OTHER_ESCAPES = _add("other_escapes", (OTHERS,), "places 1 to 7: escapes held", high=MAX_HAND)
 SEAT = _add("seat", (MAX_PLAYERS,), "one-hot: the seat at place 0")
 
-# What this version adds to the tables of the rules.
+# What this version adds to the tables of the rules. A start is where in `rows` a row begins. One
+# that an earlier table of the same array holds is found there, at a negative start: a mix of many
+# rules has few distinct rows, and then they stay in the processor's cache.
 TABLE_FIELDS = [
     ("deck_row", "f4", CARD_SIZE),
     ("rules_row", "f4", RULES_SIZE),
-    ("card_rows", "f4", (MAX_KINDS + 1) * CARD_SIZE),  # by kind
-    ("choice_rows", "f4", MAX_ACTIONS * CHOICE_SIZE),  # by action
-    ("play_rows", "f4", (MAX_ACTIONS + 1) * PLAY_SIZE),  # by a recent play's action byte
     ("per_life", "f4"),
     ("per_slot", "f4"),
+    ("card_starts", "i4", MAX_KINDS + 1),  # by kind
+    ("choice_starts", "i4", MAX_ACTIONS),  # by action
+    ("play_starts", "i4", MAX_ACTIONS + 8),  # by a recent play's action byte; it ends a cache line
+    ("rows", "f4", (MAX_KINDS + 1) * CARD_SIZE + (MAX_ACTIONS + 1) * (CHOICE_SIZE + PLAY_SIZE)),
 ]
 ONE = np.float32(1)
 THIRDS = np.arange(MAX_HAND + 1, dtype=np.float32).clip(max=MAX_ESCAPES) / MAX_ESCAPES
@@ -195,6 +199,11 @@ def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> Non
 
 
 @inlined
+def card_row(rules: Tables, kind: Any) -> Any:
+    return load(rules.rows, rules.card_starts[kind], CARD_SIZE)
+
+
+@inlined
 def summed_hand(game: State, rules: Tables, seat: Any) -> tuple[Any, int]:
     """A seat's cards as lanes, and how many there are."""
     cards, held = zeros(CARD_SIZE), 0
@@ -202,7 +211,7 @@ def summed_hand(game: State, rules: Tables, seat: Any) -> tuple[Any, int]:
         if is_past_hand(rules, slot):
             break
         card = game.hands[seat, slot]
-        cards = plus(cards, load(rules.card_rows, rules.card_kind[card] * CARD_SIZE, CARD_SIZE))
+        cards = plus(cards, card_row(rules, rules.card_kind[card]))
         held += card != NO_CARD
     return cards, held
 
@@ -214,11 +223,10 @@ def write_cards(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     unseen = times(own, -ONE)
     store(row, UNSEEN, load(game.unplayed, 0, 16))  # room in which to make floats of them at once
     for kind in range(NUM_RANKS):
-        card = load(rules.card_rows, kind * CARD_SIZE, CARD_SIZE)
-        unseen = plus(unseen, times(card, row[UNSEEN + kind]))
+        unseen = plus(unseen, times(card_row(rules, np.uint8(kind)), row[UNSEEN + kind]))
         fetch_later(row, len(row) + kind * CARD_SIZE)
     for kind in range(NUM_RANKS, rules.num_kinds):
-        card = load(rules.card_rows, kind * CARD_SIZE, CARD_SIZE)
+        card = card_row(rules, np.uint8(kind))
         unseen = plus(unseen, times(card, np.float32(game.unplayed[np.uint64(kind)])))
     count = np.float32(rules.deck_size - game.pile_size - held)
     store(row, HAND, own)
@@ -269,10 +277,9 @@ def write_players(game: State, rules: Tables, seat: Any, row: Floats) -> None:
 
 @inlined
 def write_play(rules: Tables, recent: Any, row: Floats, start: Any) -> None:
-    """A play's row arrives with 1 in place of the nearness, and no play's with 0."""
-    first = np.uint8(recent) * PLAY_SIZE
-    faced = NEARNESS[np.uint8(recent >> np.uint64(8))] * rules.play_rows[first + FACED]
-    store(row, start, load(rules.play_rows, first, PLAY_SIZE))
+    action = np.uint8(recent)
+    faced = NEARNESS[np.uint8(recent >> np.uint64(8))] * IS_SOME[action]
+    store(row, start, load(rules.rows, rules.play_starts[action], PLAY_SIZE))
     row[np.uint32(start + FACED)] = faced
 
 
@@ -284,7 +291,7 @@ def write_choice(game: State, rules: Tables, action: Any, escapes: int, row: Flo
     misfits, stuck, own_misfits = danger(game, rules, room)
     fitting = rules.hand_size - own_misfits - (rules.needs[rules.kind[action]] <= room)
     left, recent = np.uint8(escapes - rules.spends_escape[action]), game.recent[player]
-    store(row, start, load(rules.choice_rows, action * CHOICE_SIZE, CHOICE_SIZE))
+    store(row, start, load(rules.rows, rules.choice_starts[action], CHOICE_SIZE))
     row[start + TOTAL_AFTER] = scaled_total(rules, np.int64(total))
     row[start + NEAR_AFTER] = nearness(room)
     row[start + AT_LIMIT] = IS_ONE[np.uint8(room == 0)]

@@ -31,6 +31,7 @@ NO_ACTION = -1
 NO_FLOOR = -(2**31)
 CLOCKWISE, ANTICLOCKWISE = 0, 1
 IS_ONE = (np.arange(256) == 1).astype(np.float32)  # quicker than making a float of a comparison
+IS_SOME = (np.arange(256) > 0).astype(np.float32)
 DIRECTIONS = np.array([1, -1], np.float32)  # as observations give them
 
 # `recent` holds a seat's latest plays, newest lowest: a byte for the action plus one, or 0 for no

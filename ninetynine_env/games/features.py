@@ -27,7 +27,7 @@ def next_place(option: Option, target: int) -> int:
 
 
 def version_1_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
-    """`numbers` are the engine's, for `rules.kinds`."""
+    """`numbers` are the engine's, for `rules.kinds`. In place of starts, it gives their rows."""
     cards = np.zeros((MAX_KINDS + 1, v1.CARD_SIZE), np.float32)
     copies, in_deck = np.zeros(MAX_KINDS + 1), Counter(rules.deck)
     for number, kind in zip(numbers, rules.kinds, strict=True):
@@ -42,9 +42,9 @@ def version_1_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         "per_slot": 1 / rules.hand_size,
         "deck_row": copies @ cards / len(rules.deck),
         "rules_row": _procedure(rules),
-        "card_rows": cards.ravel(),
-        "choice_rows": np.concatenate([choice for choice, _ in actions]),
-        "play_rows": np.concatenate([np.zeros(v1.PLAY_SIZE), *(play for _, play in actions)]),
+        "card_starts": list(cards),
+        "choice_starts": [choice for choice, _ in actions],
+        "play_starts": [np.zeros(v1.PLAY_SIZE, np.float32), *(play for _, play in actions)],
     }
 
 
@@ -107,7 +107,6 @@ def _action(option: Option, options: tuple[Option, ...], target: int) -> tuple[F
         "escape": needs == 0,
         "needs": _amount(needs),
         "options": (len(options) - 1) / (MAX_OPTIONS - 1),
-        "faced": 1,
         "legal": 1,
         "next_place": next_place(option, target) / MAX_PLAYERS,
     }

@@ -47,15 +47,33 @@ def _shared_tables(rules: Rules, seats: int, version: int) -> Records:
 
 def new_tables(rule_sets: Sequence[Rules], version: int) -> Records:
     tables = aligned_zeros(len(rule_sets), TABLES_BY_VERSION[version])
-    for table, rules in zip(tables, rule_sets, strict=True):
+    places: dict[bytes, int] = {}
+    for number, (table, rules) in enumerate(zip(tables, rule_sets, strict=True)):
         kinds = _kind_numbers(rules)
         observed = version_1_columns(rules, kinds) if version else _version_0_columns(rules)
+        if version:
+            observed |= _starts(table, number * tables.itemsize // 4, observed, places)
         for name, column in (_numbers(rules) | _columns(rules, kinds) | observed).items():
             if isinstance(column, int | float):
                 table[name] = column
             else:
                 table[name][: len(column)] = column
     return tables
+
+
+def _starts(
+    table: Any, origin: int, columns: dict[str, Any], places: dict[bytes, int]
+) -> dict[str, list[int]]:
+    """Write the rows that no table holds yet. `origin` and `places` count from the first's rows."""
+    starts: dict[str, list[int]] = {"card_starts": [], "choice_starts": [], "play_starts": []}
+    used = 0
+    for name, own in starts.items():
+        for row in columns[name]:
+            if (key := row.tobytes()) not in places:
+                table["rows"][used : used + len(row)], places[key] = row, origin + used
+                used += len(row)
+            own.append(places[key] - origin)
+    return starts
 
 
 def _kind_numbers(rules: Rules) -> list[int]:

@@ -1,5 +1,6 @@
 """Version 1 of the observation, against a plain computation from the `View`."""
 
+import copy
 import dataclasses
 import hashlib
 import itertools
@@ -11,7 +12,16 @@ import numpy as np
 import pytest
 
 import ninetynine_env
-from ninetynine_env import Batch, Game, Mix, NinetyNineError, Option, Rules, decode_observation
+from ninetynine_env import (
+    Batch,
+    Game,
+    Mix,
+    NinetyNineError,
+    Option,
+    Rules,
+    decode_observation,
+    random_rules,
+)
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.presets import PRESETS
 from support.houses import wider_houses
@@ -213,6 +223,20 @@ def test_both_versions_have_the_same_deals_masks_and_rewards():
         assert np.array_equal(old.observe()[1], new.observe()[1])
         actions = old.random_actions()
         assert np.array_equal(old.step(actions).rewards, new.step(actions).rewards)
+
+
+def test_rules_that_share_rows_in_a_mix_are_observed_as_they_are_alone():
+    mix = Mix(["taiwan", *map(random_rules, range(40))])
+    batch = Batch(300, Mix([2, 5]), mix, seed=1, version=1)
+    mix.add("jokers", weight=10)
+    batch.reset()
+    batch = copy.deepcopy(batch)
+    for _ in range(12):
+        batch.step(batch.random_actions())
+    assert 41 in batch.drawn_rules
+    for index, row in enumerate(batch.observe()[0]):
+        alone = batch.view(index).observation
+        assert (row[: len(alone)] == alone).all()
 
 
 def test_a_mix_pads_each_game_to_the_largest():
