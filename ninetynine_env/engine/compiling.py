@@ -96,7 +96,7 @@ def seldom(function: Function) -> Function:
     return function
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, keeps_gil: bool = False) -> Function:
     """Mark compiled code that Python calls. It releases the GIL and is cached on disk.
 
     It may use `inlined` functions and constants from its own folder and from the engine's.
@@ -105,10 +105,17 @@ def compiled(function: Function) -> Function:
     # files after the function, so a name that carries a digest of the sources never goes stale.
     folder = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_digest(Path(__file__).parent)}{_digest(folder)}"
-    dispatcher: Any = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=not keeps_gil, pipeline_class=_Compiler, **_OPTIONS)(
+        function
+    )
     with contextlib.suppress(RuntimeError):  # nowhere to write a cache: compile at every start
         dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
     return cast(Function, dispatcher)
+
+
+def quick(function: Function) -> Function:
+    """Like `compiled`, for work that is over sooner than the GIL could be handed on."""
+    return compiled(function, keeps_gil=True)
 
 
 class Direct(dict[int, Callable[..., Any]]):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_env.engine import play
-from ninetynine_env.engine.compiling import compiled
+from ninetynine_env.engine.compiling import quick
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both
 from ninetynine_env.engine.rewards import reward
@@ -15,7 +15,7 @@ WHOLE_DEAL = -1
 ILLEGAL, LOST_LIFE, OVER, LOG_FULL = 1, 2, 4, 8
 
 
-@compiled
+@quick
 def move(
     games: Records,
     tables: Records,
@@ -36,7 +36,13 @@ def move(
     return game.turn, game.legal, news + LOG_FULL * is_nearly_full(logs[0], game)
 
 
-@compiled
+@quick
+def observe(games: Records, tables: Records, seat: int, observation: Floats, mask: Masks) -> None:
+    game: State = games[0]
+    write_both(game, tables[game.table], np.uint8(seat), observation, mask)
+
+
+@quick
 def play_without_drawing(
     games: Records, tables: Records, logs: Records, action: int, slot: int, illegal: bool
 ) -> None:
@@ -49,7 +55,7 @@ def play_without_drawing(
         play.forfeit(game, rules, logs[0])
 
 
-@compiled
+@quick
 def draw(games: Records, tables: Records, logs: Records, position: int) -> None:
     """Draw the card at a position in the stock, or else the WHOLE_DEAL."""
     game: State = games[0]
@@ -59,7 +65,7 @@ def draw(games: Records, tables: Records, logs: Records, position: int) -> None:
         play.draw(game, tables[game.table], logs[0], position)
 
 
-@compiled
+@quick
 def write_rewards(games: Records, scheme: int, rewards: NDArray[np.float64]) -> None:
     for seat in range(len(rewards)):
         rewards[seat] = reward(games[0], seat, scheme)

@@ -59,7 +59,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deal as `Game(seed=seed)` does. `options` may hold `first_player` and `deck`."""
         self._deal(seed, options)
-        self._reader = None
+        self._reader, self._infos_change = None, self._masks_in_infos
         self.rewards = self._no_rewards.copy()
         self._cumulative_rewards = self._no_rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
@@ -88,7 +88,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
             self._unread = observation
         else:
             self._unread = {"observation": observation, "action_mask": mask}
-        if news & self._reported or self._masks_in_infos or self.infos[agent].get("illegal", True):
+        if news & self._reported or self._infos_change:
             self._report(agent, news)
         if self._prints:
             self.render()
@@ -123,6 +123,8 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
                 agent: self._info(agent, own.get("illegal", False))
                 for agent, own in self.infos.items()
             }
+        flagged = any(own.get("illegal") for own in self.infos.values())
+        self._infos_change = self._masks_in_infos or flagged
         if news & LOST_LIFE:
             self.rewards = self._rewards_for_lost_lives()
             self._accumulate_rewards()

@@ -120,8 +120,7 @@ class MultiAgentEnv(EnvAttributes):
 
     def _rows_of(self, agent: str) -> tuple[Floats, Masks]:
         self._check_dealt()
-        observations, masks = self._store.observe(self._store.all, self._seat(agent))
-        return observations[0], masks[0]
+        return self._store.rows_of(self._seat(agent))
 
     def _mask_of(self, agent: str) -> Masks:
         mask: Masks = self._store.masks(self._seats[agent])[0]

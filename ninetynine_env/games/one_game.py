@@ -16,7 +16,8 @@ from ninetynine_env.games.store import Deck, Store
 from ninetynine_env.rules.cards import Card, cards_from_codes, spelt
 
 _NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)
-_MOVE, _INT64 = Direct(one_game.move), np.int64
+_MOVE, _OBSERVE = Direct(one_game.move), Direct(one_game.observe)
+_WRITE_REWARDS, _INT64 = Direct(one_game.write_rewards), np.int64
 
 
 class OneGame(Store):
@@ -42,7 +43,7 @@ class OneGame(Store):
             self.lengthen_logs()
 
     def field(self, name: str) -> int:
-        return int(self.games[name][0])
+        return int(self.games[name].item())
 
     def seat_in(self, name: str) -> int | None:
         seat = self.field(name)
@@ -103,8 +104,15 @@ class OneGame(Store):
             )
         return action, hand.index(card)
 
+    def rows_of(self, seat: int) -> tuple[Floats, Masks]:
+        """One seat's observation and mask, in new arrays."""
+        setups = self.setups
+        rows = np.empty(setups.observation_size, np.float32), np.empty(setups.num_actions, np.int8)
+        _OBSERVE[setups.version](self.games, self.tables, seat, *rows)
+        return rows
+
     def rewards(self, scheme: int) -> list[float]:
         """What the latest move paid each seat."""
         rewards = np.empty(self.field("num_players"))
-        one_game.write_rewards(self.games, scheme, rewards)
+        _WRITE_REWARDS[0](self.games, scheme, rewards)
         return list(rewards.tolist())
