@@ -15,7 +15,7 @@ AGENTS = "champion-v1", "generalist-v1"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", nargs="*", help=f"any of {', '.join(AGENTS)}; by default both")
-    parser.add_argument("--seconds", type=float, default=600, help="of one core, for each")
+    parser.add_argument("--seconds", type=float, default=570, help="of one core, for each")
     args = parser.parse_args()
     if unknown := set(args.agents) - set(AGENTS):
         parser.error(f"{', '.join(sorted(unknown))} is not one of {', '.join(AGENTS)}")

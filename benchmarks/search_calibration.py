@@ -94,7 +94,7 @@ def plot(results: dict[tuple[str, int, str], np.ndarray]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--positions", type=int, default=300, help="for each row")
+    parser.add_argument("--positions", type=int, default=1200, help="for each row")
     count, results = parser.parse_args().positions, {}
     names = {
         key: "`{}`, {} players, {}".format(*key) for key in itertools.product(BOTS, SIZES, KINDS)

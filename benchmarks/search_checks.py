@@ -79,12 +79,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=("estimator", "hints"))
     parser.add_argument(
-        "--games", type=int, help="by default 300 for the estimator, and 50 of hints"
+        "--games", type=int, help="by default 1,500 for the estimator, and 50 of hints"
     )
     parser.add_argument("--work", type=float, default=1, help="share of a hint's usual work")
     args = parser.parse_args()
     if args.check == "estimator":
-        estimator(args.games or 300)
+        estimator(args.games or 1500)
     else:
         hints(args.games or 50, args.work)
 

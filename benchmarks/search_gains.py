@@ -30,10 +30,10 @@ class Row:
 
 
 ROWS = {
-    "champion-v1": Row("champion-v1", 60),
-    "tactician": Row("tactician", 12),
-    "counter": Row("counter", 16),
-    "counter-nines-high": Row("counter", 12, "nines-high"),
+    "champion-v1": Row("champion-v1", 120),
+    "tactician": Row("tactician", 50),
+    "counter": Row("counter", 80),
+    "counter-nines-high": Row("counter", 30, "nines-high"),
 }
 
 
