@@ -47,7 +47,7 @@ def estimator(games: int) -> None:
     by_way = [game.gain for game in played], [game.won - base for game in played]
     for way, gains in zip(WAYS, by_way, strict=True):
         gain, margin = (100 * each for each in mean_and_margin(gains))
-        write_row(PAGE, "estimator", head, WAYS, [way, str(games), f"{gain:+.1f} ± {margin:.1f}"])
+        write_row(PAGE, "estimator", head, WAYS, [way, f"{games:,}", f"{gain:+.1f} ± {margin:.1f}"])
 
 
 def hints(games: int, share: float) -> None:
