@@ -1,19 +1,17 @@
-"""How strong and how quick `generalist` is. Fills the tables in docs/generalist.md.
+"""How strong `generalist` is. Fills the tables in docs/generalist.md.
 
-Run: python benchmarks/generalist_figures.py, or name some parts. Those that train for a time or
-measure a speed need a core to themselves.
+Run: python benchmarks/generalist_figures.py, or name some parts. Those that train for a time need
+a core to themselves.
 """
 
 import argparse
 import math
 import tempfile
-import time
 from pathlib import Path
 
 from page_table import write_row
 
-from ninetynine_agents import benchmark, load_agent, match, save_policy
-from ninetynine_env import Batch
+from ninetynine_agents import benchmark, match, save_policy
 from ninetynine_training import load_recipe, train
 
 PAGE, SEED = "generalist.md", 8001
@@ -66,22 +64,6 @@ def specialists() -> None:
     write_row(PAGE, "specialists", columns, order, ["mean", "", *means])
 
 
-def speed() -> None:
-    """Observing, choosing and moving, in 4,096 games of four."""
-    names = "champion", "generalist"
-    agents = {name: load_agent(name) for name in names}
-    batches = {n: Batch(4096, 4, seed=SEED, version=agents[n].observation_version) for n in names}
-    seconds = {name: [] for name in names}
-    for _ in range(100):
-        for name, batch in batches.items():
-            began = time.process_time()
-            batch.step(agents[name].act_batch(*batch.observe()))
-            seconds[name].append(time.process_time() - began)
-    for name in names:
-        cells = [f"`{name}`", f"{4096 * 80 / sum(seconds[name][20:]) / 1000:,.0f}k"]
-        write_row(PAGE, "speed", head("bot", "moves a second"), map("`{}`".format, names), cells)
-
-
 def shorter() -> None:
     """The recipe squeezed into less time, for benchmarks/leaderboard.py."""
     Path("runs").mkdir(exist_ok=True)
@@ -91,7 +73,7 @@ def shorter() -> None:
 
 
 def main() -> None:
-    parts = {own.__name__: own for own in (counter, champion, specialists, speed, shorter)}
+    parts = {own.__name__: own for own in (counter, champion, specialists, shorter)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     names = parser.parse_args().parts or list(parts)

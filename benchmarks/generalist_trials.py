@@ -1,4 +1,4 @@
-"""Short runs of the generalist's recipe that each change one thing, against the unchanged run.
+"""Short runs of a plainer generalist's recipe that each change one thing, against that recipe.
 
 Run: python benchmarks/generalist_trials.py --workers 4. It prints a table.
 """
@@ -14,6 +14,15 @@ from ninetynine_agents import Policy, match
 from ninetynine_env import random_rules
 from ninetynine_training import load_recipe, train
 
+PLAIN = {
+    "layers": [128],
+    "choice_layers": [64, 32],
+    "learning_rate": 2.5e-3,
+    "entropy": 0.02,
+    "gae_lambda": 0.7,
+    "skip_forced": False,
+    "centring": 0,
+}
 TRIALS: dict[str, dict[str, Any]] = {
     "nothing": {},
     "another seed": {"seed": 1},
@@ -47,12 +56,12 @@ def gain(policy: Policy, other: Any, players: int, rule_sets: list[Any], games: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=25_000_000)
-    parser.add_argument("--games", type=int, default=50_000)
+    parser.add_argument("--steps", type=int, default=18_000_000)
+    parser.add_argument("--games", type=int, default=100_000)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--workers", type=int, default=1)
     given = parser.parse_args()
-    common = {"steps": given.steps, "device": given.device}
+    common = PLAIN | {"steps": given.steps, "device": given.device}
     unseen = list(map(random_rules, UNSEEN_SEEDS))
     tables = (2, unseen), (4, unseen), (2, ["standard"])
     with ProcessPoolExecutor(given.workers, multiprocessing.get_context("spawn")) as pool:

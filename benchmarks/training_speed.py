@@ -15,7 +15,6 @@ GAMES, MATCH_SEED = 100_000, 5001
 HEAD = ["| run | steps a second | wins against `tactician` |", "|---|---|---|"]
 ROWS = [
     *(f"`selfplay`, `--seconds {seconds}`: median of five seeds" for seconds in SECONDS),
-    "`selfplay`, `--seconds 20`",
     "`maskable-ppo`, `--seconds 20`",
 ]
 
@@ -39,7 +38,6 @@ def report(row: str, runs: list[RunResult]) -> None:
 def main() -> None:
     for row, seconds in zip(ROWS, SECONDS, strict=False):
         report(row, [run("selfplay", seconds, seed) for seed in SEEDS])
-    report(ROWS[-2], [run("selfplay", 20, 1)])
     report(ROWS[-1], [run("maskable-ppo", 20, 1)])
 
 
