@@ -1,4 +1,4 @@
-"""How fast training is, on all cores. Fills a table in docs/training.md. Run nothing beside it."""
+"""How fast training is. Fills a table in docs/training.md. Run nothing beside it."""
 
 import statistics
 import tempfile

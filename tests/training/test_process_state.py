@@ -83,3 +83,17 @@ def test_what_an_opponent_does_to_torch_leaves_the_weights_alone(algorithm, tmp_
         for name in ("Quiet", "Meddling")
     )
     assert meddled.policy.digest == quiet.policy.digest
+
+
+@pytest.mark.parametrize(("asked", "used"), [(None, 1), (3, 3)])
+def test_the_learner_has_one_thread_unless_asked(asked, used, tmp_path, monkeypatch):
+    torch.set_num_threads(2)
+    seen, backward = set(), torch.Tensor.backward
+
+    def watched(loss):
+        seen.add(torch.get_num_threads())
+        backward(loss)
+
+    monkeypatch.setattr(torch.Tensor, "backward", watched)
+    train(Recipe(**TINY, algo="maskable-ppo", threads=asked), tmp_path / "run")
+    assert seen == {used}

@@ -17,8 +17,6 @@ from threadpoolctl import ThreadpoolController
 
 from ninetynine_agents.loading import is_users_code
 
-_MOST_USEFUL_THREADS = 4  # the networks are small, and more threads only wait for each other
-
 Scope = Callable[[], contextlib.AbstractContextManager[None]]
 
 
@@ -37,12 +35,12 @@ class _Setting:
 
 class LearnersState:
     def __init__(self, threads: int | None) -> None:
-        threads = threads or min(torch.get_num_threads(), _MOST_USEFUL_THREADS)
         # numpy's own threads would spin on torch's cores between its calls.
         blas = ThreadpoolController().select(user_api="blas").lib_controllers
         self._settings = [
             *(_Setting(own.get_num_threads, own.set_num_threads, 1) for own in blas),
-            _Setting(torch.get_num_threads, torch.set_num_threads, threads),
+            # torch's threads spin as they wait, so on a busy machine two are far slower than one.
+            _Setting(torch.get_num_threads, torch.set_num_threads, threads or 1),
             _Setting(torch.is_grad_enabled, torch.set_grad_enabled, True),
             _Setting(torch.get_default_dtype, torch.set_default_dtype, torch.float32),
             # Stable-Baselines3 seeds these three, and draws from them.

@@ -174,7 +174,7 @@ class Recipe:
         "cpu", text_of, "where torch runs: cpu, cuda, cuda:1, mps, or auto for any GPU"
     )
     threads: int | None = _setting(
-        None, optional(whole(1, 256)), "torch's threads; by default, up to 4"
+        None, optional(whole(1, 256)), "torch's threads; 1 by default, and more need idle cores"
     )
     checkpoint_seconds: float = _setting(30.0, real(0, 1e8), "time between checkpoints")
     monitor: Any = _setting(

@@ -103,7 +103,7 @@ def train_seeds(
     count = whole_number("seeds", seeds, 2, MAX_SEEDS)
     settled = completed(recipe)
     first = whole_number("seed", 1 if recipe.seed is None else recipe.seed, 0, MAX_SEED - count + 1)
-    recipe = dataclasses.replace(settled, seed=first, threads=recipe.threads or 1)
+    recipe = dataclasses.replace(settled, seed=first)
     start = starting_policy(recipe)
     _check(recipe, workers, ray, report)
     with open_places(recipe, count, workers, ray) as places, folder.locked():
