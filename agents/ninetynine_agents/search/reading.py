@@ -25,6 +25,8 @@ Weights = NDArray[np.float64]
 
 MAX_HANDS = 500  # that are followed for one seat; three cards of 13 kinds need 91
 MAX_TURNS = 64  # older ones say nothing of the cards held now
+_TURNS_OF_LARGE_HANDS = 22  # more would use up the time that a search has
+_SHARE_SAMPLED = 0.6  # of MAX_HANDS; a larger sample reads a little better, but too slowly
 _WORK_A_TURN = 500
 _KEYS = mix(np.arange(1, MAX_KINDS + 1, dtype=np.uint64) * STRIDE)  # a hand's is its cards' sum
 
@@ -79,7 +81,7 @@ class Hands:
     def _thin(self) -> None:
         """Keep the likely hands, and a fair sample of the rest at a weight that makes up for it."""
         shares = (self.weights / np.maximum(self.weights.sum(axis=0), 1e-300)).mean(axis=1)
-        chances = np.minimum(shares * MAX_HANDS, 1)
+        chances = np.minimum(shares * MAX_HANDS * _SHARE_SAMPLED, 1)
         kept = np.diff(np.floor(chances.cumsum() + self._generator.random()), prepend=0) > 0
         self.weights = self.weights[kept] / chances[kept, None]
         self.counts, self._keys, self.is_complete = self.counts[kept], self._keys[kept], False
@@ -100,13 +102,20 @@ def read_hands(
 
 
 def work_of_reading(position: Position, suspects: Mapping[int, Suspects]) -> float:
-    rules, turns = position.rules, (position.turns or ())[-MAX_TURNS:]
-    hands = min(len(rules.kinds) ** (rules.hand_size - 1), MAX_HANDS)
+    turns, hands = _recent(position.rules, position.turns or ()), _most_hands(position.rules)
     asked = (suspects[turn.seat].models for turn in turns if turn.seat != position.seat)
     return sum(
         _WORK_A_TURN + hands * sum(m.work * m.askings for m in models if m.plan is None)
         for models in asked
     )
+
+
+def _most_hands(rules: Rules) -> int:
+    return int(min(len(rules.kinds) ** (rules.hand_size - 1), MAX_HANDS))
+
+
+def _recent(rules: Rules, turns: Sequence[Turn]) -> Sequence[Turn]:
+    return turns[-(MAX_TURNS if _most_hands(rules) < MAX_HANDS else _TURNS_OF_LARGE_HANDS) :]
 
 
 def styles_of(position: Position, seat: int, suspects: Suspects) -> Weights:
@@ -156,7 +165,7 @@ def _own_turns(
     Cards from before a reshuffle can only be told to have been in somebody's hand.
     """
     own, pool = [], unseen
-    for turn in reversed(turns[-MAX_TURNS:]):
+    for turn in reversed(_recent(rules, turns)):
         if turn.action is not None and not turn.before["stock_size"][0]:
             pool = turn.before["unplayed"][0].astype(np.int64)
         elif turn.seat == seat:

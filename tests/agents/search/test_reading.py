@@ -9,6 +9,7 @@ from ninetynine_agents.search import reading
 from ninetynine_agents.search.models import STYLES, suspects_by_seat
 from ninetynine_agents.search.odds import playouts_from
 from ninetynine_agents.search.position import kinds_in, position_in
+from ninetynine_agents.search.racing import TO_PLAY
 from ninetynine_env import Batch, Game, Rules
 from ninetynine_env.engine.state import NO_CARD
 from ninetynine_env.rules.cards import RANKS
@@ -55,6 +56,14 @@ def test_guesses_match_the_real_games_that_look_the_same(monkeypatch, players, b
     uniform = 3 * position.unseen[:13] / position.unseen.sum()
     real = ranks_held(games[alike], (seat - 1) % players)
     assert abs(real - uniform).max() > 3.5 / math.sqrt(len(alike))
+
+
+def test_reading_a_long_hand_of_many_cards_leaves_work_for_play_outs():
+    game, bot = Game(8, "taiwan", seed=1), load_agent("generalist", rules="taiwan")
+    for _ in range(70):
+        game.play(bot.act(game.view(game.to_play)))
+    playouts = playouts_from(position_in(game.view(game.to_play)), None, 1)
+    assert playouts.work < TO_PLAY.work / 2
 
 
 def test_the_guesses_ignore_the_true_hidden_cards():
