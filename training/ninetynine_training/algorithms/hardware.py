@@ -1,4 +1,4 @@
-"""Choosing torch's device and number type."""
+"""Choosing torch's device, threads and number type."""
 
 import torch
 
@@ -19,6 +19,11 @@ def choose_device(name: str) -> torch.device:
             f"torch finds no device {brief(name)} here. Choose from: {', '.join(valid)}, auto."
         )
     return torch.device(name)
+
+
+def choose_threads(threads: int | None) -> int:
+    """torch's threads spin as they wait, so on a busy machine two are far slower than one."""
+    return threads or 1
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

@@ -16,6 +16,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from ninetynine_agents.loading import is_users_code
+from ninetynine_training.algorithms.hardware import choose_threads
 
 Scope = Callable[[], contextlib.AbstractContextManager[None]]
 
@@ -39,8 +40,7 @@ class LearnersState:
         blas = ThreadpoolController().select(user_api="blas").lib_controllers
         self._settings = [
             *(_Setting(own.get_num_threads, own.set_num_threads, 1) for own in blas),
-            # torch's threads spin as they wait, so on a busy machine two are far slower than one.
-            _Setting(torch.get_num_threads, torch.set_num_threads, threads or 1),
+            _Setting(torch.get_num_threads, torch.set_num_threads, choose_threads(threads)),
             _Setting(torch.is_grad_enabled, torch.set_grad_enabled, True),
             _Setting(torch.get_default_dtype, torch.set_default_dtype, torch.float32),
             # Stable-Baselines3 seeds these three, and draws from them.

@@ -11,6 +11,7 @@ import loky
 
 from ninetynine_agents.evaluation.worker_pool import WorkerPool
 from ninetynine_env.errors import NinetyNineError, require_extra
+from ninetynine_training.algorithms.hardware import choose_threads
 from ninetynine_training.recipes.recipe import Recipe
 from ninetynine_training.runs.seed_worker import (
     Answer,
@@ -42,7 +43,7 @@ def open_places(
             require_extra("ray", "ray")
             from ninetynine_agents.evaluation.ray_backend import connected_to_ray
 
-            cores = workers and workers * (recipe.threads or 1)
+            cores = workers and workers * choose_threads(recipe.threads)
             stack.enter_context(connected_to_ray(ray, cores))
             needs, room = _room_on_ray(recipe)
             places = [_OnRay(needs) for _ in range(min(seeds, workers or room))]
@@ -128,7 +129,7 @@ def _room_on_ray(recipe: Recipe) -> tuple[dict[str, int], int]:
     """What one run needs, and how many such the cluster holds."""
     import ray
 
-    has, threads = ray.cluster_resources(), recipe.threads or 1
+    has, threads = ray.cluster_resources(), choose_threads(recipe.threads)
     device = recipe.device.lower()
     gpus = int(device.startswith(("cuda", "gpu")) or (device == "auto" and "GPU" in has))
     room = min(has.get("CPU", 0) // threads, has.get("GPU", 0) if gpus else float("inf"))
