@@ -1,12 +1,14 @@
 """Reading files of bounded size, and writing files whole or not at all."""
 
 import json
+import mmap
 import os
 import re
 import secrets
 import tempfile
 import tomllib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -132,6 +134,25 @@ def check_format_version(kind: str, version: object, newest: int) -> None:
         )
 
 
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of output. Each file of the kind matches the pattern `sign` from its first byte."""
+
+    name: str
+    sign: bytes
+
+    @staticmethod
+    def json(format_name: str, name: str) -> "FileKind":
+        """JSON with this "format", such as "ninetynine-replay"."""
+        return FileKind(name, rb'[^{]{0,8}\{[^{]*?"format":\s*"%b"' % format_name.encode())
+
+
+def write_output(path: PathLike, kind: FileKind, content: bytes | str) -> None:
+    """Write a file that a user named. It replaces only an earlier output of its own kind."""
+    _check_replaceable(expanded(path), kind)
+    write_atomically(path, content)
+
+
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Replace a file, making its folder if need be. A failure leaves the old file as it was."""
     target = expanded(path)
@@ -150,16 +171,37 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(target)) from error
 
 
-def check_outputs(*paths: PathLike | None) -> None:
-    """Refuse, before a long run and not after it, files that could not be written at its end."""
+def check_outputs(*outputs: tuple[PathLike | None, FileKind]) -> None:
+    """Refuse, before a long run and not after it, what `write_output` would refuse at its end."""
     named: set[str] = set()
-    for path in (path for path in paths if path is not None):
-        if is_folder(expanded(path)):
-            raise NinetyNineError(f"{expanded(path)} is a folder. Name a file in it.")
+    for path, kind in outputs:
+        if path is None:
+            continue
+        _check_replaceable(expanded(path), kind)
         _try_writing(expanded(path))
         if (real := os.path.normcase(os.path.realpath(expanded(path)))) in named:
             raise NinetyNineError(f"Two outputs are both named {path}. Give each its own file.")
         named.add(real)
+
+
+def _check_replaceable(target: Path, kind: FileKind) -> None:
+    if is_folder(target):
+        raise NinetyNineError(f"{target} is a folder. Name a file in it.")
+    if os.path.exists(target) and not _holds(target, kind):  # noqa: PTH110 (as in is_file)
+        raise NinetyNineError(
+            f"{target} is not an earlier {kind.name}, so it will not be replaced. Choose another "
+            "path, or remove that file."
+        )
+
+
+def _holds(path: Path, kind: FileKind) -> bool:
+    """An empty file, as from mktemp, is of any kind."""
+    if not is_file(path):
+        return False
+    if not path.stat().st_size:
+        return True
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return bool(re.match(kind.sign, content, re.DOTALL))
 
 
 def check_output_folder(path: PathLike) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ninetynine_env.engine.state import CLOCKWISE, NOBODY, Floats
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import PathLike, read_json, write_atomically
+from ninetynine_env.files import PathLike, read_json, write_output
 from ninetynine_env.games import replay_file
 from ninetynine_env.games.history import Hand, Move, entries_in, hands_in, has_blanks, moves_in
 from ninetynine_env.games.one_game import OneGame
@@ -242,7 +242,7 @@ class Replay:
         text = json.dumps(self.to_dict())
         for start in ('{"seat": ', '{"dealt": '):
             text = text.replace(f" {start}", f"\n{start}").replace(f"[{start}", f"[\n{start}")
-        write_atomically(path, text + "\n")
+        write_output(path, replay_file.KIND, text + "\n")
 
     @staticmethod
     def from_dict(record: Any) -> "Replay":

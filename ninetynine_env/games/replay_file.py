@@ -6,7 +6,7 @@ from typing import Any
 
 from ninetynine_env.engine.state import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import check_format_version
+from ninetynine_env.files import FileKind, check_format_version
 from ninetynine_env.games.history import Move
 from ninetynine_env.games.scripted import ScriptedGame
 from ninetynine_env.rules.cards import Card
@@ -14,6 +14,7 @@ from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 
 FORMAT = "ninetynine-replay"
 FORMAT_VERSION = 1
+KIND = FileKind.json(FORMAT, "replay")
 MAX_BYTES = 128 * 2**20  # room for a game of the most moves that any rules allow
 
 

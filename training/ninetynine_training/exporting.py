@@ -17,9 +17,10 @@ from ninetynine_agents.policies import onnx_file
 from ninetynine_agents.policies.policy_file import MAX_BYTES
 from ninetynine_env import Batch
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import PathLike, check_outputs, expanded, write_atomically
+from ninetynine_env.files import FileKind, PathLike, check_outputs, expanded, write_output
 from ninetynine_env.rules.rules import Rules, RulesLike
 
+_KIND = FileKind("export", rb'\x08.*\n\nninetynine\x12.{1,5}\{"format"')  # by its metadata
 _TRACED_ROWS = 3
 _CHECKED_ROWS = 1, 37  # other than the number traced, which the file must not have kept
 _WIDER_RULES = "plus-minus-ten"  # likewise, for the number of actions
@@ -57,7 +58,7 @@ def export_onnx(
         )
     if expanded(path).suffix.lower() != ".onnx":
         raise NinetyNineError(f"An agent's file is known by its ending, so end {path} in .onnx.")
-    check_outputs(path)
+    check_outputs((path, _KIND))
     onnx_file.require_onnx("onnxscript")
     version = getattr(module, "observation_version", None) if version is None else version
     if rules is None and version not in (None, 1):
@@ -73,7 +74,7 @@ def export_onnx(
         for count in _CHECKED_ROWS:
             games = Batch(count, players, loaded or _WIDER_RULES, seed=count, version=version)
             _check_alike(adapter, network, games)
-    write_atomically(path, content)
+    write_output(path, _KIND, content)
 
 
 class _Adapter(nn.Module):

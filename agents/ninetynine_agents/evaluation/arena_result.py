@@ -12,12 +12,15 @@ from ninetynine_agents.evaluation.results import Evaluation, warnings
 from ninetynine_agents.evaluation.schedule import MOST_WHO_ALL_MEET
 from ninetynine_agents.evaluation.standings import HeadToHead, Neighbours, Rating, TablePayoffs
 from ninetynine_env.errors import NinetyNineError, brief, require_extra, unknown
+from ninetynine_env.files import FileKind
 from ninetynine_env.rules.rules import Rules
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 UNRATED = "The run was stopped before its ratings were fitted. Resume it to get them."
+CSV = FileKind("table of an arena", rb"name,rank,rating,low,high,games,wins,illegal_moves,")
+MARKDOWN = FileKind("report of an arena", rb"[\d,]+ games at [\d,]+ tables? of \d players, rules ")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,11 @@ from ninetynine_agents.evaluation.formats import Rows, csv_text, markdown_table,
 from ninetynine_agents.evaluation.matches import EntrantResult
 from ninetynine_agents.evaluation.results import Evaluation, warnings
 from ninetynine_agents.evaluation.scores import Score
+from ninetynine_env.files import FileKind
 from ninetynine_env.rules.rules import Rules
+
+CSV = FileKind("table of a benchmark", rb"name,games,wins,win_rate,low,high,mean_place,lives_lost,")
+MARKDOWN = FileKind("report of a benchmark", rb"[^\n]*: ninetynine-suite-v\d+, [\d,]+ games a ")
 
 
 @dataclass(frozen=True, kw_only=True)

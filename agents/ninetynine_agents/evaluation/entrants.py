@@ -1,16 +1,14 @@
 """Who takes part: each agent with a name of its own and a fingerprint of how it plays."""
 
 import hashlib
-import inspect
 import os
 import pickle
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninetynine_agents.bots.catalog import BOTS
+from ninetynine_agents.evaluation.fingerprints import code_of, is_built_in, is_ours, source_of
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.onnx_agent import OnnxAgent, onnx_agent
 from ninetynine_agents.policies.onnx_file import OnnxNetwork
@@ -18,7 +16,7 @@ from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.setups import Setups
-from ninetynine_env.players.agents import Agent, AgentLike, ReflexAgent, agent_name
+from ninetynine_env.players.agents import Agent, AgentLike, agent_name
 from ninetynine_env.players.player import player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
@@ -86,7 +84,7 @@ def enter(
             source, rules=rules, allow_other_rules=allow_other_rules, num_players=num_players
         )
         text = os.fspath(source).strip() if isinstance(source, str | os.PathLike) else None
-        built_in = _is_built_in(agent, text)
+        built_in = is_built_in(agent, text)
         name = label or (text if text and not built_in else agent_name(agent))
         entrant = Entrant(
             printable(str(name)), agent, rules, _fingerprint(agent, text, built_in), text
@@ -100,7 +98,7 @@ def enter(
 def under_rules(entrant: Entrant, rules: Rules) -> Entrant:
     """The same entrant for other rules. Only our own agents are made for one rule set."""
     agent = entrant.agent
-    if rules == entrant.rules or not (_is_ours(agent) and hasattr(agent, "rules")):
+    if rules == entrant.rules or not (is_ours(agent) and hasattr(agent, "rules")):
         return replace(entrant, rules=rules)
     if isinstance(agent, OnnxAgent):
         return replace(
@@ -123,24 +121,6 @@ def in_fixed_order(entrants: Sequence[Entrant]) -> list[Entrant]:
     return sorted(entrants, key=lambda entrant: (entrant.fingerprint, entrant.name))
 
 
-def code_of(agent: Agent) -> Any:
-    """The function or class that defines how an agent plays."""
-    code = agent.function if isinstance(agent, FunctionAgent) else agent
-    return code if inspect.isroutine(code) else type(code)
-
-
-def _is_ours(agent: Agent) -> bool:
-    ours = type(agent).__module__.startswith("ninetynine_agents.")
-    return ours and not isinstance(agent, FunctionAgent)
-
-
-def _is_built_in(agent: Agent, text: str | None) -> bool:
-    if not _is_ours(agent) or agent_name(agent) not in BOTS:
-        return False
-    # Any other built-in that arrives as an object may have been given settings of its own.
-    return isinstance(agent, ReflexAgent) or (text is not None and ":" not in text)
-
-
 def _fingerprint(agent: Agent, text: str | None, built_in: bool) -> str:
     if isinstance(agent, PolicyAgent | OnnxAgent):
         return agent.policy.digest
@@ -154,12 +134,4 @@ def _fingerprint(agent: Agent, text: str | None, built_in: bool) -> str:
     except Exception:  # a lambda or a local class: only this very object is its twin
         line = getattr(getattr(kind, "__code__", None), "co_firstlineno", 0)
         return f"{label}:{line}:{agent_name(agent)}@{id(code)}"
-    return f"{label}:{hashlib.sha256(state + _source_of(kind)).hexdigest()[:16]}"
-
-
-def _source_of(kind: Any) -> bytes:
-    """The file that defines an agent, so that a run is not resumed with an edited one."""
-    try:
-        return Path(sys.modules[kind.__module__].__file__ or "").read_bytes()
-    except (KeyError, AttributeError, OSError):
-        return b""
+    return f"{label}:{hashlib.sha256(state + source_of(kind)).hexdigest()[:16]}"

@@ -10,7 +10,7 @@ from importlib import metadata
 from typing import Any, ClassVar
 
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import PathLike, check_format_version, read_json, write_atomically
+from ninetynine_env.files import FileKind, PathLike, check_format_version, read_json, write_output
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
@@ -65,7 +65,12 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         """Write the result as JSON, whole or not at all."""
-        write_atomically(path, json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n")
+        text = json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
+        write_output(path, file_kind(type(self)), text)
+
+
+def file_kind(kind: type[Evaluation]) -> FileKind:
+    return FileKind.json(kind.FORMAT, f"result of {kind.FORMAT.removeprefix('ninetynine-')}")
 
 
 class Interrupted(KeyboardInterrupt):

@@ -12,7 +12,8 @@ from types import ModuleType
 
 import cloudpickle
 
-from ninetynine_agents.evaluation.entrants import Entrant, code_of, enter
+from ninetynine_agents.evaluation.entrants import Entrant, enter
+from ninetynine_agents.evaluation.fingerprints import code_of
 from ninetynine_agents.evaluation.shards import Outcome, Task, play_shard
 from ninetynine_env.errors import NinetyNineError
 

@@ -1,6 +1,5 @@
 """Playing one shard: a run of a lineup's deals, each in every seating order."""
 
-import contextlib
 import time
 import traceback
 from collections.abc import Sequence
@@ -11,17 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.evaluation.entrants import Entrant
+from ninetynine_agents.evaluation.fingerprints import fresh_player
 from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_agents.evaluation.tally import BLOCKS, Tally, count_rankings
 from ninetynine_env.engine.state import Indices
-from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.store import Store
 from ninetynine_env.players.agents import AgentError
-from ninetynine_env.players.copying import Copier
 from ninetynine_env.players.driver import Driver
-from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
 
@@ -69,7 +66,7 @@ class _Shard:
     ) -> None:
         self._lineup, self._deals = lineup, lineup.shard(first_deal)
         self._seatings = lineup.seatings(self._deals)
-        self._players = [_fresh_player(entrant) for entrant in seated]
+        self._players = [fresh_player(entrant.agent, entrant.name) for entrant in seated]
         games, players = self._seatings.shape
         # A replay is wanted for a sample, or to show where a user's agent failed.
         history = bool(lineup.sample.count) or not all(own.is_pure for own in self._players)
@@ -138,12 +135,3 @@ class _Shard:
         names = [self._players[member].name for member in self._seatings[index]]
         number = int(self._deals[0]) * self._lineup.orders + index
         return LoggedGame(number, replay_of(self._store, index, names))
-
-
-def _fresh_player(entrant: Entrant) -> Player:
-    """What an agent remembers of one shard must not reach whichever its worker plays next."""
-    player = player_for(entrant.agent, entrant.name)
-    if not (player.is_pure or player.needs_views):
-        with contextlib.suppress(NinetyNineError):  # it plays as given, and still gets its reset
-            return player_for(Copier(entrant.agent)(), entrant.name)
-    return player

@@ -10,7 +10,7 @@ import safetensors.numpy
 from ninetynine_agents.policies.policy import Policy
 from ninetynine_env.engine.observing import VERSIONS
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import PathLike, check_format_version, read_bytes, write_atomically
+from ninetynine_env.files import FileKind, PathLike, check_format_version, read_bytes, write_output
 from ninetynine_env.rules.rules import Rules
 
 FORMAT_VERSION = 2  # adds observation version 1 and choice layers
@@ -19,6 +19,7 @@ MAX_BYTES = 256 * 2**20
 POLICY_FILE = "policy.safetensors"  # its name in a run's folder
 # One metadata entry holds everything: safetensors writes several in no fixed order.
 _METADATA_KEY = "ninetynine"
+POLICY_KIND = FileKind("policy", rb'.{8}\{"__metadata__":\{"ninetynine":[^}]*observation_version')
 
 
 def description_of(policy: Policy) -> dict[str, Any]:
@@ -61,6 +62,10 @@ def described_policy(layers: Any, description: Any, choice_layers: Any = ()) -> 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
     """Write a `.safetensors` file, whole or not at all, that `load_policy` and any command read."""
+    write_output(path, POLICY_KIND, policy_bytes(policy))
+
+
+def policy_bytes(policy: Policy) -> bytes:
     if not isinstance(policy, Policy):
         raise NinetyNineError(
             f"save_policy takes a Policy, not {type(policy).__name__}. Make one from dense layers "
@@ -85,7 +90,7 @@ def save_policy(policy: Policy, path: PathLike) -> None:
             f"This policy takes {len(content):,} bytes, and a policy file has at most "
             f"{MAX_BYTES:,}. Use smaller layers."
         )
-    write_atomically(path, content)
+    return bytes(content)
 
 
 def load_policy(path: PathLike) -> Policy:

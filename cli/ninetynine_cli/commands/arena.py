@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ninetynine_agents import ArenaResult
-from ninetynine_agents.evaluation import tournaments
+from ninetynine_agents.evaluation import arena_result, tournaments
 from ninetynine_cli.commands.evaluation_options import (
     AGENT_HELP,
     CsvOption,
@@ -22,6 +22,10 @@ from ninetynine_cli.commands.evaluation_options import (
 from ninetynine_cli.commands.evaluation_report import print_arena
 from ninetynine_cli.commands.options import AllowOtherRulesOption, RulesOption, SeedOption
 from ninetynine_env.errors import one_of, require_extra
+from ninetynine_env.files import FileKind
+
+_TITLE = "A ninetynine arena"  # in a picture's metadata, by which it is known again
+_PLOT = FileKind("plot of an arena", rb"(\x89PNG|<\?xml|%PDF).*?[Tt]itle.{1,2}" + _TITLE.encode())
 
 
 def arena(
@@ -52,6 +56,7 @@ def arena(
         kind = one_of("picture type", plot.suffix, (".png", ".svg", ".pdf"))[1:]
         require_extra("plot", "matplotlib")
     run_contest(
+        ArenaResult,
         lambda progress: tournaments.arena(
             agents,
             players,
@@ -67,9 +72,9 @@ def arena(
         print_arena,
         json,
         [
-            (csv, ArenaResult.to_csv),
-            (markdown, ArenaResult.to_markdown),
-            (plot, lambda result: _picture(result, kind)),
+            (csv, arena_result.CSV, ArenaResult.to_csv),
+            (markdown, arena_result.MARKDOWN, ArenaResult.to_markdown),
+            (plot, _PLOT, lambda result: _picture(result, kind)),
         ],
     )
 
@@ -78,5 +83,5 @@ def _picture(result: ArenaResult, kind: str) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name's letter that the font lacks
-        result.plot().savefig(content, format=kind, dpi=150)
+        result.plot().savefig(content, format=kind, dpi=150, metadata={"Title": _TITLE})
     return content.getvalue()

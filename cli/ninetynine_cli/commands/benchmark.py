@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ninetynine_agents import BenchmarkResult
-from ninetynine_agents.evaluation import benchmarking
+from ninetynine_agents.evaluation import benchmark_result, benchmarking
 from ninetynine_cli.commands.evaluation_options import (
     AGENT_HELP,
     CsvOption,
@@ -43,6 +43,7 @@ def benchmark(
 ) -> None:
     """Score an agent on a fixed suite, or give the mean over a folder of seeds."""
     run_contest(
+        BenchmarkResult,
         lambda progress: benchmarking.benchmark(
             agent,
             games,
@@ -56,5 +57,8 @@ def benchmark(
         ),
         print_benchmark,
         json,
-        [(csv, BenchmarkResult.to_csv), (markdown, BenchmarkResult.to_markdown)],
+        [
+            (csv, benchmark_result.CSV, BenchmarkResult.to_csv),
+            (markdown, benchmark_result.MARKDOWN, BenchmarkResult.to_markdown),
+        ],
     )

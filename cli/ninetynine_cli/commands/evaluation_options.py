@@ -9,11 +9,11 @@ import typer
 from rich import progress as bars
 
 from ninetynine_agents import ArenaResult
-from ninetynine_agents.evaluation.results import Evaluation, Interrupted, RunError
+from ninetynine_agents.evaluation.results import Evaluation, Interrupted, RunError, file_kind
 from ninetynine_agents.evaluation.running import Progress
 from ninetynine_cli.output import err, shell_words
 from ninetynine_cli.stopping import INTERRUPTED
-from ninetynine_env.files import check_outputs, write_atomically
+from ninetynine_env.files import FileKind, check_outputs, write_output
 from ninetynine_env.text import printable
 
 Outcome = TypeVar("Outcome", bound=Evaluation)
@@ -39,13 +39,14 @@ ResumeOption = Annotated[
 
 
 def run_contest(
+    kind: type[Outcome],
     play: Callable[[Progress], Outcome],
     report: Callable[[Outcome], None],
     json: Path | None,
-    others: Sequence[tuple[Path | None, Callable[[Outcome], str | bytes]]] = (),
+    others: Sequence[tuple[Path | None, FileKind, Callable[[Outcome], str | bytes]]] = (),
 ) -> None:
     """Play, print and save. If the run is stopped, do the same with what was finished."""
-    check_outputs(json, *(path for path, _ in others))
+    check_outputs((json, file_kind(kind)), *((path, own) for path, own, _ in others))
     failure = None
     try:
         result = _with_progress(play)
@@ -61,12 +62,12 @@ def run_contest(
     if result.partial:
         json = json or Path(f"{result.FORMAT}-partial-{secrets.token_hex(3)}.json")
     unrated = isinstance(result, ArenaResult) and not result.entrants
-    writers = {path: write for path, write in others if path and not unrated}
+    writers = {path: (own, write) for path, own, write in others if path and not unrated}
     try:
         if json:
             result.save(json)
-        for path, write in writers.items():
-            write_atomically(path, write(result))
+        for path, (own, write) in writers.items():
+            write_output(path, own, write(result))
     finally:
         report(result)
     for path in filter(None, (json, *writers)):

@@ -58,6 +58,7 @@ def match(
             err.print(f"Saved {result.saved_games:,} of the games in {save_games}", soft_wrap=True)
 
     run_contest(
+        MatchResult,
         lambda progress: matches.match(
             agents,
             games,

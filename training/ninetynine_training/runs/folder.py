@@ -10,7 +10,7 @@ import filelock
 
 from ninetynine_agents import Policy, load_policy, save_policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
-from ninetynine_agents.policies.policy_file import POLICY_FILE
+from ninetynine_agents.policies.policy_file import POLICY_FILE, policy_bytes
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import (
     PathLike,
@@ -128,8 +128,8 @@ class RunFolder:
     ) -> None:
         name = f"step-{steps:013}"
         save_checkpoint(self.path / "resume" / f"{name}.state", description, parts)
-        save_policy(policy, self.path / "checkpoints" / f"{name}.safetensors")
-        save_policy(policy, self.policy)
+        for path in self.path / "checkpoints" / f"{name}.safetensors", self.policy:
+            write_atomically(path, policy_bytes(policy))  # even over one that is damaged
         for old in self._states()[_CHECKPOINTS_KEPT:]:
             old.unlink()
 

@@ -1,0 +1,143 @@
+"""Knowing an agent by how it plays, since a name or a path may come to mean another."""
+
+import contextlib
+import hashlib
+import inspect
+import os
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ninetynine_agents.bots.catalog import BOTS
+from ninetynine_agents.loading import load_agent
+from ninetynine_agents.policies.onnx_agent import OnnxAgent
+from ninetynine_agents.policies.policy import Policy, PolicyAgent
+from ninetynine_agents.user_agents import FunctionAgent
+from ninetynine_env.errors import NinetyNineError
+from ninetynine_env.games.game import replay_of
+from ninetynine_env.games.setups import Setups
+from ninetynine_env.games.store import Store
+from ninetynine_env.mix import Mix
+from ninetynine_env.players.agents import (
+    Agent,
+    AgentError,
+    AgentLike,
+    ReflexAgent,
+    agent_name,
+    resolve_agent,
+)
+from ninetynine_env.players.copying import Copier
+from ninetynine_env.players.driver import Driver
+from ninetynine_env.players.player import Player, player_for
+from ninetynine_env.rules.rules import RulesLike
+from ninetynine_env.seeds import derive_seed
+
+GAMES = 64
+_SEED = derive_seed("fingerprint")
+_OPPONENTS = "random", "tactician"  # yardsticks, whose play never changes
+
+
+def fingerprint(
+    agent_or_name: AgentLike | Policy,
+    rules: RulesLike | Mix = "standard",
+    num_players: int | Mix = 2,
+    *,
+    games: int = GAMES,
+) -> str:
+    """Text that changes when the agent does, and is the same in any process.
+
+    A network is known by its weights and a built-in by its name. Any other agent is known by the
+    file that defines it and by its choices in some fixed `games`, which also show a change to
+    whatever it reads. A copy plays those, so the agent is left as it was.
+    """
+    setups = Setups(rules, num_players, None)
+    agent = resolve_agent(agent_or_name, setups, allow_other_rules=True)  # type: ignore[arg-type]
+    text = os.fspath(agent_or_name) if isinstance(agent_or_name, str | os.PathLike) else None
+    if isinstance(agent, PolicyAgent | OnnxAgent) and is_ours(agent):
+        return agent.policy.digest
+    if is_built_in(agent, text):
+        return agent_name(agent)
+    code = code_of(agent)
+    # A script is edited in order to resume, and our own files change with each release.
+    source = b"" if code.__module__ == "__main__" or is_ours(agent) else source_of(code)
+    with _seeded_luck(agent):
+        choices = _choices(agent, setups, games)
+    return hashlib.sha256(source + repr(choices).encode()).hexdigest()
+
+
+def code_of(agent: Agent) -> Any:
+    """The function or class that defines how an agent plays."""
+    code = agent.function if isinstance(agent, FunctionAgent) else agent
+    return code if inspect.isroutine(code) else type(code)
+
+
+def source_of(code: Any) -> bytes:
+    """The file that defines a function or a class."""
+    try:
+        return Path(sys.modules[code.__module__].__file__ or "").read_bytes()
+    except (KeyError, AttributeError, OSError):
+        return b""
+
+
+def is_ours(agent: Agent) -> bool:
+    ours = type(agent).__module__.startswith("ninetynine_agents.")
+    return ours and not isinstance(agent, FunctionAgent)
+
+
+def is_built_in(agent: Agent, text: str | None) -> bool:
+    """`text` is what it was loaded from, if anything."""
+    if not is_ours(agent) or agent_name(agent) not in BOTS:
+        return False
+    # Any other built-in that arrives as an object may have been given settings of its own.
+    return isinstance(agent, ReflexAgent) or (text is not None and ":" not in text)
+
+
+def fresh_player(agent: Agent, name: str | None = None) -> Player:
+    """What it remembers of these games does not reach the agent itself."""
+    player = player_for(agent, name)
+    if not (player.is_pure or player.needs_views):
+        with contextlib.suppress(NinetyNineError):  # it plays as given, and still gets its reset
+            return player_for(Copier(agent)(), name)
+    return player
+
+
+def _choices(agent: Agent, setups: Setups, games: int) -> list[list[int | None]]:
+    """Every action of games in which the agent has the first seat."""
+    store, player = Store(games, setups, history=True), fresh_player(agent)
+    store.start(store.all, np.array([derive_seed(_SEED, n) for n in range(games)], np.uint64))
+    driver, rules = Driver(store), setups.rule_sets[0]
+    driver.seat([player, *(player_for(load_agent(bot, rules=rules)) for bot in _OPPONENTS)])
+    seatings = np.zeros((games, setups.max_players), np.int64)
+    seatings[:, 1:] = 1 + store.all[:, None] % len(_OPPONENTS)
+    with contextlib.suppress(AgentError):  # the games that count will say where it fails
+        player.reseed(_SEED)
+        driver.play_out(seatings)
+    replays = (replay_of(store, index, None) for index in range(games))
+    return [[move.action for hand in own.hands for move in hand.moves] for own in replays]
+
+
+@contextlib.contextmanager
+def _seeded_luck(agent: Agent) -> Iterator[None]:
+    """Seed the generators that an agent may draw from without a `reset`, and then restore them."""
+    module = sys.modules.get(code_of(agent).__module__)
+    within = [own for holder in (agent, module) for own in getattr(holder, "__dict__", {}).values()]
+    with contextlib.ExitStack() as restoring:
+        for own in (random, np.random, *within):
+            if own is random or type(own) is random.Random:
+                restoring.callback(own.setstate, own.getstate())
+                own.seed(0)
+            elif own is np.random or type(own) is np.random.RandomState:
+                restoring.callback(own.set_state, own.get_state(legacy=False))
+                own.seed(0)
+            elif type(own) is np.random.Generator:
+                bits = own.bit_generator
+                restoring.callback(setattr, bits, "state", bits.state)
+                bits.state = type(bits)(0).state
+        if torch := sys.modules.get("torch"):
+            restoring.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(0)
+        yield
