@@ -13,6 +13,7 @@ FIELDS = {
     "Rules": "name limit hand_size lives floor max_moves copies",
     "Play": "seat card action total",
     "HandEnd": "plays stuck cards",
+    "Stuck": "seat cards after",
     "View": "seat to_play hand total direction lives stock_size history last_hand legal_actions "
     "rules moves observation action_mask",
     "Move": "seat card action total drew illegal reshuffled lost_life went_out stuck_cards",

@@ -1,41 +1,42 @@
-"""Record the first release, commit 50feb1c. With that commit installed, in `tests/`:
+"""Record a release. With its commit installed (0.1 is 50feb1c, 0.2 is 4a0832a), in `tests/`:
 
-    python -m release.record
+    python -m release.saving     # 0.2 only: the samples that its scenarios open
+    python -m release.record 0.2
 
-Never run it on later code to make a test pass: the files are what users were promised.
+Never run these on later code to make a test pass: the files are what users were promised.
 """
 
 import json
+import sys
 from pathlib import Path
 
 import gymnasium
 
-from release import scenarios, surface
+from release import scenarios, scenarios_0_2, surface
 
 FOLDER = Path(__file__).parent
-TRACES, NAMES, COMMANDS, SPEC = (
-    FOLDER / name for name in ("traces.txt", "names.json", "commands.json", "spec.json")
-)
+RELEASES = {"0.1": scenarios.SCENARIOS, "0.2": scenarios_0_2.SCENARIOS}
 
 
-def read_traces():
-    lines = (line.split(" | ") for line in TRACES.read_text().splitlines())
+def read_traces(folder):
+    lines = (line.split(" | ") for line in (folder / "traces.txt").read_text().splitlines())
     return {name: dict(part.split("=") for part in parts.split()) for name, parts in lines}
 
 
-def main():
-    lines = []
-    for name in scenarios.SCENARIOS:
-        parts = (f"{kind}={value}" for kind, value in scenarios.trace_of(name).items())
+def main(release):
+    lines, folder = [], FOLDER / release
+    for name, play in RELEASES[release].items():
+        parts = (f"{kind}={value}" for kind, value in scenarios.trace_of(play).items())
         lines.append(f"{name} | {' '.join(parts)}\n")
-    TRACES.write_text("".join(lines))
-    for path, record in [
-        (NAMES, {name: surface.describe(name) for name in surface.names()}),
-        (COMMANDS, surface.commands()),
-        (SPEC, json.loads(gymnasium.make(scenarios.ID, opponents=["hoarder"]).spec.to_json())),
+    (folder / "traces.txt").write_text("".join(lines))
+    spec = gymnasium.make(scenarios.ID, opponents=["hoarder"]).spec
+    for name, record in [
+        ("names.json", {name: surface.describe(name) for name in surface.names()}),
+        ("commands.json", surface.commands()),
+        ("spec.json", json.loads(spec.to_json())),
     ]:
-        path.write_text(json.dumps(record, indent=1) + "\n")
+        (folder / name).write_text(json.dumps(record, indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,4 +1,7 @@
-"""Play through every interface, by public names alone. `SCENARIOS` maps a name to its play."""
+"""Play through every interface of release 0.1, by public names alone.
+
+`SCENARIOS` maps a name to its play.
+"""
 
 import contextlib
 import functools
@@ -47,19 +50,19 @@ SEEDS = 7, None, None, 2**64 - 99, None  # a reset without a seed follows from t
 SCENARIOS = {}
 
 
-def scenario(interface, *cases):
+def scenario(interface, *cases, into=SCENARIOS):
     def register(play):
         for case in cases or [{}]:
             name = " ".join([interface, *(f"{key}={value}" for key, value in case.items())])
-            SCENARIOS[name] = functools.partial(play, **case)
+            into[name] = functools.partial(play, **case)
         return play
 
     return register
 
 
-def trace_of(name):
+def trace_of(play):
     trace = Trace()
-    SCENARIOS[name](trace)
+    play(trace)
     return trace.summary()
 
 
@@ -85,7 +88,7 @@ class Chooser:
         return np.array([self(mask) for mask in masks])
 
 
-def _agents(names):
+def agents_of(names):
     sources = [OWN.get(name, name) for name in names.split(",")]
     return [source() if isinstance(source, type) else source for source in sources]
 
@@ -105,7 +108,7 @@ def _box(space):
     return space.low, space.high
 
 
-def _see_replay(trace, replay):
+def see_replay(trace, replay):
     record = replay.to_dict()
     keys = "seat", "card", "action", "total", "drew", "illegal", "lost_life"
     moves = [[move.get(key) for key in keys] for hand in record["hands"] for move in hand["moves"]]
@@ -133,7 +136,7 @@ def _game(trace, players, rules="standard", on_illegal="raise"):
             trace.count(moves=1, illegal=move.illegal, reshuffles=move.reshuffled)
         # Read only now, since a view must not follow its game.
         trace.see(views=[*kept, game.view(0)], ends=pick(game, "winner truncated seed num_players"))
-        _see_replay(trace, game.replay())
+        see_replay(trace, game.replay())
     loaded = Replay.from_dict(game.replay().to_dict())
     trace.see(loaded=[pick(each, "total lives hands") for each in loaded.positions()])
     trace.see(rules=pick(game.rules, "actions deck escapes num_actions"))
@@ -172,7 +175,7 @@ def _batch(trace, players, rules="standard", **settings):
             views = batch.view(turn % 5), batch.view(2, 1)
             trace.see(views=[pick(view, known) for view in views])
     if settings.get("history"):
-        _see_replay(trace, batch.replay(4))
+        see_replay(trace, batch.replay(4))
     batch.reset()
     trace.see(observations=batch.observe(indices=[4, 0]), positions=batch.seeds)
 
@@ -180,7 +183,7 @@ def _batch(trace, players, rules="standard", **settings):
 _MANY_AGENTS = *TABLES, *_SLIPS, {"players": 4, "reward": "lives"}
 
 
-def _see_table(trace, env):
+def see_table(trace, env):
     trace.see(views=[env.view(agent) for agent in env.possible_agents], states=env.state())
 
 
@@ -198,10 +201,10 @@ def _aec(trace, players, rules="standard", **settings):
             trace.see(flags=[terminated, truncated], infos=released_info(info))
             trace.count(steps=1, truncated=truncated, illegal=info["illegal"])
             if turn % 20 == 7:
-                _see_table(trace, env)
+                see_table(trace, env)
                 trace.see(observations=env.observe("player_1"))
             env.step(None if terminated or truncated else choose(seen["action_mask"]))
-        _see_replay(trace, env.replay())
+        see_replay(trace, env.replay())
 
 
 @scenario("parallel", *_MANY_AGENTS)
@@ -215,20 +218,20 @@ def _parallel(trace, players, rules="standard", **settings):
             masks = {agent: own["action_mask"] for agent, own in seen.items()}
             trace.see(masks=masks, infos={key: released_info(own) for key, own in infos.items()})
             if turn % 20 == 7:
-                _see_table(trace, env)
+                see_table(trace, env)
             if not env.agents:
                 break
             seen, rewards, *flags, infos = env.step({key: choose(masks[key]) for key in masks})
             trace.see(rewards=rewards, flags=flags, agents=env.agents)
             trace.count(steps=1, truncated=any(flags[1].values()))
-        _see_replay(trace, env.replay())
+        see_replay(trace, env.replay())
 
 
 @scenario("pettingzoo.make", {"kind": "aec"}, {"kind": "parallel"})
 def _registered(trace, kind):
     env = pettingzoo.make(kind, "ninetynine/ninetynine-v0", num_players=3)
     env.reset(seed=5)
-    _see_table(trace, env.unwrapped)
+    see_table(trace, env.unwrapped)
 
 
 _LEARNERS = [
@@ -259,7 +262,7 @@ def _chooser(settings):
 
 @scenario("gymnasium", *_LEARNERS)
 def _single(trace, opponents, rules="standard", **settings):
-    env = gymnasium.make(ID, opponents=_agents(opponents), rules=RULES[rules], **settings)
+    env = gymnasium.make(ID, opponents=agents_of(opponents), rules=RULES[rules], **settings)
     choose, inner = _chooser(settings), env.unwrapped
     trace.see(spaces=[_box(env.observation_space), int(env.action_space.n)])
     for number, (seed, options) in enumerate(_resets(rules)):
@@ -276,7 +279,7 @@ def _single(trace, opponents, rules="standard", **settings):
             trace.see(rewards=reward, flags=flags)
             trace.count(steps=1, won=info["won"], truncated=flags[1], illegal=info["illegal"])
         trace.see(seeds=inner.np_random_seed)
-        _see_replay(trace, inner.replay())
+        see_replay(trace, inner.replay())
 
 
 @scenario(
@@ -286,7 +289,7 @@ def _single(trace, opponents, rules="standard", **settings):
 )
 def _vector(trace, mode, opponents, rules="standard", **settings):
     env = gymnasium.make_vec(
-        ID, 3, opponents=_agents(opponents), rules=RULES[rules], autoreset_mode=mode, **settings
+        ID, 3, opponents=agents_of(opponents), rules=RULES[rules], autoreset_mode=mode, **settings
     )
     choose = _chooser(settings)
 
@@ -307,7 +310,7 @@ def _vector(trace, mode, opponents, rules="standard", **settings):
 
 @scenario("sb3", *_FEWER_LEARNERS)
 def _sb3(trace, opponents, rules="standard", **settings):
-    env = ninetynine_training.make_sb3_env(3, _agents(opponents), 7, RULES[rules], **settings)
+    env = ninetynine_training.make_sb3_env(3, agents_of(opponents), 7, RULES[rules], **settings)
     choose = _chooser(settings)
     for number in range(4):
         if number == 2:
@@ -387,7 +390,7 @@ _ENTRANT = "name games wins win_rate mean_place lives_lost illegal_moves policy_
     {"agents": "random,tactician", "games": 20_000},  # more than one shard
 )
 def _match(trace, agents, rules="standard", games=24):
-    result = match(_agents(agents), games, 5, RULES[rules])
+    result = match(agents_of(agents), games, 5, RULES[rules])
     trace.count(games=result.games, truncated=result.truncated)
     trace.count(**{f"wins{place}": own.wins for place, own in enumerate(result.entrants)})
     trace.see(result=pick(result, f"{_RESULT} deals orders"))
@@ -402,7 +405,7 @@ def _saved_games(trace):
         trace.count(saved=result.saved_games)
         for path in sorted(Path(folder).glob("*.json")):
             trace.see(files=path.name)
-            _see_replay(trace, Replay.load(path))
+            see_replay(trace, Replay.load(path))
 
 
 @scenario(
@@ -412,7 +415,7 @@ def _saved_games(trace):
     {"agents": "tactician,hoarder", "players": 3, "rules": "copies8"},
 )
 def _arena(trace, agents, players, rules="standard"):
-    result = arena(_agents(agents), players, 24, 5, RULES[rules])
+    result = arena(agents_of(agents), players, 24, 5, RULES[rules])
     trace.count(games=result.games)
     trace.count(**{f"wins{place}": own.wins for place, own in enumerate(result.entrants)})
     trace.see(result=pick(result, f"{_RESULT} players tables games_per_table"))
@@ -424,7 +427,7 @@ def _arena(trace, agents, players, rules="standard"):
     "benchmark", {"agent": "counter"}, {"agent": "champion-v1"}, {"agent": "batched", "seed": 5}
 )
 def _benchmark(trace, agent, seed=None):
-    result = benchmark(*_agents(agent), 24, seed)
+    result = benchmark(*agents_of(agent), 24, seed)
     trace.count(games=result.games, wins=[table.wins for table in result.tables])
     trace.see(result=pick(result, f"{_RESULT} suite name games_per_table policy_hash"))
     trace.see(tables=[pick(table, f"{_ENTRANT} opponent players") for table in result.tables])

@@ -21,6 +21,7 @@ OPENSPIEL = (
     "ninetynine_env.openspiel:NinetyNineGame",
     "ninetynine_env.openspiel:NinetyNineState",
     "ninetynine_agents.openspiel:AgentPolicy",
+    "ninetynine_agents.openspiel:OpenSpielAgent",
 )
 # Users receive these and do not make them, so a release may give them further required fields.
 _RECEIVED = (
@@ -30,6 +31,8 @@ _RECEIVED = (
     "Move",
     "Hand",
     "Step",
+    "Stuck",
+    "Snapshot",
     "Result",
     "PlayOdds",
     "Agent",
@@ -61,8 +64,8 @@ def names():
         f"{own}:{name}" for own in PACKAGES for name in importlib.import_module(own).__all__
     ]
     # A saved spec names these, so they must import even once the classes have moved.
-    spec = gymnasium.spec("NinetyNine-v0")
-    saved = spec.entry_point, spec.vector_entry_point
+    specs = map(gymnasium.spec, ("NinetyNine-v0", "NinetyNine-v1"))
+    saved = [name for spec in specs for name in (spec.entry_point, spec.vector_entry_point)]
     return list(dict.fromkeys([*exported, *OPENSPIEL, *saved, *_INSTANCES]))
 
 

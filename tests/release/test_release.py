@@ -6,32 +6,43 @@ from gymnasium.envs.registration import EnvSpec
 
 from release import record, scenarios, surface
 
-TRACES = record.read_traces()
-NAMES = json.loads(record.NAMES.read_text())
-COMMANDS = json.loads(record.COMMANDS.read_text())
+
+def recorded(read):
+    """A case for each name that each release recorded."""
+    return [
+        pytest.param(release, name, value, id=f"{release} {name}")
+        for release in record.RELEASES
+        for name, value in read(record.FOLDER / release).items()
+    ]
 
 
-def test_every_scenario_has_a_recorded_trace():
-    assert set(scenarios.SCENARIOS) == set(TRACES)
+def json_in(name):
+    return lambda folder: json.loads((folder / name).read_text())
 
 
-@pytest.mark.parametrize("name", TRACES)
-def test_it_plays_as_the_first_release_did(name):
-    assert scenarios.trace_of(name) == TRACES[name]
+@pytest.mark.parametrize("release", record.RELEASES)
+def test_every_scenario_has_a_recorded_trace(release):
+    assert set(record.RELEASES[release]) == set(record.read_traces(record.FOLDER / release))
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_released_name_keeps_its_members_and_arguments(name):
-    assert list(surface.breaks(name, NAMES[name])) == []
+@pytest.mark.parametrize(("release", "name", "trace"), recorded(record.read_traces))
+def test_it_plays_as_the_release_did(release, name, trace):
+    assert scenarios.trace_of(record.RELEASES[release][name]) == trace
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_released_command_keeps_its_flags(name):
-    assert list(surface.argument_breaks(COMMANDS[name], surface.commands()[name])) == []
+@pytest.mark.parametrize(("release", "name", "members"), recorded(json_in("names.json")))
+def test_a_released_name_keeps_its_members_and_arguments(release, name, members):
+    assert list(surface.breaks(name, members)) == []
 
 
-def test_a_spec_saved_by_the_first_release_makes_the_same_environments():
-    spec = EnvSpec.from_json(record.SPEC.read_text())
+@pytest.mark.parametrize(("release", "name", "flags"), recorded(json_in("commands.json")))
+def test_a_released_command_keeps_its_flags(release, name, flags):
+    assert list(surface.argument_breaks(flags, surface.commands()[name])) == []
+
+
+@pytest.mark.parametrize("release", record.RELEASES)
+def test_a_spec_saved_by_a_release_makes_the_same_environments(release):
+    spec = EnvSpec.from_json((record.FOLDER / release / "spec.json").read_text())
     for make in gymnasium.make, gymnasium.make_vec:
         saved, fresh = make(spec), make(scenarios.ID, opponents=["hoarder"])
         assert (saved.reset(seed=1)[0] == fresh.reset(seed=1)[0]).all()
