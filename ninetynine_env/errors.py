@@ -1,22 +1,60 @@
 """The errors that bad input raises, and the checks that every public entry shares."""
 
+import contextlib
 import difflib
 import importlib
 import operator
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+from ninetynine_env.text import printable_lines
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
+_MOST_MISTAKES_SHOWN = 20
 
 
 class NinetyNineError(ValueError):
     """Bad input. The message names the cause and the fix, and nothing was changed."""
 
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())  # it may quote a path or a name
+
 
 class MissingExtraError(ImportError):
     """An optional library is not installed. The message gives the install command."""
+
+
+class Mistakes:
+    """What is wrong with one input, gathered so that it can all be mended in one go."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def __str__(self) -> str:
+        if len(self.found) == 1:
+            return self.found[0]
+        listed = [f"- {mistake}" for mistake in self.found[:_MOST_MISTAKES_SHOWN]]
+        more = ["- and more."] * (len(self.found) > len(listed))
+        return "\n".join([f"There are {len(self.found)} mistakes.", *listed, *more])
+
+    def note(self, mistake: str) -> None:
+        if mistake not in self.found:
+            self.found.append(mistake)
+
+    @contextlib.contextmanager
+    def noting(self, subject: str = "") -> Iterator[None]:
+        """Note a refusal in the block, under the key that it is about, and go on."""
+        try:
+            yield
+        except NinetyNineError as error:
+            is_named = not subject or str(error).startswith(f"{subject} ")
+            self.note(str(error) if is_named else f"{subject}: {error}")
+
+    def refuse(self) -> None:
+        if self.found:
+            raise NinetyNineError(str(self))
 
 
 def brief(value: object) -> str:

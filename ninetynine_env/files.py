@@ -6,37 +6,13 @@ import os
 import re
 import secrets
 import tempfile
-import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.text import printable
 
 PathLike = str | os.PathLike[str]
-MAX_TOML_BYTES = 16 * 1024
-MAX_DOTS_A_LINE = 200
-# The first whose pattern is in a line that is not TOML is given as the likely cause.
-_TOML_MISTAKES = (
-    ("[“”„\u2018’]", 'Use straight quotes ("), not the curly ones that word processors type'),
-    (r"[^\S \t]", "It has a space or line break of an unusual kind. Type the line again"),
-    ("^```", "Take out the lines of backticks that were copied with the text"),
-    (r"^(//|;)|\s(//|;)", "A comment starts with #"),
-    (r'^[^"]*("[^"]*"[^"]*)*"[^"]*$', "A quote is not closed"),
-    (r'=\s*"[^"]*\\', "A backslash starts an escape. Write a path with / or in single quotes"),
-    (r"^\[[^]]*$|=\s*(\[[^]]*|\{[^}]*)$", "A bracket is not closed"),
-    (r"^\[", "A section's name stands alone on its line, in one pair of brackets"),
-    (r"^[^=]*$", "Write = between a key and its value"),
-    (r"^(?![\w.-]+\s*=|[\"'])|^[^\"'=]*[^ -~]", 'Put a key of several words in quotes: "red 5"'),
-    (r"=\s*(#.*)?$", "The value is missing"),
-    (r"=\s*(True|False|TRUE|FALSE|[Yy]es|[Nn]o)\b", "Write true or false, in small letters"),
-    (r"=\s*\d{1,3}([, ]\d{3})+\s*(#.*)?$", "Write a number without commas or spaces, as 10000"),
-    (r"=\s*[-+]?\d+(\s*,\s*[-+]?\d+)+", "A list goes in brackets, as [1, 11]"),
-    (r"=\s*[−–—]", "Use a plain hyphen (-) as the minus sign"),
-    (r"=\s*[^\s\"']", 'Words go in quotes, as in K = "pass"'),
-)
 
 
 def expanded(path: PathLike) -> Path:
@@ -74,53 +50,13 @@ def read_bytes(path: PathLike, kind: str, max_bytes: int) -> bytes:
     return content
 
 
-def read_toml(path: PathLike, kind: str) -> dict[str, Any]:
-    table: dict[str, Any] = _parse(path, kind, MAX_TOML_BYTES, "TOML", _parse_toml)
-    return table
-
-
-def _parse_toml(text: str) -> dict[str, Any]:
-    # tomllib's memory grows with the square of the parts in a key such as a.b.c
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.count(".") > MAX_DOTS_A_LINE:
-            raise ValueError(f"line {number} has over {MAX_DOTS_A_LINE} dots")
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(_explained(error, text)) from error
-
-
-def _explained(error: tomllib.TOMLDecodeError, text: str) -> str:
-    """The parser's complaint, the line that it is about, and the usual cause."""
-    lines = text.rstrip().split("\n")
-    place = re.search(r"\(at line (\d+)", str(error))
-    number = min(int(place[1]), len(lines)) if place else len(lines)
-    line = lines[number - 1].strip()
-    shown = printable(line[:80]) + "..." * (len(line) > 80)
-    if re.search("overwrite|twice|Duplicate", str(error)):
-        cause = "A key or a section is written twice. Keep one"
-    else:
-        matching = (cause for sign, cause in _TOML_MISTAKES if re.search(sign, line[:200]))
-        cause = next(matching, "Each line is a key = value or a [section], and text is in quotes")
-    return f"{error}. Line {number} is: {shown}\n{cause}"
-
-
 def read_json(path: PathLike, kind: str, max_bytes: int) -> Any:
-    return _parse(path, kind, max_bytes, "JSON", json.loads)
-
-
-def _parse(
-    path: PathLike, kind: str, max_bytes: int, language: str, parse: Callable[[str], Any]
-) -> Any:
     content = read_bytes(path, kind, max_bytes)
     try:
-        # JSON's detector reads the byte-order marks that Windows editors put before any text.
-        return parse(content.decode(json.detect_encoding(content)))
-    except UnicodeDecodeError as error:
-        raise NinetyNineError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise NinetyNineError(
-            f"{path} is not valid {language}, so it is not a {kind} file: {error}."
+            f"{path} is not valid JSON, so it is not a {kind} file: {error}."
         ) from error
 
 

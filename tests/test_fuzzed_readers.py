@@ -171,7 +171,8 @@ def test_typed_rules_are_refused_or_can_be_played_and_saved_alike_from_a_file_or
         table = any_rules_table(random.Random(seed))
         path.write_text("".join(f"{key} = {as_toml(value)}\n" for key, value in table.items()))
         rules = read_or_none(Rules.from_dict, table)
-        assert read_or_none(Rules.load, path) == rules, table
+        is_empty = all(value == {} for value in table.values())
+        assert read_or_none(Rules.load, path) == (None if is_empty else rules), table
         if rules and rules not in loaded:
             loaded.add(rules)
             assert Rules.from_dict(rules.to_dict()) == rules

@@ -22,11 +22,11 @@ def settled_effects(
     limit: int,
 ) -> tuple[tuple[Options, ...], CardOptions]:
     """The commonest options of each rank, and the cards in the deck that differ from them."""
-    own = {card: _checked(card, options, floor, limit) for card, options in _pairs(by_card)}
+    own = {card: checked_options(card, options, floor, limit) for card, options in _pairs(by_card)}
     split_ranks = {card.rank for card in own}
     usual, exceptions = [], []
     for rank, count, given, standard in zip(RANKS, copies, by_rank, STANDARD_OPTIONS, strict=True):
-        options = standard if given is standard else _checked(rank, given, floor, limit)
+        options = standard if given is standard else checked_options(rank, given, floor, limit)
         if count and rank in split_ranks:
             cards = CARDS_OF_RANK[rank][:count]
             by_suit = [own.get(card, options) for card in cards]
@@ -55,7 +55,7 @@ def _pairs(by_card: Any) -> list[tuple[Card, Any]]:
     return list(pairs.items())
 
 
-def _checked(card: Card | str, given: object, floor: int | None, limit: int) -> Options:
+def checked_options(card: Card | str, given: object, floor: int | None, limit: int) -> Options:
     if (
         not isinstance(given, tuple | list)
         or not 1 <= len(given) <= MAX_OPTIONS

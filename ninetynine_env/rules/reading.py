@@ -3,21 +3,31 @@
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from ninetynine_env.engine.state import MAX_COPIES
-from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key, whole_number
+from ninetynine_env.engine.state import MAX_COPIES, MAX_JOKERS
+from ninetynine_env.errors import Mistakes, NinetyNineError, brief, name_key, one_of, whole_number
 from ninetynine_env.files import PathLike, check_format_version, is_file
 from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, SUITS, Card
+from ninetynine_env.rules.effects import checked_options
 from ninetynine_env.rules.lacking import refuse_what_we_lack
 from ninetynine_env.rules.option import Options
 from ninetynine_env.rules.presets import PRESETS, preset_fields
-from ninetynine_env.rules.settings import RANGES, SETTINGS, checked_copies, is_one_short_line
+from ninetynine_env.rules.settings import (
+    PROCEDURES,
+    RANGES,
+    SETTINGS,
+    checked_name,
+    is_one_short_line,
+)
 from ninetynine_env.rules.typed_effects import typed_number, typed_options
 from ninetynine_env.rules.typed_keys import Named, named_by, names_cards
+from ninetynine_env.typed_toml import read_toml, toml_line
 
 FORMAT_VERSION = 1
 _KEYS = ("format", "name", "presets", *SETTINGS, "decks", "copies", "cards")
+_LENIENT = {"limit": 99, "jokers": MAX_JOKERS}
 _FOLDED_KEYS = frozenset(map(name_key, _KEYS))
 
 
@@ -51,86 +61,187 @@ def _preset_names(given: object) -> tuple[str, ...]:
     return tuple(name.strip() for entry in entries for name in entry.split(",") if name.strip())
 
 
-def fields_of_table(table: object, default_name: str = "") -> dict[str, Any]:
+def fields_of_file(path: PathLike) -> dict[str, Any]:
+    """The arguments of `Rules` for a rules file."""
+    mistakes = Mistakes()
+    table = read_toml(path, "rules", mistakes)
+    try:
+        if not mistakes.found and all(value == {} for value in table.values()):
+            raise NinetyNineError(
+                "It has no rules in it. Was it saved? For the standard game, write "
+                'presets = "standard" in it.'
+            )
+        return _fields(table, Path(path).name, mistakes)
+    except NinetyNineError as error:
+        raise NinetyNineError(f"{path}: {error}") from None
+
+
+def fields_of_table(table: object) -> dict[str, Any]:
     """The arguments of `Rules` for a table with the keys of a rules file."""
     if not isinstance(table, Mapping):
         raise NinetyNineError(f"Rules must be a table of settings, not {brief(table)}.")
+    return _fields(table, "", Mistakes())
+
+
+def _fields(table: Mapping[Any, Any], file_name: str, mistakes: Mistakes) -> dict[str, Any]:
     for key, value in table.items():
         if name_key(str(key)) == "format":  # a newer file may well have keys that we do not know
             check_format_version("rules file", typed_number(value), FORMAT_VERSION)
-    for key in table:
-        if name_key(str(key)) not in _FOLDED_KEYS:
-            _explain_stray(key)
-    given = known_keys("key", table, _KEYS)
-    fields = preset_fields(_preset_names(given.get("presets", ())) or ["standard"])
-    fields["name"] = given.get("name", default_name if is_one_short_line(default_name) else "")
-    fields |= {name: _setting(name, given[name]) for name in SETTINGS if name in given}
-    fields["copies"] = _copies(given, fields["copies"])
-    return fields | _effects(given.get("cards", {}), fields)
+    given = _sorted_out(table, mistakes)
+    fields = preset_fields(["standard"])
+    with mistakes.noting("presets"):
+        fields = preset_fields(_preset_names(given.get("presets", ())) or ["standard"])
+    fields["name"] = file_name if is_one_short_line(file_name) else ""
+    for name in ("name", *SETTINGS):
+        if name in given:
+            # A wrong value must not make the cards that depend on it seem wrong too.
+            fields[name] = _LENIENT.get(name)
+            with mistakes.noting(name):
+                fields[name] = _setting(name, given[name])
+    fields["copies"] = _copies(given, fields["copies"], mistakes)
+    fields |= _effects(given["cards"], fields, mistakes)
+    mistakes.refuse()
+    return fields
 
 
-def _explain_stray(key: object) -> None:
-    if names_cards(key):
-        count = " To put jokers in the deck, write jokers = 2." * (name_key(str(key)) == "joker")
-        raise NinetyNineError(
-            f"{brief(key)} is a card, and is outside [cards]. Put a line [cards] above it.{count}"
-        )
+def _sorted_out(table: Mapping[Any, Any], mistakes: Mistakes) -> dict[str, Any]:
+    """The table with its keys spelt as ours. A line in the wrong place is noted, and moved."""
+    given: dict[str, Any] = {}
+    stray_cards = {}
+    for key, value in table.items():
+        if _is_for_cards(key, value):
+            count = " To put jokers in the deck, write jokers = 2." * ("joker" in key.lower())
+            mistakes.note(
+                f"{brief(key)} is a card, and is outside [cards]. "
+                f"Put {toml_line(key, value)} below a line [cards].{count}"
+            )
+            stray_cards[key] = value
+            continue
+        with mistakes.noting():
+            name = _known_key(key, value)
+            if name in given:
+                raise NinetyNineError(f"The key {name!r} is given twice. Keep one.")
+            given[name] = value
+    if not isinstance(given.setdefault("cards", {}), Mapping):
+        mistakes.note("cards must be a section with a line for each rank it changes.")
+        given["cards"] = {}
+    for section in ("cards", "copies"):
+        if isinstance(given.get(section), Mapping):
+            given[section] = _without_settings(section, given, mistakes)
+    given["cards"] = {
+        key: value for key, value in stray_cards.items() if "joker" not in key.lower()
+    } | given["cards"]
+    return given
+
+
+def _is_for_cards(key: object, value: object) -> bool:
+    """`jokers` is both a setting and a card."""
+    if name_key(str(key)) == "jokers":
+        return isinstance(typed_number(value), str | list | Mapping)
+    return names_cards(key)
+
+
+def _known_key(key: object, value: object) -> str:
     if name_key(str(key)) in ("players", "num-players"):
         raise NinetyNineError(
             f"{key} is not a rule: the same rules serve any table. Take it out, and give "
             "--players to the command or num_players to the function."
         )
-    refuse_what_we_lack(key)
+    if name_key(str(key)) not in _FOLDED_KEYS:
+        refuse_what_we_lack(key)
+        if isinstance(value, Mapping) and any(name_key(str(own)) in _FOLDED_KEYS for own in value):
+            raise NinetyNineError(
+                f"There is no section {brief(key)}. Take out its heading, and put its settings "
+                "above the first section."
+            )
+    return one_of("key", key, _KEYS)
+
+
+def _without_settings(section: str, given: dict[str, Any], mistakes: Mistakes) -> dict[str, Any]:
+    """A section's lines about cards. Settings that were written below it join `given`."""
+    lines = {}
+    for key, value in given[section].items():
+        name = name_key(str(key)).replace("-", "_")
+        is_setting = name in _KEYS and name != "jokers"
+        if name in ("joker", "jokers") and typed_number(value) in range(1, MAX_JOKERS + 1):
+            has_jokers = "jokers" in given or "jokers" in str(given.get("presets")).lower()
+            name, is_setting = "jokers", section == "copies" or not has_jokers
+        if is_setting:
+            mistakes.note(
+                f"{toml_line(key, value)} is below [{section}], where each line is about a card. "
+                f"Move it above the first section, as {toml_line(name, value)}."
+            )
+            given.setdefault(name, value)
+        else:
+            lines[str(key)] = value
+    return lines
 
 
 def _setting(name: str, value: Any) -> Any:
+    if name == "name":
+        return checked_name(value)
+    if name in PROCEDURES:
+        return one_of(name, value, PROCEDURES[name])
     if name == "floor" and (
         value is None or (isinstance(value, str) and name_key(value) == "none")
     ):
         return None
-    return whole_number(name, typed_number(value), *RANGES[name]) if name in RANGES else value
+    return whole_number(name, typed_number(value), *RANGES[name])
 
 
-def _copies(given: dict[str, Any], of_presets: tuple[int, ...]) -> tuple[int, ...]:
-    copies: dict[str, Any] = dict(zip(RANKS, of_presets, strict=True))
+def _copies(given: dict[str, Any], usual: tuple[int, ...], mistakes: Mistakes) -> tuple[int, ...]:
+    copies = dict(zip(RANKS, usual, strict=True))
     own = given.get("copies", {})
-    if "decks" in given:
-        decks = whole_number("decks", typed_number(given["decks"]), 1, MAX_COPIES // len(SUITS))
-        copies = dict.fromkeys(RANKS, decks * len(SUITS))
-        if not isinstance(own, Mapping) and typed_number(own) != decks * len(SUITS):
-            raise NinetyNineError(
-                f"decks = {decks} is copies = {decks * len(SUITS)}, not {brief(own)}. Keep one."
-            )
+    with mistakes.noting():
+        if "decks" in given:
+            decks = whole_number("decks", typed_number(given["decks"]), 1, MAX_COPIES // len(SUITS))
+            copies = dict.fromkeys(RANKS, decks * len(SUITS))
+            if not isinstance(own, Mapping) and typed_number(own) != decks * len(SUITS):
+                raise NinetyNineError(
+                    f"decks = {decks} is copies = {decks * len(SUITS)}, not {brief(own)}. Keep one."
+                )
     if not isinstance(own, Mapping):
-        own = dict.fromkeys(RANKS, own)
-    for named, count in _section("copies", own).items():
-        if named.rank == JOKER.rank:
-            raise NinetyNineError("Jokers are not counted in [copies]. Write jokers = 2 above it.")
-        if not named.is_rank:
-            raise NinetyNineError(
-                f"[copies] counts whole ranks, not {named.name}. Write {named.rank} instead."
-            )
-        copies[named.rank] = count
-    return checked_copies(map(typed_number, copies.values()))
+        with mistakes.noting():
+            copies = dict.fromkeys(RANKS, whole_number("copies", typed_number(own), 0, MAX_COPIES))
+        own = {}
+    for named, (key, count) in _section("copies", own, mistakes).items():
+        with mistakes.noting():
+            copies[named.rank] = _count(named, key, typed_number(count))
+    return tuple(copies.values())
 
 
-def _effects(section: object, fields: dict[str, Any]) -> dict[str, Any]:
+def _count(named: Named, key: str, count: object) -> int:
+    if isinstance(count, str | list | Mapping) or (isinstance(count, int) and count < 0):
+        raise NinetyNineError(
+            f"{toml_line(key, count)} is below [copies], which counts cards from 0 to "
+            f"{MAX_COPIES}. If it says what the card does, put it below a line [cards]."
+        )
+    if named.rank == JOKER.rank:
+        raise NinetyNineError("Jokers are not counted in [copies]. Write jokers = 2 above it.")
+    if not named.is_rank:
+        raise NinetyNineError(
+            f"[copies] counts whole ranks, not {named.name}. Write {named.rank} instead."
+        )
+    return whole_number(f"copies of {named.rank}", count, 0, MAX_COPIES)
+
+
+def _effects(lines: dict[str, Any], fields: dict[str, Any], mistakes: Mistakes) -> dict[str, Any]:
     by_rank = dict(zip(RANKS, fields["options"], strict=True))
     by_colour: dict[Card, Options] = {}
     by_card: dict[Card, Options] = dict(fields["cards"])
-    for named, entry in _section("cards", section).items():
-        try:
-            options = typed_options(entry, fields["limit"])
-        except NinetyNineError as error:
-            raise NinetyNineError(f"Card {named.name}: {error}") from None
-        if named.is_rank:
-            by_rank[named.rank] = options
-            continue
-        _refuse_if_not_in_the_deck(named, fields)
-        if len(named.cards) == 1:
-            by_card[named.cards[0]] = options
-        else:
-            by_colour |= dict.fromkeys(named.cards, options)
+    floor, limit = fields.get("floor"), fields["limit"]
+    for named, (key, entry) in _section("cards", lines, mistakes).items():
+        if not named.is_rank:
+            with mistakes.noting():
+                _refuse_if_not_in_the_deck(named, fields)
+        with mistakes.noting(f"Card {key}"):
+            options = checked_options(key, typed_options(entry, limit), floor, limit)
+            if named.is_rank:
+                by_rank[named.rank] = options
+            elif len(named.cards) == 1:
+                by_card[named.cards[0]] = options
+            else:
+                by_colour |= dict.fromkeys(named.cards, options)
     return {"options": tuple(by_rank.values()), "cards": by_colour | by_card}
 
 
@@ -150,24 +261,20 @@ def _refuse_if_not_in_the_deck(named: Named, fields: dict[str, Any]) -> None:
         )
 
 
-def _section(section: str, entries: object) -> dict[Named, Any]:
-    if not isinstance(entries, Mapping):
-        raise NinetyNineError(f"{section} must be a section with a line for each rank it changes.")
-    keys = list(map(str, entries))
-    values: dict[Named, Any] = {}
-    written: dict[Named, str] = {}
-    for key, value in zip(keys, entries.values(), strict=True):
-        if not names_cards(key):
-            if name_key(key) in _FOLDED_KEYS:
-                raise NinetyNineError(
-                    f"{key} is inside [{section}]. Move it above the first section."
-                )
-            refuse_what_we_lack(key)
-        for named in named_by(key, keys):
-            if named in values:
-                raise NinetyNineError(
-                    f"[{section}] names {named.name} twice, as {brief(written[named])} and "
-                    f"{brief(key)}. Keep one."
-                )
-            values[named], written[named] = value, key
-    return values
+def _section(
+    section: str, lines: Mapping[str, Any], mistakes: Mistakes
+) -> dict[Named, tuple[str, Any]]:
+    """The key and the value that each rank, colour or card is given."""
+    found: dict[Named, tuple[str, Any]] = {}
+    for key, value in lines.items():
+        with mistakes.noting():
+            if not names_cards(key):
+                refuse_what_we_lack(key)
+            for named in named_by(key, lines):
+                if named in found:
+                    raise NinetyNineError(
+                        f"[{section}] names {named.name} twice, as {brief(found[named][0])} and "
+                        f"{brief(key)}. Keep one."
+                    )
+                found[named] = key, value
+    return found

@@ -4,13 +4,12 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from ninetynine_env.engine.play import new_total
 from ninetynine_env.engine.state import MAX_PLAYERS, NO_FLOOR, VERSION_0_PLAYERS
-from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
-from ninetynine_env.files import PathLike, read_toml
+from ninetynine_env.errors import NinetyNineError, one_of, whole_number
+from ninetynine_env.files import PathLike
 from ninetynine_env.rules import playable
 from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, Card
 from ninetynine_env.rules.effects import CardOptions, settled_effects
@@ -18,13 +17,13 @@ from ninetynine_env.rules.kinds import Kind, action_name, kinds_in
 from ninetynine_env.rules.option import PASS, STANDARD_OPTIONS, Option, Options
 from ninetynine_env.rules.playable import MIN_PLAYERS
 from ninetynine_env.rules.presets import preset_fields
-from ninetynine_env.rules.reading import fields_of_table, presets_or_path
+from ninetynine_env.rules.reading import fields_of_file, fields_of_table, presets_or_path
 from ninetynine_env.rules.settings import (
     PROCEDURES,
     RANGES,
     SETTINGS,
     checked_copies,
-    is_one_short_line,
+    checked_name,
 )
 
 __all__ = ["MIN_PLAYERS", "RANGES", "Kind", "Option", "Rules", "RulesLike"]
@@ -90,8 +89,7 @@ class Rules:
         )
         settle("options", options)
         settle("cards", cards)
-        if not is_one_short_line(self.name):
-            raise NinetyNineError(f"name must be one short line of text, not {brief(self.name)}.")
+        checked_name(self.name)
         if not self.name or self.name == "standard":
             settle("name", "standard" if self._is_standard() else "house rules")
         self.check_players(MIN_PLAYERS)
@@ -111,9 +109,9 @@ class Rules:
         found = presets_or_path(source)
         if isinstance(found, tuple):
             return _of_presets(found)
-        table = read_toml(found, "rules")
+        fields = fields_of_file(found)
         try:
-            return Rules(**fields_of_table(table, default_name=Path(found).name))
+            return Rules(**fields)
         except NinetyNineError as error:
             raise NinetyNineError(f"{found}: {error}") from None
 

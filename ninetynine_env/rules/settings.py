@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ninetynine_env.engine.state import MAX_COPIES, MAX_HAND, MAX_JOKERS, MAX_LIVES
-from ninetynine_env.errors import whole_number
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.text import is_one_line
 
@@ -23,6 +23,12 @@ SETTINGS = (*RANGES, *PROCEDURES)
 
 def is_one_short_line(text: object) -> bool:
     return isinstance(text, str) and len(text) <= MAX_NAME and is_one_line(text)
+
+
+def checked_name(name: object) -> object:
+    if not is_one_short_line(name):
+        raise NinetyNineError(f"name must be one short line of text, not {brief(name)}.")
+    return name
 
 
 def checked_copies(counts: Iterable[object]) -> tuple[int, ...]:

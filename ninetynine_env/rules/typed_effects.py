@@ -1,50 +1,39 @@
-"""Reading what a card does, as people write it: 7, "+4 reverse", "1 or 11", "±10", "set to 0"."""
+"""Reading what a card does, as people write it: 7, "+4 reverse", "1 or 11", "takes 20 off"."""
 
 import dataclasses
+import difflib
+import functools
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key, unknown
+from ninetynine_env.engine.state import MAX_ADD
+from ninetynine_env.errors import NinetyNineError, brief, known_keys
 from ninetynine_env.rules.lacking import refuse_what_we_lack
 from ninetynine_env.rules.option import Option, Options
+from ninetynine_env.rules.spellings import BARE_NUMBER, FILLER, SPELLINGS
+from ninetynine_env.text import in_digits
 
-_MOST_THAT_A_BARE_LIMIT_ADDS = 20  # at a limit of 10, a Queen's 10 still means +10
+_MAX_TEXT = 200
+_LARGEST_USUAL_ADD = 20
 _OPTION_KEYS = tuple(entry.name for entry in dataclasses.fields(Option))
-_WORDS: dict[str, dict[str, Any]] = {
-    "pass": {},
-    "hold": {},
-    "limit": {"to_limit": True},
-    "reverse": {"reverse": True},
-    "skip": {"skip": True},
-    "choose": {"choose": True},
-}
-_MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—\u2010\u2011", "-"))
-_PLUS, _MINUS = r"(?:\+|\bplus|\badds?)", r"(?:-|\bminus|\bsubtracts?|\btakes? away)"
-_EITHER = r" ?(?:/|or)? ?"
-# In order, these bring other spellings to those of the rules page. "=5" is "set 5".
-_RESPELLINGS = [
-    (rf"(?:{_PLUS}{_EITHER}{_MINUS}|{_MINUS}{_EITHER}{_PLUS}|±) ?(?=\d)", "±"),
-    (rf"{_PLUS} ?(?=[-+]\d)", ""),
-    (rf"{_PLUS} ?(?=\d)", "+"),
-    (rf"{_MINUS} ?(?=\d)", "-"),
-    (r"\b(?:(?:re)?sets?|go|goes|makes?|total becomes)(?: the)?(?: total)?(?: to)? ", "set "),
-    (r"\b(?:set|to) (?:the )?limit\b", "limit"),
-    (r"\b(?:set|to) (?=[-+]?\d)", "="),
-    (r"\b(pass|hold|reverse|skip|choose)e?s\b", r"\1"),
-    (r"\breverse (?:the )?(?:direction|order)(?: of play)?\b", "reverse"),
-    (r"\b(skip|choose) (?:(?:the|a) )?(?:next player|next|player|who plays next)\b", r"\1"),
-]
-_NUMBER = re.compile(r"(=?)([-+±]?)([0-9]{1,9})")
+_PLAIN_SIGNS = str.maketrans(dict.fromkeys("−–—\u2010\u2011", "-") | {"’": "'", "_": " "})
+_SIGNS = {"add": (1,), "subtract": (-1,), "either_sign": (-1, 1), "bare": (1,)}
+
+
+class _Phrase(NamedTuple):
+    effect: str  # a key of SPELLINGS, "bare" or "or"
+    number: int | None
+    text: str
 
 
 def typed_number(value: Any) -> Any:
     """A whole number that was written as 1e6, "12" or "10,000", or anything else as it is."""
     number = value
     if isinstance(value, str):
-        text = value.strip().translate(_MINUS_SIGNS)
-        if re.fullmatch(r"[-+]?([0-9]{1,9}([eE][0-9])?|[0-9]{1,3}([,_][0-9]{3}){1,2})", text):
-            number = float(text.replace(",", ""))
+        text = in_digits(value[:_MAX_TEXT].strip().lower()).translate(_PLAIN_SIGNS)
+        if re.fullmatch(r"[-+]?([0-9]{1,9}(e[0-9])?|[0-9]{1,3}([, ][0-9]{3}){1,2})", text):
+            number = float(re.sub("[, ]", "", text))
     is_whole = isinstance(number, float) and number.is_integer() and abs(number) < 1e15
     return int(number) if is_whole else value
 
@@ -65,8 +54,18 @@ def _options(entry: Any, limit: int) -> list[Option]:
     return [Option(to_limit=True) if is_limit else Option(add=number)]
 
 
-def _means_the_limit(bare_number: int, limit: int) -> bool:
-    return bare_number == limit > _MOST_THAT_A_BARE_LIMIT_ADDS
+def _means_the_limit(bare: int, limit: int) -> bool:
+    """A number near the limit, or near 99, may be a total that was meant for other rules."""
+    is_large = bare > _LARGEST_USUAL_ADD
+    if bare == limit and is_large:
+        return True
+    if bare == limit or (is_large and 0.9 * min(limit, 99) <= bare <= MAX_ADD):
+        to_total = f'"set {bare}" to make the total {bare}, ' * (bare < limit)
+        raise NinetyNineError(
+            f"The limit is {limit}, so what does {brief(bare)} mean? Write {to_total}"
+            f'"limit" to make the total {limit}, or "+{bare}" to add it.'
+        )
+    return False
 
 
 def _option_of_table(table: Mapping[str, Any]) -> Option:
@@ -81,45 +80,116 @@ def _option_of_table(table: Mapping[str, Any]) -> Option:
 
 
 def _options_in_words(entry: str, limit: int) -> list[Option]:
-    refuse_what_we_lack(entry)
-    text = " ".join(entry.lower().translate(_MINUS_SIGNS).split())
-    has_words = bool(re.search(r"minus|subtract|take", text))
-    for pattern, spelling in _RESPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    plays = [
-        re.sub(r",|\b(?:and|then)\b", " ", play).split() for play in re.split(r"/|\bor\b", text)
+    if len(entry) > _MAX_TEXT:
+        raise NinetyNineError(f"An effect has at most {_MAX_TEXT} characters.")
+    text = " ".join(entry.lower().translate(_PLAIN_SIGNS).split())
+    plays = _plays(text)
+    if plays is None:
+        refuse_what_we_lack(entry)
+        if re.fullmatch(rf"(re)?sets?( the)?( total)?{FILLER}", text):
+            raise NinetyNineError(f'{brief(entry)} needs the total to set, as in "set 0".')
+        raise NinetyNineError(
+            f"Unknown effect {brief(entry)}. Did you mean {_nearest(text)!r}? The effects are "
+            + ", ".join(own.examples[0].replace("N", "10") for own in [*SPELLINGS.values()][:-1])
+            + ', and a choice such as "1 or 11".'
+        )
+    _refuse_if_unclear(entry, plays)
+    return [option for phrases in plays for option in _options_of_play(entry, phrases, limit)]
+
+
+@functools.cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    named = [(effect, each) for effect, own in SPELLINGS.items() for each in own.patterns]
+    return [
+        (effect, re.compile(rf"(?:{_with_numbers(pattern)})(?!\w|\.\d)"))
+        for effect, pattern in (*named, ("bare", BARE_NUMBER))
+    ] + [("or", re.compile(r"or\b|/"))]
+
+
+def _with_numbers(pattern: str) -> str:
+    return pattern.replace("TOTAL", "([-+]?[0-9]{1,9})").replace("N", "([0-9]{1,9})")
+
+
+def _plays(text: str) -> list[list[_Phrase]] | None:
+    """The phrases of each play that the text offers, or None unless all of it can be read."""
+    plays: list[list[_Phrase]] = [[]]
+    text = in_digits(text)
+    while text := re.sub(f"^{FILLER}", "", text):
+        matches = [(effect, found) for effect, own in _patterns() if (found := own.match(text))]
+        if not matches:
+            return None
+        effect, found = max(matches, key=lambda match: match[1].end())
+        if effect == "or":
+            plays.append([])
+        else:
+            number = int(found[1]) if found.lastindex else None
+            plays[-1].append(_Phrase(effect, number, found[0]))
+        text = text[found.end() :]
+    return plays if all(plays) else None
+
+
+def _nearest(text: str) -> str:
+    """The text with its misspelt words mended, if it can then be read, or else an example."""
+    number = re.search("[0-9]{1,3}", in_digits(text))
+    examples = [
+        example.replace("N", number[0] if number else "10")
+        for own in SPELLINGS.values()
+        for example in own.examples
     ]
-    numbered = [words for words in plays if any(map(_NUMBER.fullmatch, words))]
-    bare = [words for words in numbered if len(words) == 1 and words[0].isdigit()]
-    if bare and (has_words or any(len(words) > 1 or "=" in words[0] for words in numbered)):
+    words = sorted(set(re.findall("[a-z]{3,}", " ".join(examples))))
+    mended = re.sub(
+        "[a-z]{3,}",
+        lambda word: [*difflib.get_close_matches(word[0], words, cutoff=0.7), word[0]][0],
+        text,
+    )
+    if _plays(mended):
+        return mended
+
+    def likeness(example: str) -> tuple[int, float]:
+        shared = set(example.split()) & set(mended.split()) - {"the", "a", "to"}
+        return len(shared), difflib.SequenceMatcher(None, example, mended).ratio()
+
+    return max(examples, key=likeness)
+
+
+def _refuse_if_unclear(entry: str, plays: list[list[_Phrase]]) -> None:
+    """In "1 or 11 skip" and "minus 10 or 20", the words may be meant for both numbers."""
+    if re.search(r"skips? +\d", in_digits(entry.lower())) and any(
+        phrase.effect == "bare" for phrases in plays for phrase in phrases
+    ):
+        raise NinetyNineError(
+            f'{brief(entry)} can be read in two ways. A card skips one player: write "skip", '
+            'or "+2 skip" to add a number as well.'
+        )
+    numbered = [own for own in plays if any(phrase.number is not None for phrase in own)]
+    has_bare = any(len(own) == 1 and own[0].effect == "bare" for own in numbered)
+    if has_bare and any(
+        len(own) > 1
+        or own[0].effect == "set_to"
+        or (own[0].effect == "subtract" and not own[0].text.startswith("-"))
+        for own in numbered
+    ):
         raise NinetyNineError(
             f"{brief(entry)} can be read in two ways. Write each play in full, in a list such as "
             '["+1 skip", "+11 skip"].'
         )
-    return [option for words in plays for option in _options_of_play(entry, words, limit)]
 
 
-def _options_of_play(entry: str, words: list[str], limit: int) -> list[Option]:
+def _options_of_play(entry: str, phrases: list[_Phrase], limit: int) -> list[Option]:
     """One option, or two for a number with ±."""
-    effect: dict[str, Any] = {}
-    numbers = []
-    for word in words or [entry]:
-        if number := _NUMBER.fullmatch(word):
-            numbers.append(number)
-        elif name_key(word) in _WORDS:
-            effect |= _WORDS[name_key(word)]
-        elif word in ("set", "reset"):
-            raise NinetyNineError(f'{brief(entry)} needs the total to set, as in "set 0".')
-        else:
-            raise unknown("effect", word, (*_WORDS, "set 0", "+5", "-10", "1 or 11"))
-    if len(numbers) > 1:
+    switches: dict[str, Any] = {}
+    changes: list[list[dict[str, Any]]] = []
+    for effect, number, text in phrases:
+        if effect == "barred_at_limit" and number not in (None, limit):
+            raise NinetyNineError(f"{brief(text)} is not possible. Write 'not at {limit}'.")
+        if effect == "bare" and _means_the_limit(number or 0, limit):
+            changes.append([{"to_limit": True}])
+        elif effect in _SIGNS:
+            changes.append([{"add": sign * (number or 0)} for sign in _SIGNS[effect]])
+        elif effect == "set_to":
+            changes.append([{"set_to": number or 0}])
+        elif effect != "pass":
+            switches[effect] = True
+    if len(changes) > 1:
         raise NinetyNineError(f"{brief(entry)} has two numbers. Write a choice as [1, 11].")
-    if not numbers:
-        return [Option(**effect)]
-    sets, sign, digits = numbers[0].groups()
-    if not sets and not sign and _means_the_limit(int(digits), limit):
-        return [Option(**effect | {"to_limit": True})]
-    signs = "-+" if sign == "±" else [sign]
-    field = "set_to" if sets else "add"
-    effects: list[dict[str, Any]] = [effect | {field: int(one + digits)} for one in signs]
-    return [Option(**fields) for fields in effects]
+    return [Option(**switches | change) for change in (changes[0] if changes else [{}])]

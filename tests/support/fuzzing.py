@@ -13,6 +13,8 @@ def read_or_none(read, *given):
         return read(*given)
     except NinetyNineError as error:
         message = str(error)
-    assert len(message) < 1_200, message[:300]
+    lines = message.split("\n")  # one for each mistake
+    assert len(lines) < 25, message[:300]
+    assert max(map(len, lines)) < 1_200, message[:300]
     assert message.endswith("."), message
     return None

@@ -113,7 +113,7 @@ def test_rules_file_may_be_saved_as_windows_saves_it(written, encoding):
 @pytest.mark.parametrize(
     ("text", "presets"),
     [
-        ("", "standard"),
+        ("presets = 'standard'", "standard"),
         ('limit = "99"\ncopies = " 4"\nname = "Our\u00a0game 👩\u200d🔬"', "standard"),
         ("[Cards]\nJack = 0\nthrees = 'Pass'", "jacks-zero,threes-hold"),
         ('[cards]\n10 = ["−10", "+10"]', "plus-minus-ten"),
@@ -124,6 +124,16 @@ def test_rules_file_may_be_saved_as_windows_saves_it(written, encoding):
 )
 def test_rules_file_can_spell_out_a_preset(written, text, presets):
     assert written(text) == Rules.load(presets)
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
+@pytest.mark.parametrize("name", ["é", "€5 × 2", "Grandma’s", "Müller – Åsa", "±"])
+def test_short_file_keeps_its_accents_and_signs_in_any_encoding(written, encoding, name):
+    assert written(f'name="{name}"'.encode(encoding)).name == name
+    text = f'[cards] # {name}\r\n10 = "±10"'
+    assert written(text.encode(encoding)) == Rules.load("plus-minus-ten")
 
 
 def test_rank_that_a_file_puts_back_keeps_the_effect_its_preset_gave_it(written):
@@ -151,8 +161,9 @@ def test_rank_that_a_file_puts_back_keeps_the_effect_its_preset_gave_it(written)
         ("copies = 0\n", "Too few cards"),
         ("limit = 9", "no legal card: J, Q would go past 9"),
         ("format = 2", "Upgrade"),
-        ("limit 99", "not valid TOML.*line 1"),
-        (b"name = '\xe9'", "Save it as UTF-8"),
+        ("limit 99", "Line 1 is not valid TOML.*Write limit = 99"),
+        (bytes(range(32)) * 9, "is not text"),
+        *[(empty, "no rules in it") for empty in ("", " \r\n", "\ufeff", "# ours\n[cards]")],
         pytest.param("#" * 20_000, "at most 16,384 bytes", id="too large"),
     ],
 )

@@ -3,7 +3,9 @@
 import pytest
 
 from ninetynine_env import Card, NinetyNineError, Option, Rules
-from support.houses import rules_of
+from ninetynine_env.rules.spellings import SPELLINGS
+from ninetynine_env.rules.typed_effects import typed_options
+from support.houses import rules_of, wider_houses
 from support.referee import Effect, house_of
 
 LIMIT = Option(to_limit=True)
@@ -39,14 +41,73 @@ def adds(*numbers, **fields):
         ("[0, 99]", (Option(), LIMIT)),
         ('"+99"', adds(99)),
         ("{ add = 99 }", adds(99)),
-        ("98", adds(98)),
+        ("50", adds(50)),
     ],
 )
 def test_effect_may_be_typed_as_people_say_it(written, typed, options):
     assert written(f"[cards]\n7 = {typed}").options[6] == options
 
 
-@pytest.mark.parametrize(("limit", "option"), [(20, Option(add=20)), (21, LIMIT), (500, LIMIT)])
+@pytest.mark.parametrize(
+    ("spellings", "options"),
+    [
+        (
+            "miss a turn|skips|Skip a turn.|next player misses a go|next player loses a turn"
+            "|skips the next person|skip next player's turn|next player is skipped|skip one player",
+            adds(0, skip=True),
+        ),
+        (
+            "takes 20 off|take off twenty|20 off|subtracts 20 from the total|add -20|go back 20"
+            "|reduces the total by 20|down 20|minus twenty points|takes away 20",
+            adds(-20),
+        ),
+        ("zero|nothing|adds nothing|no change|stays the same|worth 0|counts as zero", adds(0)),
+        (
+            "make it 99|makes the total ninety-nine|goes straight to 99|automatic 99|max|= 99"
+            "|takes the total to 99|jump to 99|total becomes 99|makes it exactly 99",
+            (LIMIT,),
+        ),
+        ("back to zero|zeroes the total|resets the count to 0", (Option(set_to=0),)),
+        (
+            "change direction|reverses play|switches the order|play goes the other way"
+            "|+0, reverses|zero and reverse|reverse the direction of play",
+            adds(0, reverse=True),
+        ),
+        ("pick who goes next|name the next player|chooses who plays next", adds(0, choose=True)),
+        ("one or eleven|either 1 or 11|worth 1 or 11", adds(1, 11)),
+        ("add or subtract ten|up or down 10|plus minus 10", adds(-10, 10)),
+        ("adds three and skips the next player|+3 & skip|3 + skip", adds(3, skip=True)),
+    ],
+)
+def test_effect_may_be_said_in_everyday_words(spellings, options):
+    for words in spellings.split("|"):
+        assert Rules.from_dict({"cards": {"7": words}}).options[6] == options, words
+
+
+def test_every_spelling_that_is_suggested_can_be_read():
+    for own in SPELLINGS.values():
+        for example in own.examples:
+            assert Rules.from_dict({"cards": {"7": example.replace("N", "5")}}) != Rules()
+
+
+def test_effect_reads_back_as_the_rules_command_describes_it():
+    for _, rules, _ in wider_houses(40):
+        for _, option in rules.actions:
+            words = option.describe(rules.limit)
+            assert [own.describe(rules.limit) for own in typed_options(words, rules.limit)] == [
+                words
+            ]
+
+
+def test_every_mistake_in_a_file_is_told_at_once_with_its_key(written):
+    text = 'lifes = 2\nlead = "winner"\n[cards]\nJ = skip\nQ = "fly"\njokers = 2\nK = "set 120"'
+    with pytest.raises(NinetyNineError, match="There are 6 mistakes") as refusal:
+        written(text + '\njoker = "pass"')
+    for words in ("'lifes'", "- lead", 'Write J = "skip"', "Card Q", "jokers = 2 is", "Card K"):
+        assert words in str(refusal.value)
+
+
+@pytest.mark.parametrize(("limit", "option"), [(21, LIMIT), (500, LIMIT)])
 def test_bare_number_that_equals_a_limit_above_20_goes_to_the_limit(written, limit, option):
     assert written(f"limit = {limit}\n[cards]\nK = {limit}").options[12] == (option,)
 
@@ -154,8 +215,25 @@ def test_jokers_pass_unless_they_are_given_an_effect(written):
         ("lives = nan", "lives must be a whole number"),
         ('when_stuck = "playon"', "Did you mean 'play_on'"),
         ("format = 2\nwild = true", "Upgrade"),
-        ("[cards]\njokers = 2", "no jokers. Write jokers = 2 above"),
-        ("[copies]\njoker = 2", "Write jokers = 2 above"),
+        ("[cards]\njokers = 2", r"below \[cards\].*Move it above the first section, as jokers = 2"),
+        ("[copies]\njoker = 2", "Move it above the first section, as jokers = 2"),
+        ('[cards]\n"Hand size" = 4', "above the first section, as hand_size = 4"),
+        ('[copies]\nJ = "skip"', r'J = "skip" is below \[copies\].*below a line \[cards\]'),
+        ('Jokers = "make it 99"', r'Put Jokers = "make it 99" below a line \[cards\].*jokers = 2'),
+        ('[cards]\njoker = "skip"', "no jokers. Write jokers = 2 above"),
+        ("[settings]\nlives = 2", "no section 'settings'. Take out its heading"),
+        ("limit = 100\n[cards]\nK = 99", 'what does 99 mean.*"set 99".*"limit".*"[+]99"'),
+        ('presets = "mini"\n[cards]\nK = "99"', "The limit is 21, so what does 99 mean"),
+        ('limit = 500\n[cards]\n9 = [0, "99 reverse"]', "what does 99 mean"),
+        ("[cards]\nK = 100", "what does 100 mean"),
+        ("[cards]\nK = 98", "what does 98 mean"),
+        ("limit = 20\n[cards]\nK = 20", "what does 20 mean"),
+        ('[cards]\nJ = "skip two"', "skips one player"),
+        ('[cards]\nJ = "skip two players"', "Did you mean 'skip"),
+        ('[cards]\nJ = "does not skip"', "Unknown effect"),
+        ('[cards]\nJ = "mis a trun"', "Did you mean 'miss a turn'"),
+        ('[cards]\nJ = "subtrat 20"', "Did you mean 'subtract 20'"),
+        ('[cards]\nJ = "shave 20 off"', "Did you mean 'take 20 off'"),
         ("[copies]\nKS = 0", "whole ranks, not KS"),
         ("[copies]\nK = 2\n[cards]\nKC = 0", "KC, which is not in the deck"),
         ('[cards]\nKS = 0\n"king of spades" = 1', "names KS twice, as 'KS' and 'king of spades'"),
@@ -203,32 +281,35 @@ def test_kind_of_rule_that_we_lack_is_said_to_be_lacking(written, text, rule):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"),
+    ("line", "cause", "mended"),
     [
-        ("K = pass", "Words go in quotes"),
-        ("K = +4 reverse", "Words go in quotes"),
-        ("K = ±10", "Words go in quotes"),
-        ("K = “pass”", "straight quotes"),
-        ("K = True", "true or false"),
-        ("K = { skip = True }", "true or false"),
-        ("red 5 = 0", "key of several words"),
-        ("J, Q = 0", "key of several words"),
-        ("K: 0", "Write = between"),
-        ("K =", "value is missing"),
-        ('K = "pass', "quote is not closed"),
-        ("K = [1, 11", "bracket is not closed"),
-        ("K = 1, 11", "list goes in brackets"),
-        ("K = −10", "plain hyphen"),
-        ("K = 10,000", "without commas"),
-        ("K = 0 // pass", "starts with #"),
-        ("K\u00a0= 0", "unusual kind"),
-        ('K = "C:\\Users"', "backslash"),
-        ("J = 1", "written twice"),
-        ("```", "backticks"),
+        ("K = pass", "Words go in quotes", 'K = "pass"'),
+        ("K = +4 reverse # ours", "Words go in quotes", 'K = "+4 reverse" # ours'),
+        ("K = ±10", "Words go in quotes", 'K = "±10"'),
+        ("K = [3, miss a turn]", "Words go in quotes", 'K = [3, "miss a turn"]'),
+        ("K = “pass”", "straight quotes", 'K = "pass"'),
+        ("K = { skip = True }", "true or false", "K = { skip = true }"),
+        ("red 5 = skip", "key of several words", '"red 5" = "skip"'),
+        ("K, Q = 0", "key of several words", '"K, Q" = 0'),
+        ("K: 0", "Write = between", "K = 0"),
+        ('K = "pass', "quote is not closed", 'K = "pass"'),
+        ("K = [1, 11", "bracket is not closed", "K = [1, 11]"),
+        ("K = 1, 11", "list goes in brackets", "K = [1, 11]"),
+        ("K = −10", "plain hyphen", "K = -10"),
+        ("K = 10,000", "without commas", "K = 10000"),
+        ("K = 0 // pass", "starts with #", "K = 0 # pass"),
+        ("K\u00a0= 0", "unusual kind", "K = 0"),
+        ('K = "C:\\Users"', "backslash", "K = 'C:\\Users'"),
+        ("[copies", "bracket is not closed", "[copies]"),
+        ("K =", "value is missing", ""),
+        ("J = 1", "written twice", ""),
+        ("```", "backticks", ""),
     ],
 )
-@pytest.mark.parametrize("ending", ["", "\r\n"])
-def test_line_that_is_not_toml_is_shown_with_the_usual_cause(written, line, cause, ending):
+@pytest.mark.parametrize("ending", ["", "\r\n", "\n\n2 = 2\n"])
+def test_line_that_is_not_toml_is_shown_as_it_should_be(written, line, cause, mended, ending):
     with pytest.raises(NinetyNineError, match=cause) as refusal:
         written(f"[cards]\nJ = 0\n{line}{ending}")
-    assert f"Line 3 is: {line}\n" in str(refusal.value)
+    (said,) = [own for own in str(refusal.value).splitlines() if "not valid TOML" in own]
+    assert f"Line 3 is not valid TOML ({line})." in said
+    assert said.endswith(f" Write {mended} instead.") if mended else "instead" not in said

@@ -11,10 +11,11 @@ from typing import Any
 
 from ninetynine_env.engine.state import MAX_PLAYERS, RECENT_PLAYS
 from ninetynine_env.errors import NinetyNineError, known_keys, name_key, unknown
-from ninetynine_env.files import PathLike, check_format_version, expanded, is_file, read_toml
+from ninetynine_env.files import PathLike, check_format_version, expanded, is_file
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
+from ninetynine_env.typed_toml import read_toml
 from ninetynine_training.recipes.checks import (
     Check,
     choice,
