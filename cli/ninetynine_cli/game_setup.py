@@ -1,6 +1,7 @@
 """Who plays, under which rules and how fast."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,12 +12,40 @@ from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.policies.policy_file import POLICY_FILE
 from ninetynine_env.engine.state import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key
-from ninetynine_env.files import is_file
+from ninetynine_env.files import expanded, is_file
+from ninetynine_env.rules.reading import presets_or_path
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
 MAX_OPPONENTS = MAX_PLAYERS - 1
 SPEEDS = {"slow": 1.6, "normal": 0.8, "fast": 0.3, "instant": 0.0}  # seconds before a bot plays
+LIVES_IN_NAME = re.compile(r", \d+ (life|lives)$")
+_LONGEST_NAME = 180
+
+
+@dataclass(frozen=True)
+class RulesFile:
+    """Where rules came from, with any lives that were chosen on top of them."""
+
+    path: str
+    lives: int | None = None
+
+    @classmethod
+    def named_by(cls, source: str) -> Self | None:
+        """None for presets."""
+        found = presets_or_path(source)
+        return None if isinstance(found, tuple) else cls(str(expanded(found).absolute()))
+
+    def read(self) -> Rules:
+        return with_lives(Rules.load(Path(self.path)), self.lives)
+
+
+def with_lives(rules: Rules, lives: int | None) -> Rules:
+    """The name says so too, so that the table and your record can tell the games apart."""
+    if lives is None or lives == rules.lives:
+        return rules
+    name = LIVES_IN_NAME.sub("", rules.name)[:_LONGEST_NAME]
+    return replace(rules, lives=lives, name=f"{name}, {lives} {'lives' if lives > 1 else 'life'}")
 
 
 @dataclass(frozen=True)
@@ -27,6 +56,7 @@ class Setup:
     rules: Rules = Rules()  # noqa: RUF009 (it is frozen)
     watch: bool = False
     allow_other_rules: bool = False
+    rules_file: RulesFile | None = None
 
     @property
     def num_players(self) -> int:

@@ -6,14 +6,32 @@ import re
 import shlex
 import sys
 import unicodedata
+from collections.abc import Iterable
+from typing import Any
 
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.segment import Segment
+from rich.text import Text
 
-from ninetynine_env.text import printable
+from ninetynine_env.text import printable, printable_lines
+
+
+class _Console(Console):
+    """Text never steers the terminal, whoever wrote it. Only rich's own styles and moves do."""
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable_lines(text), **options)  # before it is measured
+
+    def render(
+        self, renderable: RenderableType, options: ConsoleOptions | None = None
+    ) -> Iterable[Segment]:
+        for text, style, control in super().render(renderable, options):
+            yield Segment(text if control else printable_lines(text), style, control)
+
 
 # Markup is off, so that a name such as "[red]x" stays text. Style with rich.text.Text instead.
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+out = _Console(markup=False, highlight=False, emoji=False)
+err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 _PLAIN = {
     **dict(zip("♠♥♦♣♤♡♢♧", "SHDC" * 2, strict=True)),

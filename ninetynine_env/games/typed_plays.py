@@ -1,6 +1,7 @@
 """Reading a play as people and language models write it: "k", "a 11", "I play the King.\""""
 
 import contextlib
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -19,31 +20,60 @@ from ninetynine_env.games.choices import (
 )
 from ninetynine_env.rules.cards import COLOURS, SUIT_SYMBOLS, Card, parse_rank_and_suit
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.text import in_digits
 
 MAX_TEXT = 20_000
 _MAX_PLAY = 200  # a longer sentence is reasoning
 _LONGEST_CARD = len("queens of diamonds ")
 
-_HEADING = r"(?:(?:my|the|final|best) )*(?:answer|action|play|move|choice|card)(?: ?[:=]| is:?) ?"
-_SUBJECT = r"i(?:'ll|'d|'m| will| would| am)?(?: (?:going|like|want|choose) to)?|let's|let me"
-_VERB = r"(?:play|playing|choose|pick|use|lay)(?: down)?"
-_OPENER = r"(?:(?:so|ok|okay|then|therefore|thus|now|actually|no|wait|instead),? )*"
-_LEAD_IN = re.compile(rf"{_OPENER}(?:{_HEADING})?(?:(?:(?:{_SUBJECT}) )?{_VERB} )?")
-_ANSWER = re.compile(rf"{_OPENER}(?:{_HEADING}|(?:{_SUBJECT}) {_VERB} )")
-_REASON = re.compile(
-    r"(?:[ ,(]+(?:and )?(?:because|since|which|making|makes|bringing|keeping|leaving|so that"
-    r"|to (?:keep|make|bring|stay|save|force|avoid|reach|lower|reduce)"
-    r"|(?:for a |new )?total(?! becomes))\b"
-    r"| ?(?:->|→) ?(?=-?\d|total)|(?: -{1,2}|;) (?=[a-z]{2})).*"
+_BEST = r"(?:best|safest|right|correct|optimal|obvious|strongest|smartest|only|final|chosen)"
+_NOUN = r"(?:legal |safe )?(?:answer|action|play|move|choice|card|option|decision|pick|bet)"
+_VERB = (
+    r"(?:(?:play|lay|put|throw|discard|drop|pick|select|use)(?:t?ing|ping)?(?: down)?"
+    r"|choose|chose|choosing|using|(?:go|going|opt|opting|stick|sticking) (?:with|for)"
+    r"|lead(?: with)?|get rid of)"
 )
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven"
-_SPELT = {word: str(number) for number, word in enumerate(_NUMBERS.split())} | {"twenty": "20"}
-_SPELT |= dict.fromkeys(("plus", "add", "adding", "up"), "+")
+_SUBJECT = (
+    r"(?:i|we)(?:'ll|'d|'m|'ve)?(?: (?:will|would|am|shall|should|must|have|had|better|just|now"
+    r"|simply|definitely|therefore|instead|recommend|suggest|go ahead and|gonna|can only"
+    r"|(?:going|like|want|choose|need|have|decided?|prefer|opt|forced) to))*"
+    r"|let's|let me|it(?:'s| is) (?:best|safest) to"
+)
+_HEADING = (
+    rf"(?:(?:(?:my|the|{_BEST}) )*(?:answer|action|play|move|choice|card)(?: ?[:=]| is:?)"
+    rf"|(?:(?:my|the) )?(?:my|{_BEST}) {_NOUN}(?: to play)?(?: here| now)?"
+    r"(?: ?:| is:?| would be| will be)) ?(?:to )?"
+)
+_OPENER = (
+    r"(?:(?:so|ok|okay|then|therefore|thus|now|actually|no|wait|instead|well|sure|alright|hmm+"
+    r"|i (?:think|guess|believe)(?: that)?),? )*"
+)
+_LEAD_IN = re.compile(rf"{_OPENER}(?:{_HEADING})?(?:(?:(?:{_SUBJECT}) )?{_VERB}:? )?")
+# A clause that announces a play: the play follows it, or is the group.
+_ANSWER = re.compile(
+    rf"(?:^|[,;:] |\b(?:so|and|but|therefore|hence|means|why) | --? ){_OPENER}"
+    rf"(?:{_HEADING}(?:{_VERB} )?|(?:{_SUBJECT}) {_VERB}:? |(?<=so )(?={_VERB} |the \w+$)"
+    rf"|([^,;:]{{1,40}}?) (?:it is$|"
+    rf"(?:is|seems) (?:clearly )?(?:my|(?:my |the ){_BEST}) {_NOUN}\b))"
+)
+_NOT_NOW = re.compile(r"\b(?:if|unless|otherwise|later|after|last|next (?:turn|time)|normally)\b")
+_REASON = re.compile(
+    r"(?:[ ,(]+(?:and )?(?:because|since|which|while|so|instead of|rather than|in order to"
+    r"|as (?:it|this|that|they|i)|it's|it is|that|from my hand|for (?:safety|now)"
+    r"|(?:mak|leav|sav|forc|hop|rais|reduc|tak|giv|preserv)(?:e|es|ing)"
+    r"|(?:bring|keep|lower|push|avoid|stay)(?:s|ing)?|holding|putting|getting|setting"
+    r"|to (?:keep|make|bring|stay|save|force|avoid|reach|lower|reduce|put|get|push|raise|take"
+    r"|be|see|leave|hold|preserve|pressure|survive|jump|drop|set the|reverse the|skip the)"
+    r"|(?:for a |new )?total(?! becomes))\b"
+    r"|, not\b| ?(?:->|→) ?(?=-?\d|total)|(?: -{1,2}|;) (?=[a-z]{2})|, (?:reason\w*|why) ?:).*"
+)
+_SPELT = dict.fromkeys(("plus", "add", "adding", "up"), "+")
 _SPELT |= dict.fromkeys(("minus", "subtract", "subtracting", "negative", "down"), "-")
 _SPELT |= {"reverses": "reverse", "skips": "skip", "chooses": "choose", "becomes": "set"}
 _SPELT |= {"hold": "pass"}
 _FILLER = {"a", "an", "and", "as", "at", "by", "for", "it", "of", "the", "to", "total"}
 _FILLER |= {"counting", "please", "points", "target", "turn", "value", "with", "worth"}
+_FILLER |= {"card", "count", "here", "i", "instead", "ll", "now", "then", "this", "time"}
 _NAMING = {"choose", "choosing", "name", "naming", "pass", "passing", "pick", "picking", "on"}
 
 
@@ -108,17 +138,27 @@ def _answers(text: str) -> list[str]:
     text = re.sub(r":[*\s]*\n\s*", ": ", text.rpartition("</think>")[2])
     sentences = [tidy(part) for part in re.split(r"[\r\n]+|(?<=[.!?])\s|(?=<answer>)", text)]
     sentences = [sentence.removeprefix("- ") for sentence in sentences if sentence]
+    announced = [list(_announced(sentence)) for sentence in sentences]
+    first = next((number for number, plays in enumerate(announced) if plays), 0)
+    bare = [each for each in sentences[first:] if any(map(_is_only_a_play, _readings(each)))]
+    if plays := [*itertools.chain(*announced), *bare]:
+        return list(dict.fromkeys(plays))
     if len(sentences) < 2:
         return sentences or [text]
-    readings = {sentence: list(_readings(sentence)) for sentence in sentences}
-    announced = [each for each, own in readings.items() if own and _ANSWER.match(each)]
-    later = sentences[sentences.index(announced[0]) :] if announced else sentences
-    bare = [each for each in later if any(map(_is_only_a_play, readings[each]))]
-    if announced or bare:
-        return list(dict.fromkeys(announced + bare))
     raise NinetyNineError(
         f'{brief(text)} names no play. End with a line such as "Play: ace as 11".'
     )
+
+
+def _announced(sentence: str) -> Iterator[str]:
+    """The plays that a sentence commits to, as "…, so I'll go with the King" does."""
+    for found in _ANSWER.finditer(sentence):
+        before = sentence[max(found.start() - _MAX_PLAY, 0) : found.end()]
+        clause = re.split(r"\b(?:so|but|therefore|hence)\b|;", before)[-1]
+        words = found[1] or sentence[found.end() :][: 2 * _MAX_PLAY]
+        play = words if re.match(f"{_VERB} ", words) else f"play {words}"
+        if not _NOT_NOW.search(clause) and any(_readings(play)):
+            yield play
 
 
 def _is_only_a_play(reading: _Reading) -> bool:
@@ -192,7 +232,7 @@ def _choices(reading: _Reading, view: OwnCards, names: Sequence[str]) -> list[Ch
 
 def _words(text: str) -> list[str]:
     """The words that mean something, with a minus joined to its number."""
-    text = re.sub(r"(?<=[a-z])-(?=[a-z])|->|→", " ", text)
+    text = re.sub(r"(?<=[a-z])-(?=[a-z])|->|→", " ", in_digits(text))
     text = re.sub(r"(?<=skip)s? the next player", "", text)
     words = [_SPELT.get(word, word) for word in re.findall(r"[^\W\d]+|\d+|[^\w\s,=:()'#]", text)]
     kept = " ".join(word for word in words if word not in _FILLER)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ninetynine_cli.commands.options import RULES_HELP, AllowOtherRulesOption, SeedOption
-from ninetynine_cli.game_setup import SPEEDS
+from ninetynine_cli.game_setup import SPEEDS, RulesFile
 from ninetynine_cli.waiting import explaining_waits, has_keyboard
 from ninetynine_env.errors import NinetyNineError, one_of
 from ninetynine_env.rules.rules import Rules
@@ -53,7 +53,8 @@ def play(
             f"Leave out {', '.join(given)}, or leave out --resume for a new game."
         )
     chosen_rules = None if rules is None else Rules.load(rules)
-    flags = Flags(opponents, tuple(computer or ()), chosen_rules, watch, allow_other_rules)
+    file = None if rules is None else RulesFile.named_by(rules)
+    flags = Flags(opponents, tuple(computer or ()), chosen_rules, watch, allow_other_rules, file)
     host = Host(DataFolder(), seed)
     remembered = remembered_choices(host.folder)
     speed = one_of("speed", remembered.speed if speed is None else speed, SPEEDS)
@@ -65,6 +66,8 @@ def play(
         saved = saved_games(host.folder) if offering else []
         if not resume:
             controller = host.first_game(flags, remembered)
+            if controller.slot is not None:
+                controller.slot.piped = not has_keyboard()
         elif saved:
             controller, saved = host.resume(saved[0]), []
         else:

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Sequence
 
-from ninetynine_cli.game_setup import SPEEDS
+from ninetynine_cli.game_setup import SPEEDS, Setup
 from ninetynine_cli.plain import report
 from ninetynine_cli.plain.asking import Asker, QuitError
 from ninetynine_cli.plain.report import say
@@ -19,7 +19,7 @@ from ninetynine_cli.session.review import Review
 from ninetynine_cli.storage.preferences import remember
 from ninetynine_cli.storage.saves import SavedGame
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.choices import Choice, face
+from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.typed_plays import read_play
 
 
@@ -86,14 +86,23 @@ class PlainGame:
                 say_costly_plays(Review(controller.replay()))
             elif answer == "watch":
                 self._watch_on()
-            elif answer == "rematch":
-                return self._host.deal(controller.setup)
             elif answer == "try":
                 if again := self._retry(Review(controller.replay())):
                     return again
-            else:
+            elif answer == "rematch":
+                if again := self._deal(controller.setup):
+                    return again
+            elif again := self._deal(controller.setup.with_computer(answer)):
                 remember(self._host.folder, computer=answer)
-                return self._host.deal(controller.setup.with_computer(answer))
+                return again
+
+    def _deal(self, setup: Setup) -> Controller | None:
+        """None if the rules file or an agent's can no longer be read."""
+        try:
+            return self._host.deal(setup)
+        except NinetyNineError as error:
+            say(str(error))
+            return None
 
     def _retry(self, review: Review) -> Controller | None:
         question = f"Try again from which play? 1 to {len(review.replay.moves)}, list or back"
@@ -128,7 +137,10 @@ class PlainGame:
         controller = self.controller
         while self._catch_up() is not Phase.GAME_OVER:
             if controller.phase is Phase.YOUR_TURN:
-                controller.play(self._your_play())
+                choice = self._your_play()
+                if controller.slot is not None and not self._interactive:
+                    controller.slot.piped = True  # even if a person began it
+                controller.play(choice)
             elif controller.phase is Phase.COMPUTER_TURN:
                 time.sleep(self._pause)
                 controller.play_computer(controller.think())
@@ -166,10 +178,6 @@ class PlainGame:
         except NinetyNineError as error:
             say(f"{error}{' To leave the game, type quit.' * (text == 'q')}")
             return None
-        if text == "q" and self._interactive:  # many programs take it for quit
-            question = f"Do you mean {face(choices[0].card)}? back, play or quit"
-            if self._asker.pick(question, ("back", "play", "quit")) == "back":
-                return None
         while len(choices) > 1:
             choices = self._narrowed(choices)
         return choices[0] if choices else None

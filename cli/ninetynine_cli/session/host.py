@@ -1,8 +1,8 @@
 """Starting games: new ones from flags and remembered choices, and saved ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ninetynine_cli.game_setup import Setup, label_of, opponents_words, seated
+from ninetynine_cli.game_setup import RulesFile, Setup, label_of, opponents_words, seated
 from ninetynine_cli.session.controller import HUMAN, Controller
 from ninetynine_cli.session.narration import lives_words
 from ninetynine_cli.session.progress import Promotion, promotion
@@ -24,6 +24,7 @@ class Flags:
     rules: Rules | None = None
     watch: bool = False
     allow_other_rules: bool = False
+    rules_file: RulesFile | None = None
 
     def over(self, remembered: Preferences) -> Setup:
         opponents = self.opponents
@@ -31,7 +32,9 @@ class Flags:
             one_each = len(self.computers) > 1
             opponents = len(self.computers) - self.watch if one_each else remembered.opponents
         computers = seated(list(self.computers or [remembered.computer]), opponents, self.watch)
-        return Setup(computers, self.rules or remembered.rules, self.watch, self.allow_other_rules)
+        file = self.rules_file if self.rules else remembered.rules_file
+        rules = self.rules or remembered.rules
+        return Setup(computers, rules, self.watch, self.allow_other_rules, file)
 
 
 class Host:
@@ -52,6 +55,8 @@ class Host:
 
     def deal(self, setup: Setup) -> Controller:
         """Nothing is written until the first card is played."""
+        if setup.rules_file is not None:
+            setup = replace(setup, rules=setup.rules_file.read())
         seed = checked_seed(self._seed)
         if self._seed is not None and self._games_dealt:
             seed = derive_seed(seed, self._games_dealt)
@@ -76,7 +81,8 @@ class Host:
 
     def promotion(self, finished: Controller) -> Promotion | None:
         """The next level, if this game has earned it."""
-        if not finished.won or finished.slot is None or finished.slot.replay_path is None:
+        slot = finished.slot
+        if not finished.won or slot is None or slot.piped or slot.replay_path is None:
             return None
         return promotion(load_record(self.folder))
 

@@ -30,16 +30,19 @@ class FinishedGame:
         return len(self.opponents) + 1
 
 
-def add_to_record(
-    folder: DataFolder, game_id: str, opponents: Sequence[str], replay: Replay, outcome: str
-) -> Path:
-    """Returns the replay's path. Adding one game twice counts it once."""
+def save_replay(folder: DataFolder, game_id: str, replay: Replay) -> Path:
     path = _replay_path(folder, game_id)
     replay.save(path)
+    return path
+
+
+def add_to_record(
+    folder: DataFolder, game_id: str, opponents: Sequence[str], replay: Replay, outcome: str
+) -> None:
+    """Adding one game twice counts it once."""
     result = {"opponents": opponents, "rules": replay.rules.name, "outcome": outcome}
     details = {"place": _your_place(replay), "ended": datetime.now().astimezone().isoformat()}
     write_record(folder.path / "record" / f"{game_id}.json", _KIND, result | details)
-    return path
 
 
 def load_record(folder: DataFolder) -> list[FinishedGame]:

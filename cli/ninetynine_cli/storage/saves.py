@@ -14,7 +14,8 @@ import filelock
 from ninetynine_cli.game_setup import Setup, label_of
 from ninetynine_cli.seats import YOU, SeatLabel, seat_names
 from ninetynine_cli.storage.folder import DataFolder, entry, last_written, texts, write_record
-from ninetynine_cli.storage.record import ID_TIME, add_to_record
+from ninetynine_cli.storage.preferences import rules_entries, rules_file_in
+from ninetynine_cli.storage.record import ID_TIME, add_to_record, save_replay
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.rules.cards import Card
@@ -32,6 +33,7 @@ class SavedGame:
     setup: Setup
     plays: tuple[tuple[Card, int], ...]
     stand_ins: frozenset[int]
+    piped: bool
     game: Game
 
     def replay(self) -> Replay:
@@ -53,6 +55,7 @@ class SaveSlot:
         self.path = self._lock.save
         self.is_saved = lock is not None  # whether the file holds the latest play
         self.stand_ins: set[int] = set()  # the seats whose agent has failed to make a play
+        self.piped = False  # whether a script has played in it, which keeps it off the record
         self.replay_path: Path | None = None
 
     def write(self, plays: Sequence[tuple[Card, int]]) -> None:
@@ -60,9 +63,10 @@ class SaveSlot:
             "seed": self.seed,
             "computers": self.setup.computers,
             "allow_other_rules": self.setup.allow_other_rules,
-            "rules": self.setup.rules.to_dict(),
+            **rules_entries(self.setup.rules, self.setup.rules_file),
             "plays": [(str(card), action) for card, action in plays],
             "stand_ins": sorted(self.stand_ins),
+            "piped": self.piped,
         }
         self.is_saved = False
         with self._folder.writing():
@@ -79,7 +83,10 @@ class SaveSlot:
         ]
         with self._folder.writing():
             game_id = self.path.stem
-            self.replay_path = add_to_record(self._folder, game_id, opponents, replay, outcome)
+            path = save_replay(self._folder, game_id, replay)
+            if not self.piped:
+                add_to_record(self._folder, game_id, opponents, replay, outcome)
+            self.replay_path = path
             self._discard()
 
     def give_up(self, replay: Replay) -> None:
@@ -147,6 +154,7 @@ def claim(folder: DataFolder, listed: SavedGame) -> tuple[SaveSlot, SavedGame]:
         raise NinetyNineError("That game has ended in another window.")
     slot = SaveSlot(folder, saved.setup, saved.game.seed, lock)
     slot.stand_ins |= saved.stand_ins
+    slot.piped = saved.piped
     return slot, saved
 
 
@@ -155,6 +163,7 @@ def _parse(path: Path, record: dict[str, Any]) -> SavedGame:
         texts(record, "computers"),
         Rules.from_dict(entry(record, "rules", dict)),
         allow_other_rules=entry(record, "allow_other_rules", bool),
+        rules_file=rules_file_in(record),
     )
     game = Game(setup.num_players, setup.rules, entry(record, "seed", int))
     plays = []
@@ -165,4 +174,5 @@ def _parse(path: Path, record: dict[str, Any]) -> SavedGame:
         game.play(play[1], play[0])
     seats = entry(record, "stand_ins", list) if "stand_ins" in record else []
     stand_ins = frozenset(whole_number("a seat", seat, 1, len(setup.computers)) for seat in seats)
-    return SavedGame(path, last_written(path), setup, tuple(plays), stand_ins, game)
+    piped = "piped" in record and entry(record, "piped", bool)
+    return SavedGame(path, last_written(path), setup, tuple(plays), stand_ins, piped, game)

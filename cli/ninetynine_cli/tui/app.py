@@ -3,16 +3,18 @@
 from functools import partial
 from typing import ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from ninetynine_cli.session.controller import Controller
+from ninetynine_cli.tui.more_room import COLUMNS, ROWS
 from ninetynine_cli.tui.palette import THEME
 from ninetynine_cli.waiting import TELLING_SECONDS, explaining_waits
 
-_WIDTHS = [(0, "narrow"), (72, "usual"), (100, "wide"), (130, "vast")]
-_HEIGHTS = [(0, "short"), (24, "usual-height"), (36, "tall"), (44, "towering")]
+_WIDTHS = [(0, "narrow"), (COLUMNS, "usual"), (100, "wide"), (130, "vast")]
+_HEIGHTS = [(0, "short"), (ROWS, "usual-height"), (36, "tall"), (44, "towering")]
 
 
 class NinetyNineApp(App[Controller]):
@@ -42,6 +44,12 @@ class NinetyNineApp(App[Controller]):
         with explaining_waits(partial(self.notify, timeout=TELLING_SECONDS)):
             self.run()
         return self.return_code or 0
+
+    async def on_event(self, event: events.Event) -> None:
+        """Nothing is played on a table that cannot be seen."""
+        is_hidden = self.size.width < COLUMNS or self.size.height < ROWS
+        if not (is_hidden and isinstance(event, events.Key)) or event.key in ("ctrl+q", "ctrl+c"):
+            await super().on_event(event)
 
     def on_mount(self) -> None:
         # Textual would add these classes after styling every widget, and style them all again.

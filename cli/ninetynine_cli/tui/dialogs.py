@@ -17,6 +17,7 @@ from ninetynine_cli.session.explanations import rule_notes, tips
 from ninetynine_cli.session.host import saved_game_words
 from ninetynine_cli.storage.saves import SavedGame
 from ninetynine_cli.tui import palette
+from ninetynine_cli.tui.more_room import MoreRoom
 from ninetynine_cli.tui.toolbar import quiet_button
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.rules.summary import card_effects, rules_in_words
@@ -26,7 +27,7 @@ Answer = TypeVar("Answer")
 _KEYS = (
     ("click, or ← → Enter", "play a card"),
     ("A 2…9 T J K O", "play that rank: T or 0 is a 10, and O a joker"),
-    ("Q", "asks whether to quit or to play a Queen"),
+    ("Q, Enter", "play a Queen or, if you have none, quit"),
     ("Escape", "take back a card that is waiting for its choice"),
     ("H", "hint: the best play, why, and each play's odds"),
     ("C", "counter: the escapes not yet seen"),
@@ -44,6 +45,9 @@ class Dialog(ModalScreen[Answer | None]):
         Binding("left", "app.focus_previous"),
         Binding("right", "app.focus_next"),
     ]
+
+    def on_mount(self) -> None:
+        self.mount(MoreRoom())
 
     def answer(self, answer: Answer | None) -> None:
         if self.is_active:  # a double click must not close the screen below too

@@ -52,6 +52,7 @@ class GameView(Horizontal, can_focus=True):
         self.promotion: Promotion | None = None
         self._held = self._hurrying = False  # the bots wait; they do not pause at all
         self._guard = RepeatGuard()
+        self._spelling = RepeatGuard()  # the rest of "king" or "7h" is not a command
 
     def compose(self) -> ComposeResult:
         with Vertical(id="cloth"):
@@ -119,7 +120,12 @@ class GameView(Horizontal, can_focus=True):
             self._confirm(key)
         elif turn.question is not None and letter and letter in "+-0123456789":
             self._type_number(letter)
+        elif (button := turn.button_of_suit(letter)) is not None:
+            self._answer(button)
+        elif letter.isalpha() and not self._spelling.allows("letter"):
+            pass
         elif letter in _RANK_KEYS:
+            self._spelling.hush()
             if self._may_play(letter):
                 self.play_rank(_RANK_KEYS[letter])
         elif letter == "1" and turn.legal:

@@ -1,7 +1,6 @@
 """The table: a toolbar above a game, and all that starts or ends one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -14,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import Button, Footer, Select
 
 from ninetynine_cli.game_setup import Setup
-from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.controller import HUMAN, Controller, Phase
 from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.review import Review
 from ninetynine_cli.storage.preferences import remember
@@ -22,12 +21,12 @@ from ninetynine_cli.storage.saves import SavedGame, saved_games
 from ninetynine_cli.tui.background import in_background
 from ninetynine_cli.tui.dialogs import HelpDialog, Question, SavesDialog
 from ninetynine_cli.tui.game_view import GameView
+from ninetynine_cli.tui.more_room import MoreRoom
 from ninetynine_cli.tui.review import ReviewScreen
 from ninetynine_cli.tui.rules_dialog import RulesDialog
 from ninetynine_cli.tui.toolbar import Toolbar
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.rules.rules import Rules
-from ninetynine_env.text import printable
+from ninetynine_env.text import printable_lines
 
 _NOTICE_SECONDS = 12
 
@@ -69,6 +68,7 @@ class PlayScreen(Screen[None]):
         return self.game.controller
 
     def compose(self) -> ComposeResult:
+        yield MoreRoom()
         yield Toolbar()
         yield self.game
         with Container(id="keys"):
@@ -154,14 +154,18 @@ class PlayScreen(Screen[None]):
                 self.game.play_rank("Q")
 
         controller, turn = self.controller, self.game.turn
-        queens = {choice.card for choice in turn.legal if choice.card.rank == "Q"}
         saved = controller.slot is not None and controller.slot.is_saved
-        answers = {"quit": "Quit", "queen": "Play the Queen", "stay": "Keep playing"}
-        if not queens:
-            del answers["queen"]
-        words = "Your game is saved." if saved else "Leave the table?"
+        title, words = "Quit?", "Your game is saved." if saved else "Leave the table?"
+        answers = {"quit": "Quit", "stay": "Keep playing"}  # Enter takes the first
+        holds = any(card and card.rank == "Q" for card in turn.moment.hands[HUMAN])
+        if any(choice.card.rank == "Q" for choice in turn.legal):
+            title, words = "Play the Queen?", "Q is also the key to quit."
+            answers = {"queen": "Play the Queen", "stay": "Keep playing", "quit": "Quit"}
+        elif holds and not (controller.watching or controller.is_decided):
+            words = f"Your Queen cannot be played now. {words}"
+            answers = dict(reversed(answers.items()))
         if self.is_active:
-            self.app.push_screen(Question("Quit?", words, answers), chosen)
+            self.app.push_screen(Question(title, words, answers), chosen)
 
     def action_next_level(self) -> None:
         if harder := self.game.promotion:
@@ -176,13 +180,12 @@ class PlayScreen(Screen[None]):
         self._change(self.controller.setup)
 
     def action_rules(self) -> None:
-        def chosen(rules: Rules | None) -> None:
-            if rules is not None and rules != self.controller.setup.rules:
-                self._change(replace(self.controller.setup, rules=rules), rules=rules)
+        def chosen(setup: Setup | None) -> None:
+            if setup is not None and setup != self.controller.setup:
+                self._change(setup, rules=setup.rules, rules_file=setup.rules_file)
 
         if self.is_active:
-            setup = self.controller.setup
-            self.app.push_screen(RulesDialog(setup.rules, setup.num_players), chosen)
+            self.app.push_screen(RulesDialog(self.controller.setup), chosen)
 
     @work
     async def _open(self) -> None:
@@ -244,9 +247,12 @@ class PlayScreen(Screen[None]):
     async def _may_leave(self) -> bool:
         if self.controller.is_decided:
             return True
-        counted = self.controller.you_have_played and self.controller.slot is not None
+        slot = self.controller.slot
+        counted = self.controller.you_have_played and slot is not None and not slot.piped
         words = "That ends this game" + ", and your record will show it as given up" * counted
         answers = {"yes": "Start a new game", "no": "Keep playing"}
+        if counted:  # "nine" and Enter must not give a game up
+            answers = dict(reversed(answers.items()))
         return await self.app.push_screen_wait(Question("New game?", f"{words}.", answers)) == "yes"
 
     def _begin(self, controller: Controller) -> None:
@@ -273,4 +279,6 @@ class PlayScreen(Screen[None]):
             self._tell(notice)
 
     def _tell(self, words: str) -> None:
-        self.notify(printable(words), severity="warning", timeout=_NOTICE_SECONDS, markup=False)
+        self.notify(
+            printable_lines(words), severity="warning", timeout=_NOTICE_SECONDS, markup=False
+        )

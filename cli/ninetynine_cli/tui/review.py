@@ -20,6 +20,7 @@ from ninetynine_cli.session.review import CostlyPlay, Review, Step, worst_first
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.background import in_background
 from ninetynine_cli.tui.felt import Felt
+from ninetynine_cli.tui.more_room import MoreRoom
 from ninetynine_cli.tui.panels import PlayLog, odds_panel
 from ninetynine_cli.tui.picture import Picture
 from ninetynine_cli.tui.prompt import Prompt
@@ -64,6 +65,7 @@ class ReviewScreen(Screen[None]):
         self._wants_costly = False
 
     def compose(self) -> ComposeResult:
+        yield MoreRoom()
         yield Static(id="heading")
         with Horizontal():
             with Vertical(id="cloth"):

@@ -1,6 +1,5 @@
 """Choosing the rules: a well-known game or a file, house rules on top, and lives."""
 
-import re
 from dataclasses import replace
 
 from rich.text import Text
@@ -8,26 +7,25 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Button, Input, Label, RadioButton, RadioSet, SelectionList, Static
 
-from ninetynine_cli.session.narration import lives_words
+from ninetynine_cli.game_setup import LIVES_IN_NAME, RulesFile, Setup, with_lives
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.dialogs import Dialog, button_row, dialog_frame
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.text import printable
 
 GAMES = ("standard", "taiwan", "ninety-eight")
 HOUSE_RULES = tuple(name for name in PRESETS if name not in (*GAMES, "mini"))  # mini is for study
-_LIVES_IN_NAME = re.compile(r", \d+ (life|lives)$")
-_LONGEST_NAME = 180
 
 
-class RulesDialog(Dialog[Rules]):
-    def __init__(self, rules: Rules, players: int) -> None:
+class RulesDialog(Dialog[Setup]):
+    """Answers the setup with its new rules."""
+
+    def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self._rules, self._players = rules, players
-        self._name = _LIVES_IN_NAME.sub("", rules.name)
-        self._presets = _presets_of(rules, self._name)
+        self._setup, self._rules = setup, setup.rules
+        self._name = LIVES_IN_NAME.sub("", setup.rules.name)
+        self._presets = [] if setup.rules_file else _presets_of(setup.rules, self._name)
         # Rules that cannot be ticked together are one more game on the list.
         self._games = [*GAMES, *[""] * (not self._presets)]
 
@@ -64,14 +62,17 @@ class RulesDialog(Dialog[Rules]):
 
     def _use(self) -> None:
         try:
-            rules = with_lives(self._chosen(), self.query_one("#lives", Input).value)
-            rules.at(self._players)
+            rules, file = self._chosen()
+            lives = typed_lives(self.query_one("#lives", Input).value)
+            rules = with_lives(rules, lives)
+            rules.at(self._setup.num_players)
         except NinetyNineError as error:
-            self.query_one("#refusal", Static).update(Text(printable(str(error)), palette.ALARM))
+            self.query_one("#refusal", Static).update(Text(str(error), palette.ALARM))
         else:
-            self.answer(rules)
+            file = file and replace(file, lives=lives)
+            self.answer(replace(self._setup, rules=rules, rules_file=file))
 
-    def _chosen(self) -> Rules:
+    def _chosen(self) -> tuple[Rules, RulesFile | None]:
         path = self.query_one("#file", Input).value.strip().strip("'\"")
         game = self._games[self.query_one(RadioSet).pressed_index]
         ticked = self.query_one(SelectionList).selected
@@ -80,19 +81,17 @@ class RulesDialog(Dialog[Rules]):
                 f"House rules go with a listed game. Untick {', '.join(ticked)}, or name them "
                 "under presets in the rules file."
             )
-        return Rules.load(path or ",".join([game, *ticked])) if path or game else self._rules
+        if path or game:
+            source = path or ",".join([game, *ticked])
+            return Rules.load(source), RulesFile.named_by(source)
+        file = self._setup.rules_file
+        return RulesFile(file.path).read() if file else self._rules, file
 
 
-def with_lives(rules: Rules, typed: str) -> Rules:
-    """The name says so too, so that the table and your record can tell the games apart."""
-    if not typed.strip():
-        return rules
-    if not typed.strip().isdecimal():
+def typed_lives(typed: str) -> int | None:
+    if typed.strip() and not typed.strip().isdecimal():
         raise NinetyNineError(f"Lives is a number, or empty for the usual, not {brief(typed)}.")
-    lives, name = int(typed), _LIVES_IN_NAME.sub("", rules.name)[:_LONGEST_NAME]
-    if lives == rules.lives:
-        return rules
-    return replace(rules, lives=lives, name=f"{name}, {lives_words(lives)}")
+    return int(typed) if typed.strip() else None
 
 
 def _presets_of(rules: Rules, name: str) -> list[str]:
@@ -101,7 +100,7 @@ def _presets_of(rules: Rules, name: str) -> list[str]:
     if not {*presets} <= {*GAMES, *HOUSE_RULES}:
         return []
     try:
-        made = with_lives(Rules.load(name), str(rules.lives) * (name != rules.name))
+        made = with_lives(Rules.load(name), rules.lives if name != rules.name else None)
     except NinetyNineError:
         return []
     return presets if made == rules else []

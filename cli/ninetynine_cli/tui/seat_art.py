@@ -1,5 +1,6 @@
 """The seats: the near one's hand in full, and each other's name, cards and last play."""
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.geometry import Region
 
@@ -51,16 +52,23 @@ def draw_other_seat(canvas: Canvas, picture: Picture, seat: int, region: Region)
     heading = _heading(
         picture, seat, width, moment.names[seat], plain_hearts=palette.SEAT not in bar
     )
-    level = Text(moment.seats[seat].level, palette.FAINT)
+    level = Text(_whole_label(moment.seats[seat].level, width), palette.FAINT)
     last = _last_play(moment, seat, width, tall=height >= 8)
     cards = _hand_rows(picture, seat, width, height - len(last) - 2)
     if height < 4 and not any(moment.hands[seat]):  # the level shares the backs' row
         backs = Text("▮" * len(moment.hands[seat]), palette.BACK_INK)
-        cards = [Text(" ").join(part for part in (backs, level) if part)]
+        both = Text(" ").join(part for part in (backs, level) if part)
+        cards = [both if both.cell_len <= width else level]
     cards += [Text()] * (height - len(last) - 2 - len(cards))
     body = cards + last + [level] * (len(cards) + len(last) < height - 1)
     rows = [art.filled(row, width, f"on {palette.SEAT}") for row in body]
     canvas.paste(region, [art.filled(heading, width, bar), *rows])
+
+
+def _whole_label(level: str, width: int) -> str:
+    """Where "expert: generalist" or "best.safetensors" does not fit, the part that says most."""
+    forms = level, level.rpartition(":")[2].strip(), level.rpartition(".")[0]
+    return next((form for form in forms if 0 < cell_len(form) <= width), level)
 
 
 def _heading(

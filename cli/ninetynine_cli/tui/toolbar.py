@@ -10,8 +10,7 @@ from textual.message import Message
 from textual.widgets import Button, Label, Select
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, Setup, trained_policies
-from ninetynine_cli.session.computer import level_of
+from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, Setup, label_of, trained_policies
 
 _MIXED = ""  # no source is empty
 
@@ -48,7 +47,7 @@ class Toolbar(Horizontal):
 
     def show(self, setup: Setup, speed: str) -> None:
         sources = dict.fromkeys((*LEVELS, *trained_policies(), *setup.computers))
-        options = [(Text(level_of(source, setup)), source) for source in sources]
+        options = [(Text(label_of(source)), source) for source in sources]
         mixed = len(set(setup.computers)) > 1
         self._shown = {
             "opponents": setup.num_players - 1,

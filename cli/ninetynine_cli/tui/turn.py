@@ -93,6 +93,13 @@ class Turn:
             self.typed = ""
         return sorted(found, key=lambda number: len(answers[number]))
 
+    def button_of_suit(self, letter: str) -> int | None:
+        """Where the question is which card, the answer whose suit has this initial."""
+        if self.question is None or self.question.link:
+            return None
+        suits = [choices[0].card.suit.lower() for choices in self.question.answers.values()]
+        return suits.index(letter) if letter and letter in suits else None
+
     def type_name(self, typed: str) -> None:
         """It only points: letters still to come must not be taken for cards."""
         self.typed = typed

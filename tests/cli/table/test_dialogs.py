@@ -2,13 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from ninetynine_cli.game_setup import SPEEDS
-from ninetynine_cli.session.host import Host
+from ninetynine_cli.game_setup import SPEEDS, with_lives
+from ninetynine_cli.session.host import Flags, Host
 from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_cli.storage.preferences import load_preferences
 from ninetynine_cli.storage.record import load_record
 from ninetynine_cli.storage.saves import saved_games
-from ninetynine_cli.tui.rules_dialog import HOUSE_RULES, with_lives
+from ninetynine_cli.tui.rules_dialog import HOUSE_RULES, typed_lives
 from ninetynine_env import NinetyNineError, Rules
 from support.table import advance, asynchronous, at_table, deal, seed_dealing
 
@@ -64,10 +64,30 @@ async def test_the_rules_dialog_never_drops_a_file_or_a_tick_unasked():
         assert visit.controller is first
 
 
+@asynchronous
+async def test_a_rules_file_chosen_at_the_table_is_read_again_for_each_new_game():
+    Path("ours.toml").write_text("limit = 50")
+    async with at_table(deal(seed_dealing("2")), "slow") as visit:
+        await visit.click("#rules")
+        await visit.sees("Use these rules")
+        visit.app.screen.query_one("#file").value = "ours.toml"
+        visit.app.screen.query_one("#lives").value = "5"
+        await visit.click("#use")
+        await visit.answer("#yes")
+        Path("ours.toml").write_text("limit = 60")
+        await visit.click("#new-game")
+        await visit.answer("#yes")
+        assert visit.controller.setup.rules == Rules(limit=60, lives=5)
+    Path("ours.toml").write_text("limit = 70")
+    host = Host(DataFolder())
+    next_start = host.first_game(Flags(), load_preferences(host.folder))
+    assert next_start.setup.rules == Rules(limit=70, lives=5)
+
+
 @pytest.mark.parametrize("typed", ["0", "x", "-1", "2.5", "9999"])
 def test_a_number_of_lives_that_cannot_be_is_refused(typed):
     with pytest.raises(NinetyNineError, match="ives"):
-        with_lives(Rules(), typed)
+        with_lives(Rules(), typed_lives(typed))
 
 
 @asynchronous

@@ -7,8 +7,12 @@ import numba
 import pytest
 
 from ninetynine_cli import waiting
+from ninetynine_cli.game_setup import RulesFile
+from ninetynine_cli.session.host import Host
 from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_cli.storage.preferences import remember
+from ninetynine_cli.storage.record import load_record
+from ninetynine_cli.storage.saves import saved_games
 from ninetynine_env import Game, Rules
 from ninetynine_env.games.choices import option_label
 from support.table import SHORT, deal, play_until, seed_dealing
@@ -26,7 +30,6 @@ def test_piped_input_plays_a_whole_game_which_can_then_be_replayed(typing, comma
     assert re.search(r"stuck at \d+ with \w+. \w+. \w+.\.", played.out)
     (file,) = (data / "games").iterdir()
     assert f"ninetynine replay {file}" in played.err
-    assert str(file) in command("stats").out
     plays = re.compile(r"^  \w+ plays? .*Total -?\d+\.", re.MULTILINE)
     assert plays.findall(command("replay", file).out) == plays.findall(played.out)
 
@@ -126,10 +129,32 @@ def test_at_a_keyboard_any_saved_game_can_be_picked_unless_flags_ask_for_a_new_o
     assert "unfinished" not in typing("", "--rules", "jokers", keyboard=True).out
 
 
-def test_at_a_keyboard_q_asks_whether_it_is_the_queen(typing):
-    seed = seed_dealing("Q")
-    for entries, plays in (("q\nq\nqueen\n", 0), ("q\n\n", 0), ("q\nplay\n", 1), ("queen\n", 1)):
-        assert typing(entries, "--seed", seed, keyboard=True).out.count("You play Q") == plays
+def test_at_a_keyboard_q_plays_the_queen(typing):
+    assert "You play Q" in typing("Q\n", "--seed", seed_dealing("Q"), keyboard=True).out
+
+
+@pytest.mark.parametrize("begun_by_hand", [False, True])
+@pytest.mark.parametrize("ended_by_hand", [False, True])
+def test_a_game_counts_only_if_a_person_made_every_play(typing, data, begun_by_hand, ended_by_hand):
+    typing("k\n", "--seed", seed_dealing("K"), keyboard=begun_by_hand)
+    typing("", "--resume")  # a script that only looks changes nothing
+    typing(EVERY_RANK, "--resume", keyboard=ended_by_hand)
+    assert len(list(data.glob("games/*"))) == 1
+    assert len(load_record(DataFolder())) == (begun_by_hand and ended_by_hand)
+
+
+def test_a_new_game_reads_the_rules_file_again_and_a_saved_game_keeps_its_own(typing):
+    file = Path("ours.toml")
+    file.write_text("limit = 50")
+    typing("k\n", "--seed", seed_dealing("K"), "--rules", file)
+    remember(DataFolder(), rules=Rules.load(file), rules_file=RulesFile.named_by("ours.toml"))
+    file.write_text("limit = 60")
+    assert "played at 60" in typing("no\nhelp\n", keyboard=True).out
+    host = Host(DataFolder())
+    resumed = host.resume(saved_games(host.folder)[-1])
+    assert (resumed.setup.rules.limit, host.deal(resumed.setup).setup.rules.limit) == (50, 60)
+    file.unlink()
+    assert "There is no rules file" in typing("", "--seed", 1, keyboard=True).err
 
 
 @pytest.mark.parametrize("entries", ["5 to Northeast", "5 ne", "5\nnorth-east", "5\nBob\n5 ne"])

@@ -20,7 +20,7 @@ from ninetynine_cli.tui import felt, game_view, palette, repeats
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
-from ninetynine_env import Game
+from ninetynine_env import Game, Rules
 from ninetynine_env.games.choices import face, legal_choices
 from support.table import (
     SHORT,
@@ -67,7 +67,7 @@ async def by_rank(visit, place):
     rank = None if place is None else visit.controller.moment.hands[0][place].rank
     await visit.press({None: "space", "10": "t"}.get(rank, rank))
     if rank == "Q":
-        await visit.press("right", "enter")
+        await visit.press("enter")
 
 
 async def choose(visit, menu, downs):
@@ -276,15 +276,80 @@ async def test_a_trained_policy_is_listed_from_runs_under_its_own_name():
 
 
 @asynchronous
-async def test_q_asks_before_it_plays_a_queen_or_quits():
+async def test_q_and_enter_play_a_queen_and_quit_only_if_none_is_held():
     async with at_table(deal(seed_dealing("Q"))) as visit:
-        await visit.press("q", "q", "escape", "q")
+        await visit.press("q", "q", "escape")
         assert your_moves(visit) == []
-        await visit.answer("#queen")
+        await visit.press("Q", "enter")
+        await visit.until(lambda: your_moves(visit))
         assert [move.card.rank for move in your_moves(visit)] == ["Q"]
         await visit.press("q", "enter")
         assert visit.app.return_code == 0
         assert len(your_moves(visit)) == 1
+
+
+@asynchronous
+async def test_q_and_enter_do_not_quit_while_a_queen_cannot_be_played():
+    async with at_table(deal(seed_dealing("K Q")), "slow") as visit:
+        await visit.press("k", "q")
+        await visit.sees("cannot be played now")
+        await visit.press("enter")
+        assert (visit.app.return_code, visit.app.screen) == (None, visit.screen)
+
+
+@asynchronous
+async def test_a_card_that_is_spelt_out_sets_off_no_command(monkeypatch):
+    async with at_table(deal(seed_dealing("K")), "slow") as visit:
+        first = visit.controller
+        monkeypatch.setattr(repeats, "QUIET_SECONDS", 60)
+        await visit.press(*"kingsc")
+        assert [move.card.rank for move in your_moves(visit)] == ["K"]
+        assert (visit.app.screen, visit.screen.game.counter) == (visit.screen, False)
+        visit.screen.action_new_game()
+        await visit.sees("given up")
+        await visit.press("enter")
+        await visit.until(lambda: visit.app.screen is visit.screen)
+        assert visit.controller is first
+
+
+@asynchronous
+async def test_a_suits_initial_answers_which_card():
+    rules = Rules.from_dict({"cards": {"7S": 1, "7H": 2, "7D": 3, "7C": 4}})
+    async with at_table(deal(seed_dealing("7 7"), rules=rules), "slow") as visit:
+        card = visit.controller.moment.hands[0][1]
+        await visit.press("7", card.suit)
+        assert [move.card for move in your_moves(visit)] == [card]
+
+
+@asynchronous
+async def test_a_small_terminal_asks_for_more_room_and_takes_no_play_until_it_has_it():
+    async with at_table(deal(seed_dealing("2")), "slow", size=(60, 18)) as visit:
+        assert "needs more room" in visit.text
+        assert "Opponents" not in visit.text
+        await visit.press("2", "enter")
+        assert your_moves(visit) == []
+        await visit.pilot.resize_terminal(80, 24)
+        await visit.sees("Your turn")
+        await visit.press("?")
+        await visit.sees("to scroll")
+        await visit.pilot.resize_terminal(100, 20)
+        await visit.sees("needs more room")
+        await visit.press("ctrl+q")
+        assert visit.app.return_code == 0
+
+
+@pytest.mark.parametrize(
+    ("opponents", "level", "rules"),
+    [(5, "expert", "standard"), (6, "tactician", "two-decks"), (7, "generalist", "taiwan")],
+)
+@asynchronous
+async def test_every_label_is_whole_at_a_large_table_in_80_by_24(opponents, level, rules):
+    controller = deal(1, [level] * opponents, rules)
+    play_until(controller, lambda game: game.you_have_played and game.phase is Phase.YOUR_TURN)
+    async with at_table(controller) as visit:
+        assert "…" not in visit.text, visit.text
+        bot = level.replace("expert", "generalist")
+        assert all(bot in visit.text_of(f"seat {seat + 1}") for seat in range(opponents))
 
 
 @asynchronous

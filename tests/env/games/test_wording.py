@@ -51,6 +51,27 @@ def read(view, text):
             "|<think>I play Q? No.</think>K|I play the King; it attacks",
             "K♠",
         ),
+        (
+            "KS 10D QH",
+            "standard",
+            "The total is 85, so I'll go with the King.|Given that, I think I should play my K."
+            "|If I play the Queen the total is 95, so I'm going with the King instead."
+            "|The best move here is to play the King.|The King is my best option.|King it is!"
+            "|I could play the 10, but I'll opt for the King to put pressure on them."
+            "|I'll play the King and keep the 10 for later.|I choose the King, not the Queen."
+            "|I have decided to play the King of Spades this turn, forcing an escape."
+            "|10 is too precious, so play the King.|The total is 85, so the King."
+            "|I'm playing the King rather than the Queen. Next turn, I'll play the 10."
+            '|{"reason": "the Queen is weak", "action": "K"}|Sure! I will put down the King card.'
+            "|I won't play the Queen; I'll play the King as it attacks.|Final answer: **K**",
+            "K♠",
+        ),
+        (
+            "AS 2D KH",
+            "standard",
+            "It is 40, so I'll go with the Ace and count it as eleven.|My move is the Ace as 11.",
+            "A♠ as 11",
+        ),
         ("KS 10D QH", "standard", "10|ten|t|10d|10 d|TEN OF DIAMONDS|a 10|10 as −10", "10♦"),
         ("AS 10D QH", "standard", "I play a 10|play a ten", "10♦"),
         (
@@ -110,6 +131,10 @@ def test_a_play_is_read_as_people_and_models_write_it(hand, rules, entries, mean
         ("I will not play the AH", "not a card"),
         ("I play AH. No, wait. I play AS.", "could mean A♥ or A♠"),
         ("I play AH. Actually, AS.", "could mean A♥ or A♠"),
+        ("If they attack, I'll play the AH.", "not a card"),
+        ("I don't think I'll play the AH.", "not a card"),
+        ("It is 5, so I'll go with the AH or the AS.", "no choice to make"),
+        ("It is 5, so I'll go with the King.", "You have no K"),
         ("AH is good. AS is better.", "names no play"),
         pytest.param("k" * (MAX_TEXT + 1), "too long", id="long"),
         (3, "is text"),
