@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from page_table import write_row
 
-from ninetynine_agents.evaluation.search_gains import Duel, mean_and_margin
+from ninetynine_agents.evaluation.search_gains import Duel, gain_and_margin
 from ninetynine_agents.search.models import EXPERT, built_in
 from ninetynine_agents.search.racing import TO_PLAY
 from ninetynine_env import Rules
@@ -47,7 +47,7 @@ def measure(name: str, games: int) -> None:
     played = [duel.play(derive_seed(SEED, name, 0))]
     for number in range(1, games):
         played.append(duel.play(derive_seed(SEED, name, number)))
-        gain, margin = (100 * each for each in mean_and_margin([game.gain for game in played]))
+        gain, margin = (100 * each for each in gain_and_margin([game.gain for game in played]))
         choices = sum(game.choices for game in played)
         cells = [
             name,

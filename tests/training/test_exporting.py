@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 from torch import nn
 
 from ninetynine_agents import load_agent, match
 from ninetynine_env import Batch, NinetyNineError, Rules
 from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, TABLE_SIZE
-from ninetynine_training import export_onnx
+from ninetynine_training import export_onnx, make_sb3_env
 
 
 class Remembering(nn.Module):
@@ -49,6 +50,51 @@ class Forgetful(nn.Linear):
 class LayersFirst(Remembering):
     def initial_state(self, count):
         return torch.zeros(1, count, 8)
+
+
+class Peaks(nn.Linear):
+    """Its state starts at -1e9, beside which float32 cannot hold a small number."""
+
+    def initial_state(self, count):
+        return torch.full((count, 14), -1e9)
+
+    def forward(self, observations, temperature=1.0, hidden=None, *, masks=None):
+        scores = super().forward(observations) / temperature
+        if masks is not None:
+            scores = scores * (masks.sum(1, keepdim=True) - 2.5)
+        state = torch.maximum(hidden * 0.9, scores)
+        return state, state
+
+
+class Tiring(nn.Linear):
+    """Its count outgrows float32 only late in a game."""
+
+    def initial_state(self, count):
+        return torch.full((count, 1), 2**24 - 14)
+
+    def forward(self, observations, state):
+        return super().forward(observations) * (state % 2 * 2 - 1), state + 1
+
+
+class Offset(nn.Linear):
+    def forward(self, observations):
+        return super().forward(observations) + 1e9
+
+
+class Attending(nn.Linear):
+    def forward(self, observations, padding_mask=None): ...
+
+
+class Actor(nn.Module):
+    def __init__(self, policy):
+        super().__init__()
+        self.policy = policy
+
+    def forward(self, obs):
+        policy = self.policy
+        return policy.action_net(
+            policy.mlp_extractor.forward_actor(policy.pi_features_extractor(obs))
+        )
 
 
 def test_an_exported_module_plays_as_it_does_and_is_left_as_it_was(tmp_path):
@@ -94,6 +140,49 @@ def test_a_module_for_any_rules_plays_rules_and_tables_that_the_export_never_met
     assert match([path, *["random"] * 5], 6, rules="taiwan").entrants[0].illegal_moves == 0
 
 
+@torch.no_grad()
+def test_masks_and_a_state_far_from_zero_reach_the_file_by_name(tmp_path):
+    torch.manual_seed(1)
+    module, batch = Peaks(128, 14), Batch(100, seed=1)
+    export_onnx(module, tmp_path / "peaks.onnx")
+    agent = load_agent(tmp_path / "peaks.onnx")
+    own, files = module.initial_state(100), agent.initial_state(100)
+    for _ in range(30):
+        observations, masks = batch.observe()
+        legal = torch.from_numpy(masks).bool()
+        scores, own = module(torch.from_numpy(observations), hidden=own, masks=legal)
+        actions, files = agent.act_batch(observations, masks, files)
+        assert actions.tolist() == scores.masked_fill(~legal, -torch.inf).argmax(1).tolist()
+        batch.step(actions)
+
+
+def assert_plays_as(module, path):
+    observations, masks = Batch(100, seed=1).observe()
+    scores = module(torch.from_numpy(observations)).detach().numpy()
+    expected = np.where(masks, scores, -np.inf).argmax(1)
+    assert load_agent(path).act_batch(observations, masks).tolist() == expected.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:.*weight_norm. is deprecated")
+def test_both_kinds_of_weight_norm_are_exported_with_their_latest_weights(tmp_path):
+    torch.manual_seed(1)
+    old, new = nn.utils.weight_norm, nn.utils.parametrizations.weight_norm
+    module = nn.Sequential(old(nn.Linear(128, 8)), new(nn.Linear(8, 14)))
+    nn.init.normal_(module[0].weight_v)
+    export_onnx(module, tmp_path / "normed.onnx")
+    assert_plays_as(module, tmp_path / "normed.onnx")
+
+
+def test_the_advice_for_a_policy_straight_after_learning_works(tmp_path):
+    settings = {"n_steps": 4, "batch_size": 8, "n_epochs": 1, "seed": 1}
+    policy = MaskablePPO("MlpPolicy", make_sb3_env(2, "random"), **settings).learn(8).policy
+    with pytest.raises(NinetyNineError, match=r"policy\.action_net"):
+        export_onnx(policy, tmp_path / "a.onnx")
+    export_onnx(Actor(policy), tmp_path / "a.onnx")
+    assert_plays_as(Actor(policy), tmp_path / "a.onnx")
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script. is deprecated")
 @pytest.mark.parametrize(
     ("make", "name", "cause"),
     [
@@ -104,6 +193,10 @@ def test_a_module_for_any_rules_plays_rules_and_tables_that_the_export_never_met
         (lambda: Forgetful(128, 14), "a.onnx", "takes hidden.*add initial_state"),
         (LayersFirst, "a.onnx", "transpose"),
         (lambda: Counting(128, 14), "a.onnx", "differ by"),
+        (lambda: Tiring(128, 14), "a.onnx", "differ by"),
+        (lambda: Offset(128, 14).double(), "a.onnx", "moves differ in"),
+        (lambda: Attending(128, 14), "a.onnx", "takes padding_mask"),
+        (lambda: nn.Sequential(torch.jit.script(nn.Linear(128, 14))), "a.onnx", "TorchScript"),
     ],
 )
 def test_a_module_that_its_file_would_not_match_is_refused(tmp_path, make, name, cause):

@@ -5,13 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ninetynine_agents import match
 from ninetynine_agents.evaluation import search_gains as gains
 from ninetynine_agents.search.models import built_in
 from ninetynine_agents.search.racing import Effort
-from ninetynine_env import Rules
+from ninetynine_env import NinetyNineError, Rules
 from ninetynine_training import exploit, lookahead
 
 QUICK = Effort(work=0, doubt=0)
@@ -50,9 +51,9 @@ def test_an_attack_that_is_stopped_resumes_to_the_same_result():
         if progress.games == 3:
             raise KeyboardInterrupt
 
-    whole = exploit("hoarder", "whole", games=30, **MINI)
+    whole = exploit("hoarder", "whole", games=60, **MINI)
     with pytest.raises(KeyboardInterrupt):
-        exploit("hoarder", "parts", games=30, report=stop, **MINI)
+        exploit("hoarder", "parts", games=60, report=stop, **MINI)
     parts = exploit("hoarder", "parts", resume=True)
     assert (parts.exploiter, parts.method) == (whole.exploiter, "lookahead")
     assert whole.exploiter.low > whole.baseline.gain
@@ -88,9 +89,10 @@ def test_the_command_imports_no_torch():
         ("hoarder --method lookahead --out saved", "add --resume"),
         ("hoarder --method lookahead --resume --out none", "no attack by lookahead"),
         ("hoarder --method train --resume --out saved", "is by lookahead"),
+        ("hoarder --resume --out saved --games 2", "already played 3 games"),
         ("greedy --resume --out saved", "another agent"),
         ("hoarder --resume --out saved --seed 2", "another seed"),
-        ("hoarder --resume --out saved --json saved/lookahead.json", "needs the path"),
+        ("hoarder --resume --out saved --json saved/lookahead.json", "will not be replaced"),
     ],
 )
 def test_bad_input_is_refused_and_nothing_is_changed(command, words, cause):
@@ -100,3 +102,37 @@ def test_bad_input_is_refused_and_nothing_is_changed(command, words, cause):
     assert cause in " ".join(outcome.err.split())
     assert [path.name for path in Path().rglob("*.json")] == ["lookahead.json"]
     assert Path("saved/lookahead.json").read_bytes() == (SAMPLE / "lookahead.json").read_bytes()
+
+
+@pytest.mark.parametrize("games", [2, 5, 20, 50, 200])
+@pytest.mark.parametrize(("share", "size"), [(0.3, 0.15), (0.02, 0.3), (1, 0.01)])
+def test_an_interval_covers_the_mean_of_gains_that_are_rare_and_skewed(games, share, size):
+    generator, shape = np.random.default_rng(1), (600, games)
+    draws = (generator.random(shape) < share) * generator.exponential(size, shape)
+    means, margins = np.transpose([gains.gain_and_margin(own) for own in draws])
+    assert (abs(means - share * size) <= margins).mean() >= 0.94
+
+
+def test_two_games_get_no_interval_and_claim_no_weakness(command):
+    words = "tactician --method lookahead --rules mini --start-from tactician --games 2 --seed 1"
+    said = command("exploit", *words.split(), "--out", "run").out
+    assert "too few games for an interval" in said
+    assert "showed no weakness" in said
+    saved = json.loads(Path("run/exploit.json").read_text())["exploiter"]
+    assert (saved["low"], saved["high"]) == (-0.5, 0.5)
+
+
+def test_a_second_attack_into_one_folder_is_refused(monkeypatch):
+    def resume_meanwhile(_):
+        with pytest.raises(NinetyNineError, match="Another run is using"):
+            exploit("hoarder", "one", resume=True)
+
+    exploit("hoarder", "one", games=2, report=resume_meanwhile, **MINI)
+
+    def begin_meanwhile(**settings):
+        shutil.copytree("one", "two")
+        return gains.Duel(**settings)
+
+    monkeypatch.setattr(lookahead, "Duel", begin_meanwhile)
+    with pytest.raises(NinetyNineError, match="already in use"):
+        exploit("greedy", "two", games=2, **MINI)

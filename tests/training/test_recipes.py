@@ -142,3 +142,44 @@ def test_a_mix_finds_rules_files_beside_the_recipe(tmp_path):
 def test_steps_lift_a_recipes_time_limit_and_seconds_its_steps():
     assert load_recipe("selfplay", steps=10).seconds is None
     assert load_recipe("champion", seconds=10).steps is None
+
+
+@pytest.mark.parametrize(
+    "rules", [["standard", "taiwan"], " Standard, taiwan", (Rules(), Rules.load("taiwan"))]
+)
+def test_a_list_that_joins_standard_to_a_preset_is_refused_with_how_to_write_a_mix(rules):
+    with pytest.raises(NinetyNineError, match=r'write a mix: "[Ss]tandard \| taiwan"'):
+        Recipe(rules=rules)
+
+
+def test_a_mix_saved_with_such_a_list_as_an_entry_still_opens():
+    saved = {"mix": ["standard,taiwan", "standard"], "weights": [1, 1]}
+    assert Recipe(rules=saved).rule_sets == [Rules.load("taiwan"), Rules()]
+
+
+def test_a_saved_mix_keeps_the_rules_of_a_file_that_is_then_edited(tmp_path):
+    (house := tmp_path / "house.toml").write_text("lives = 5")
+    mix = Mix([house, "standard"])
+    saved = Recipe(rules=mix).to_dict()
+    assert Recipe(**saved).has("rules", mix)
+    house.write_text("lives = 1")
+    assert Recipe(**saved).rule_sets[0].lives == 5
+    assert not Recipe(**saved).has("rules", mix)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "setting"),
+    [
+        ("selfplay", {"choice_layers": (64, 32)}),
+        ("selfplay", {"past_plays": 4}),
+        ("maskable-ppo", {"critic_sees_hands": True}),
+    ],
+)
+def test_a_setting_that_would_not_be_used_is_refused_even_at_its_default(recipe, setting):
+    with pytest.raises(NinetyNineError, match="applies only to"):
+        load_recipe(recipe, **setting)
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_a_kill_loses_under_a_minute_of_a_shipped_recipe(name):
+    assert load_recipe(name).checkpoint_seconds < 60

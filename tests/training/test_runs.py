@@ -301,3 +301,46 @@ def test_the_exploit_command_states_a_lower_bound_and_saves_it(command, tmp_path
     refusal = command(*resuming, "--players", 2, "--seed", 5).err
     assert "players 3, which cannot become 2, and seed 1, which cannot become 5" in refusal
     assert "3 players" in command(*resuming).out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGHUP")
+@pytest.mark.parametrize(("before", "updates"), [(signal.SIG_DFL, 2), (signal.SIG_IGN, 6)])
+def test_a_closed_terminal_saves_a_run_and_under_nohup_it_goes_on(tmp_path, before, updates):
+    hang_up = after(2, lambda: [signal.raise_signal(signal.SIGHUP) for _ in range(2)])
+    previous = signal.signal(signal.SIGHUP, before)
+    try:
+        run = train(Recipe(**TINY | {"checkpoint_seconds": 1000}), tmp_path, report=hang_up)
+    finally:
+        signal.signal(signal.SIGHUP, previous)
+    assert (run.steps, digest(tmp_path)) == (updates * UPDATE, run.policy.digest)
+
+
+@pytest.mark.parametrize("code", ["ENOLCK", "ENOSYS", "EOPNOTSUPP", "EINVAL"])
+def test_a_folder_that_cannot_be_locked_trains_and_resumes(tmp_path, monkeypatch, code):
+    def no_locks(*_):
+        raise OSError(getattr(errno, code), "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    assert train(Recipe(**TINY | {"steps": 1}), tmp_path).finished
+    assert resume(tmp_path, steps=2 * UPDATE).steps == 2 * UPDATE
+
+
+def test_a_resume_without_checkpoints_leaves_the_finished_policy(tmp_path):
+    before = train(Recipe(**TINY), tmp_path).policy.digest
+    shutil.rmtree(tmp_path / "resume")
+    with pytest.raises(NinetyNineError, match="--start-from"):
+        resume(tmp_path, report=after(1, ctrl_c))
+    assert digest(tmp_path) == before
+
+
+def test_a_resume_refuses_a_length_that_the_run_has_passed(tmp_path):
+    train(Recipe(**TINY), tmp_path, report=after(3, ctrl_c))
+    with pytest.raises(NinetyNineError, match="already trained for 768 steps"):
+        resume(tmp_path, steps=UPDATE)
+    assert resume(tmp_path).steps == 6 * UPDATE
+
+
+def test_gradients_are_clipped_on_a_device_without_foreach_kernels(tmp_path, monkeypatch):
+    for name in "_has_foreach_support", "_device_has_foreach_support":  # as on mps
+        monkeypatch.setattr(f"torch.nn.utils.clip_grad.{name}", lambda *_: False)
+    assert train(Recipe(**TINY | {"steps": 1}), tmp_path).finished

@@ -3,14 +3,18 @@ import os
 import shutil
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
+import torch
 from scipy import stats
 
 from ninetynine_agents import load_policy
 from ninetynine_env import NinetyNineError
-from ninetynine_training import Recipe, resume, resume_seeds, train, train_seeds
+from ninetynine_training import Recipe, SeedsResult, resume, resume_seeds, train, train_seeds
+from ninetynine_training.runs import seed_backends
+from ninetynine_training.runs.monitoring import Measurement
 
 pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 SAMPLE = Path(__file__).parents[1] / "samples" / "seeds-v1"
@@ -155,3 +159,37 @@ def test_bad_flags_are_refused_before_a_folder_is_made(
     monkeypatch.chdir(tmp_path)
     assert message in command("train", *flags.split()).err
     assert not list(tmp_path.iterdir())
+
+
+def test_seeds_that_agree_by_chance_keep_the_luck_of_their_games():
+    point = Measurement(1, 1, 100, 0.5, 0.4, 0.6)
+    run = SimpleNamespace(curve=(point,), finished=True)
+    final = SeedsResult(Path(), Recipe(), (1, 2, 3, 4), (run,) * 4).final
+    assert (final.low, final.high) == pytest.approx((0.45, 0.55))
+
+
+def test_seeds_on_a_local_ray_share_its_gpus_and_a_numbered_one_stays_visible(
+    tmp_path, monkeypatch
+):
+    """Ray only counts GPUs, so it can be told of two that are not there."""
+
+    class Visibility:
+        def __init__(self, _): ...
+
+        def obey(self, *_):
+            return os.environ.get("CUDA_VISIBLE_DEVICES")
+
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr(seed_backends, "choose_device", torch.device)
+    monkeypatch.setattr(seed_backends, "DistantSeedWorker", Visibility)
+    order = SimpleNamespace(folder=tmp_path)
+    with seed_backends.open_places(Recipe(device="cuda"), 5, 3, "local") as places:
+        shown = [place.send(order).result(60) for place in places]
+        assert (len(shown), set(shown)) == (3, {"0", "1"})
+        places[0].close()
+        places[1].close()
+        with seed_backends.open_places(Recipe(device="cuda:1"), 5, 1, "local") as [place]:
+            assert place.send(order).result(60) is None
+        with pytest.raises(NinetyNineError, match="3 of its GPUs"):
+            seed_backends.open_places(Recipe(device="cuda:2"), 5, 1, "local").__enter__()

@@ -1,12 +1,14 @@
 """How beatable an agent is: train a best response to it, and measure that on fresh deals."""
 
 import dataclasses
+import functools
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 from ninetynine_agents import Policy
 from ninetynine_agents.bots.catalog import BOTS, bot_for_level, shipped_policy
+from ninetynine_agents.loading import is_users_code
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
@@ -18,11 +20,13 @@ from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_training.algorithms.networks import hidden_widths
 from ninetynine_training.attacks import LOOKAHEAD, Attack, ExploitResult, save_result
 from ninetynine_training.lookahead import look_ahead, method_of
-from ninetynine_training.recipes.mixes import SELF, entries_of, name_of
+from ninetynine_training.recipes.mixes import SELF, entries_of, is_live, name_of
 from ninetynine_training.recipes.recipe import Recipe, load_recipe
 from ninetynine_training.runs import loop as runs
 from ninetynine_training.runs.folder import RunFolder
+from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Opposition
+from ninetynine_training.runs.run import RunResult
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 200_000, 1000
 _PILOT_SHARE = 10  # a pilot has this many times fewer games
@@ -71,33 +75,41 @@ def exploit(
         raise NinetyNineError("opponents cannot be set here: the agent fills every other seat.")
     settings["opponents"] = [agent]
     if resume:
-        _check_one_table(RunFolder(out).load_recipe())
+        _check_one_table(saved := RunFolder(out).load_recipe())
+        opposition = _opposition(runs.resumed_recipe(saved, settings, out))
         run = runs.resume(out, report=report, notify=notify, **settings)
     else:
         RunFolder(out).check_unused()
-        run = runs.train(_recipe_for(settings, games), out, report=report)
+        recipe = _recipe_for(settings, games)
+        opposition = _opposition(recipe)  # now, since the agent's file may change during the run
+        run = runs.train(recipe, out, report=report)
     if not run.finished:
         raise KeyboardInterrupt
 
-    recipe, folder = run.recipe, RunFolder(out)
-    games, baseline = games or _default_games(recipe), None
+    with RunFolder(out).locked():
+        result = _measured(run, opposition, games or _default_games(opposition))
+        if is_users_code(agent) and not is_live(agent):  # a match imports it anew
+            KnownAgents(run.folder, run.recipe).check(agents_in(run.recipe, live=False))
+        save_result(result)
+    return result
+
+
+def _measured(run: RunResult, opposition: Opposition, games: int) -> ExploitResult:
+    recipe, baseline = run.recipe, None
+    attack = functools.partial(_attack, opposition, recipe, games, "fresh deals")
     if recipe.start_from:
-        baseline = _attack(
-            name_of(recipe.start_from), folder.load_start(), recipe, games, "fresh deals"
-        )
-    result = ExploitResult(
-        agent=name_of(agent),
+        baseline = attack(name_of(recipe.start_from), RunFolder(run.folder).load_start())
+    return ExploitResult(
+        agent=name_of(recipe.opponents[0]),
         players=recipe.table_sizes[0],
         rules=recipe.rules,
         seed=checked_seed(recipe.seed),
         steps=run.steps,
         seconds=run.seconds,
-        exploiter=_attack("exploiter", run.policy, recipe, games, "fresh deals"),
+        exploiter=attack("exploiter", run.policy),
         baseline=baseline,
         folder=run.folder,
     )
-    save_result(result)
-    return result
 
 
 def _recipe_for(settings: dict[str, Any], games: int | None) -> Recipe:
@@ -137,22 +149,26 @@ def _strongest_start(recipe: Recipe, games: int | None, layers: tuple[int, ...] 
     ]
     if len(starts) < 2:
         return starts[0][0] if starts else ""
-    pilot = max(2, (games or _default_games(recipe)) // _PILOT_SHARE)
-    return max(starts, key=lambda start: _attack("", start[1], recipe, pilot, "pilot").gain)[0]
+    opposition = _opposition(recipe)
+    pilot = max(2, (games or _default_games(opposition)) // _PILOT_SHARE)
+    attack = functools.partial(_attack, opposition, recipe, pilot, "pilot", "")
+    return max(starts, key=lambda start: attack(start[1]).gain)[0]
 
 
 def _opposition(recipe: Recipe) -> Opposition:
     return Opposition(recipe.opponents_at(recipe.table_sizes[0]), recipe.rules)
 
 
-def _default_games(recipe: Recipe) -> int:
-    return _GAMES_WITH_SLOW_AGENTS if _opposition(recipe).is_slow else _GAMES
+def _default_games(opposition: Opposition) -> int:
+    return _GAMES_WITH_SLOW_AGENTS if opposition.is_slow else _GAMES
 
 
-def _attack(name: str, policy: Policy, recipe: Recipe, games: int, purpose: str) -> Attack:
+def _attack(
+    opposition: Opposition, recipe: Recipe, games: int, purpose: str, name: str, policy: Policy
+) -> Attack:
     # A start may have been trained under other rules, and is known to fit these.
     attacker = dataclasses.replace(policy, rules=None, training={"padded": True})
-    outcome = _opposition(recipe).play(attacker, games, derive_seed(recipe.seed or 0, purpose))
+    outcome = opposition.play(attacker, games, derive_seed(recipe.seed or 0, purpose))
     gain, low, high = (rate - 1 / recipe.table_sizes[0] for rate in outcome.share)
     wins = outcome.wins.value
     return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)

@@ -5,13 +5,16 @@ import copy
 import inspect
 import json
 import logging
+import operator
+import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from ninetynine_agents.policies import onnx_file
 from ninetynine_agents.policies.policy_file import MAX_BYTES
@@ -22,10 +25,12 @@ from ninetynine_env.rules.rules import Rules, RulesLike
 
 _KIND = FileKind("export", rb'\x08.*\n\nninetynine\x12.{1,5}\{"format"')  # by its metadata
 _TRACED_ROWS = 3
-_CHECKED_ROWS = 1, 37  # other than the number traced, which the file must not have kept
-_WIDER_RULES = "plus-minus-ten"  # likewise, for the number of actions
-_CHECKED_MOVES = 12
+_CHECKED_GAMES, _MOST_CHECKED_MOVES = 37, 2000  # the rows grow fewer as the games end
+_WIDER_RULES = "plus-minus-ten"  # for another number of actions than was traced
 _TOLERANCE = 1e-3  # as a share of the largest output
+_ROUNDING = 1e-6, 1e-14  # the same, within which scores are tied: in float32, and in float64
+_SHARE_OF_NEAR_TIES = 0.002
+_MASKS = re.compile(r"((legal|valid|avail|available)_)?((act|actions?)_)?masks?")
 
 
 def export_onnx(
@@ -48,13 +53,14 @@ def export_onnx(
     what `Batch` would give. With `rules=None` the module plays any rules, which it can by giving
     each of version 1's choices a score.
 
-    The file is played beside the module at a table of `players`, and written only if they agree.
+    The file plays whole games beside the module at a table of `players`, and is written only if
+    they agree.
     `training` is free-form notes, as in a `Policy`. The module itself is left as it was.
     """
     if not isinstance(module, nn.Module):
         raise NinetyNineError(
             f"export_onnx takes a torch module, not {type(module).__name__}. For a Policy, use "
-            "save_policy."
+            "save_policy. A Stable-Baselines3 model's own .zip is an agent already."
         )
     if expanded(path).suffix.lower() != ".onnx":
         raise NinetyNineError(f"An agent's file is known by its ending, so end {path} in .onnx.")
@@ -68,20 +74,59 @@ def export_onnx(
     notes = _description(loaded, traced.version, training)
 
     with torch.no_grad():
-        adapter = _Adapter(copy.deepcopy(module).to("cpu", torch.float32).eval()).eval()
+        adapter = _Adapter(_copy_of(module).float()).eval()
         content = _exported(adapter, traced, notes, any_width=loaded is None)
         network = onnx_file.OnnxNetwork(content)
-        for count in _CHECKED_ROWS:
-            games = Batch(count, players, loaded or _WIDER_RULES, seed=count, version=version)
-            _check_alike(adapter, network, games)
+        played = loaded or _WIDER_RULES
+        games = Batch(_CHECKED_GAMES, players, played, seed=1, autoreset=False, version=version)
+        try:
+            _check_alike(_copy_of(module), network, games)
+        except (RuntimeError, IndexError) as error:
+            raise NinetyNineError(f"The module fails in the course of a game: {error}") from error
     write_output(path, _KIND, content)
+
+
+def _copy_of(module: nn.Module) -> nn.Module:
+    """On the CPU, as it plays and not as it trains."""
+    if any(isinstance(part, torch.jit.ScriptModule) for part in module.modules()):
+        raise NinetyNineError(
+            "torch cannot export TorchScript. Give the module as it was before torch.jit.script or "
+            "torch.jit.trace. For a saved one, load its state_dict() into a module of its class."
+        )
+    if type(module).__module__.startswith(("stable_baselines3", "sb3_contrib")):
+        raise NinetyNineError(
+            "A Stable-Baselines3 policy returns actions, not scores. Save the model as a .zip, "
+            "which is an agent, or export a module of your own whose forward returns policy."
+            "action_net(policy.mlp_extractor.forward_actor(policy.pi_features_extractor(obs)))."
+        )
+    # These wrappers hide the arguments of forward.
+    module = getattr(module, "_orig_mod", module)  # from torch.compile
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        module = module.module
+    try:
+        with _Detaching():
+            return copy.deepcopy(module).cpu().eval()
+    except (TypeError, RuntimeError, copy.Error) as error:
+        raise NinetyNineError(
+            f"The module cannot be copied ({error}). Take out what is no part of the network, such "
+            "as an open file or a logger."
+        ) from error
+
+
+class _Detaching(TorchFunctionMode):
+    """deepcopy refuses a tensor with a history, such as weight_norm or learning leaves."""
+
+    def __torch_function__(self, call: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if call is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return call(*args, **(kwargs or {}))
 
 
 class _Adapter(nn.Module):
     """Gives any module a file's inputs and outputs.
 
     A file's state is one row of numbers that begins as zeros. So it holds the module's tensors
-    side by side, less their initial values.
+    side by side. If those begin as anything else, a last number says whether the game has begun.
     """
 
     start: Tensor
@@ -90,11 +135,10 @@ class _Adapter(nn.Module):
         super().__init__()
         self.module = module
         self.recurrent = hasattr(module, "initial_state")
-        self._arguments = _arguments_of(module, self.recurrent)
+        self._names = _argument_names(module)
         if self.recurrent:
             first = module.initial_state(_TRACED_ROWS)  # type: ignore[operator]
-            self._several = isinstance(first, tuple | list)
-            parts = [torch.as_tensor(part) for part in (first if self._several else [first])]
+            self._pack, parts = _packer(first), _parts(first)
             if any(part.shape[:1] != (_TRACED_ROWS,) or (part != part[0]).any() for part in parts):
                 raise NinetyNineError(
                     f"initial_state({_TRACED_ROWS}) must give {_TRACED_ROWS} equal rows along the "
@@ -104,48 +148,84 @@ class _Adapter(nn.Module):
             self._shapes = [part.shape[1:] for part in parts]
             self._dtypes = [torch.float32 if p.is_floating_point() else p.dtype for p in parts]
             self.register_buffer("start", _side_by_side(parts)[0].cpu())
+            self._flags = int(self.start.any())
 
     def forward(self, observations: Tensor, masks: Tensor, state: Tensor | None = None) -> Any:
-        given: dict[str, Any] = {"observations": observations, "masks": masks}
-        if state is not None:
-            flat = (state + self.start).split([shape.numel() for shape in self._shapes], 1)
-            parts = tuple(
-                part.reshape(state.shape[0], *shape).to(dtype)
-                for part, shape, dtype in zip(flat, self._shapes, self._dtypes, strict=True)
-            )
-            given["state"] = parts if self._several else parts[0]
-        answer = self.module(*(given[name] for name in self._arguments))
         if state is None:
-            return _checked_scores(answer, masks)
+            return _checked_scores(_call(self.module, self._names, observations, masks), masks)
+        begun = torch.ones_like(state[:, : self._flags])
+        if self._flags:
+            state = torch.where(state[:, -1:] != 0, state[:, :-1], self.start)
+        flat = state.split([shape.numel() for shape in self._shapes], 1)
+        parts = [
+            part.reshape(state.shape[0], *shape).to(dtype)
+            for part, shape, dtype in zip(flat, self._shapes, self._dtypes, strict=True)
+        ]
+        answer = _call(self.module, self._names, observations, masks, self._pack(parts))
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise NinetyNineError("A module with initial_state must return (scores, state).")
-        following = answer[1] if self._several else [answer[1]]
+        following = _parts(answer[1])
         if [part.shape[1:] for part in following] != self._shapes:
             raise NinetyNineError("The module's next state must have the shape of its first.")
-        return _checked_scores(answer[0], masks), _side_by_side(following) - self.start
+        return _checked_scores(answer[0], masks), _side_by_side(following + [begun] * self._flags)
 
     def first_inputs(self, batch: Batch) -> list[Tensor]:
         observations, masks = map(torch.from_numpy, batch.observe())
-        state = [torch.zeros(len(batch), len(self.start))] if self.recurrent else []
+        state = [torch.zeros(len(batch), len(self.start) + self._flags)] if self.recurrent else []
         return [observations, masks.bool(), *state]
 
 
-def _arguments_of(module: nn.Module, recurrent: bool) -> list[str]:
-    """What each positional argument of `forward` is given."""
-    arguments, left = ["observations"], ["state"] * recurrent
-    for parameter in list(inspect.signature(module.forward).parameters.values())[1:]:
-        if parameter.name.endswith(("mask", "masks")):
-            arguments.append("masks")
-        elif left:
-            arguments.append(left.pop())
-        elif parameter.default is parameter.empty and "VAR" not in parameter.kind.name:
+def _argument_names(module: nn.Module) -> dict[str, str | None]:
+    """The parameters of `forward` that take "masks" and "state". None stands for the next place."""
+    listed = list(inspect.signature(module.forward).parameters.values())[1:]
+    left = {own.name: own for own in listed if "VAR" not in own.kind.name}
+    found = {"masks": next((name for name in left if _MASKS.fullmatch(name)), None)}
+    if hasattr(module, "initial_state"):
+        unset = [own for own in left.values() if own.default is own.empty]
+        unset += [own for own in left.values() if own.default is None]
+        names = [own.name for own in unset if "mask" not in own.name]
+        found["state"] = "state" if "state" in left else next(iter(names), None)
+    for name, own in left.items():
+        if name not in found.values() and (own.default is own.empty or "mask" in name):
             raise NinetyNineError(
-                f"The module's forward takes {parameter.name}, which nothing can fill. If it is "
-                "the legal actions, name it masks. If it is a memory, add initial_state(count)."
+                f"The module's forward takes {name}, which nothing can fill. If it is the legal "
+                "actions, name it masks. If it is a memory, add initial_state(count). If it is "
+                "neither, export a module whose forward leaves it out."
             )
-        else:
-            break
-    return arguments + left
+    roles = {name: role for role, name in found.items() if name}
+    arguments = {
+        roles[name]: None if own.kind is own.POSITIONAL_ONLY else name
+        for name, own in left.items()
+        if name in roles
+    }
+    return arguments | ({"state": None} if found.get("state", "") is None else {})
+
+
+def _call(
+    module: nn.Module,
+    names: dict[str, str | None],
+    observations: Tensor,
+    masks: Tensor,
+    state: Any = None,
+) -> Any:
+    given = {"masks": masks, "state": state}
+    placed = [given[role] for role, name in names.items() if name is None]
+    named = {name: given[role] for role, name in names.items() if name}
+    return module(observations, *placed, **named)
+
+
+def _parts(state: Any) -> list[Tensor]:
+    parts = state if isinstance(state, tuple | list) else [state]
+    if not all(isinstance(part, Tensor | np.ndarray) for part in parts):
+        raise NinetyNineError(f"A state is a tensor or a flat tuple of them, not {brief(state)}.")
+    return list(map(torch.as_tensor, parts))
+
+
+def _packer(state: Any) -> Callable[[list[Tensor]], Any]:
+    """What puts parts together as they are in this state."""
+    if not isinstance(state, tuple | list):
+        return operator.itemgetter(0)
+    return getattr(state, "_make", type(state))  # a named tuple has the first
 
 
 def _side_by_side(parts: Any) -> Tensor:
@@ -180,7 +260,7 @@ def _exported(adapter: _Adapter, batch: Batch, description: str, any_width: bool
     inputs = adapter.first_inputs(batch)
     try:
         adapter(*inputs)
-    except (RuntimeError, TypeError) as error:
+    except (RuntimeError, TypeError, IndexError, AssertionError) as error:
         raise NinetyNineError(
             f"The module cannot read observations of shape {tuple(inputs[0].shape)}: {error}"
         ) from error
@@ -228,25 +308,52 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _check_alike(adapter: _Adapter, network: onnx_file.OnnxNetwork, batch: Batch) -> None:
-    state = adapter.first_inputs(batch)[2:]
-    for _ in range(_CHECKED_MOVES):
-        observations, masks = batch.observe()
+def _check_alike(module: nn.Module, network: onnx_file.OnnxNetwork, batch: Batch) -> None:
+    """Play whole games. The module and the file each keep their own state for every seat."""
+    names, seats = _argument_names(module), len(batch) * batch.num_players
+    dtype = next((p.dtype for p in module.parameters() if p.is_floating_point()), torch.float32)
+    first: Any = module.initial_state(seats) if "state" in names else ()  # type: ignore[operator]
+    pack, own = _packer(first), [part.cpu().clone() for part in _parts(first)]
+    files = np.zeros((seats, *(network.state_shape or ())), np.float32)
+    moves = differing = 0
+    for _ in range(_MOST_CHECKED_MOVES):
+        if not len(games := np.flatnonzero(batch.to_play >= 0)):
+            break
+        rows = games * batch.num_players + batch.to_play[games]
+        observations, masks = (array[games] for array in batch.observe())
         legal = masks.astype(bool)
-        expected = adapter(torch.from_numpy(observations), torch.from_numpy(legal), *state)
-        scores, following = network.run(observations, masks, *(own.numpy() for own in state))
-        if state:
-            expected, *state = expected
-            _check_close("state", state[0].numpy(), np.asarray(following))
-        _check_close("scores", expected.numpy()[legal], scores[legal])
-        batch.step(batch.random_actions())
+        given = torch.tensor(observations, dtype=dtype), torch.tensor(legal)
+        expected = _call(module, names, *given, pack([part[rows] for part in own]))
+        scores, following = network.run(observations, masks, files[rows] if own else None)
+        if own:
+            expected, state = expected
+            files[rows] = following
+            for number, part in enumerate(_parts(state)):
+                own[number] = own[number].to(part.dtype)
+                own[number][rows] = part
+        expected = expected.double().numpy()
+        _check_close(expected[legal], scores[legal])
+        expected, played = np.where(legal, expected, -np.inf), np.where(legal, scores, -np.inf)
+        best, actions = expected.max(1), batch.random_actions()
+        regrets = best - np.take_along_axis(expected, played.argmax(1)[:, None], 1)[:, 0]
+        rounding = _ROUNDING[dtype == torch.float64] * np.abs(expected[legal]).max()
+        moves, differing = moves + len(games), differing + int((regrets > rounding).sum())
+        actions[games] = np.where(games % 2, actions[games], expected.argmax(1))  # half explore
+        batch.step(actions, batch.to_play >= 0)
+    if differing > moves * _SHARE_OF_NEAR_TIES:
+        raise _unlike(f"moves differ in {differing:,} of {moves:,} positions")
 
 
-def _check_close(name: str, expected: Any, found: Any) -> None:
+def _check_close(expected: Any, found: Any) -> None:
     if not np.isfinite(expected).all():
-        raise NinetyNineError(f"The module gives {name} with numbers that are not finite.")
+        raise NinetyNineError("The module gives a legal action a score that is not finite.")
     if not (gap := np.abs(expected - found).max()) <= _TOLERANCE * max(1, np.abs(expected).max()):
-        raise NinetyNineError(
-            f"The file's {name} and the module's differ by {gap:.2g}, so nothing was written. The "
-            "module must not draw random numbers, or keep anything outside its state."
-        )
+        raise _unlike(f"scores differ by {gap:.2g}")
+
+
+def _unlike(how: str) -> NinetyNineError:
+    return NinetyNineError(
+        f"The file's and the module's {how}, so nothing was written. The module must not draw "
+        "random numbers or keep anything outside its state, and its weights and state must fit "
+        "float32, as after module.float()."
+    )

@@ -9,15 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ninetynine_agents import match
-from ninetynine_agents.evaluation.search_gains import Duel, mean_and_margin
+from ninetynine_agents.evaluation.search_gains import Duel, gain_and_margin
 from ninetynine_agents.search.models import EXPERT, Model
 from ninetynine_agents.search.racing import Effort
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import (
     PathLike,
     check_format_version,
-    check_output_folder,
     expanded,
     is_file,
     read_json,
@@ -25,7 +23,7 @@ from ninetynine_env.files import (
 )
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.mix import Mix
-from ninetynine_env.players.agents import resolve_agent
+from ninetynine_env.players.agents import agent_name, resolve_agent
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_training.attacks import (
@@ -36,6 +34,10 @@ from ninetynine_training.attacks import (
     ExploitResult,
     save_result,
 )
+from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.runs.known_agents import KnownAgents
+from ninetynine_training.runs.locking import check_unused, locked
+from ninetynine_training.runs.measuring import Opposition
 
 STATE_FILE = "lookahead.json"
 FORMAT, FORMAT_VERSION = "ninetynine-lookahead", 1
@@ -99,16 +101,14 @@ def look_ahead(
     **settings: Any,
 ) -> ExploitResult:
     """`exploit` with `method="lookahead"`. The run is saved after every game."""
-    _check_settings(agent, settings)
+    _check_settings(agent, settings, report)
     folder = expanded(out)
     saved = _load(folder) if resume else None
     if saved:
         kept = {"players": saved.players, "rules": Rules.from_dict(saved.rules), "seed": saved.seed}
         settings = kept | {"start_from": saved.start_from} | settings
-    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        go_on = ", or add --resume to go on with it" * is_file(folder / STATE_FILE)
-        raise NinetyNineError(f"{folder} is already in use. Choose another --out{go_on}.")
-    check_output_folder(folder)
+    else:
+        check_unused(folder, STATE_FILE)
     setups = Setups(settings.get("rules", "standard"), settings.get("players", 2), None)
     target, seed = _agent(agent, setups), checked_seed(settings.get("seed"))
     opponent = Model(target, setups)
@@ -122,31 +122,54 @@ def look_ahead(
     run = _Run(
         agent=name, players=players, rules=rules.to_dict(), start_from=str(start_from), seed=seed
     )
-    run = _continued(saved, run) if saved else run
-    if games is not None or "seconds" in settings or not saved:
-        run.most_games = None if games is None else whole_number("games", games, 2, _MAX_GAMES)
-        run.most_seconds = settings.get("seconds", None if games else _SECONDS)
+    games = None if games is None else whole_number("games", games, 2, _MAX_GAMES)
     duel = Duel(rules=rules, players=players, own=own, opponent=opponent, told=True, effort=_EFFORT)
-    _save(folder, run)
-    if run.baseline is None:
-        even = Attack(name=own.name, games=0, win_rate=1 / players, gain=0, low=0, high=0)
-        count = _games_against(opponent)
-        measured = even if own is opponent else _measured(start, target, setups, count, seed)
-        run.baseline = dataclasses.asdict(measured)
+    with locked(folder):  # another attack may have written here since the folder was read
+        if saved:
+            run = _continued(_load(folder), run)
+        else:
+            check_unused(folder, STATE_FILE)
+        known = KnownAgents(folder, Recipe(rules=rules, players=(players,)))
+        known.check({"The agent": agent, "The starting policy": start_from})
+        if games is not None or "seconds" in settings or not saved:
+            _set_length(run, games, settings.get("seconds", None if games else _SECONDS))
+        _save(folder, run)
+        known.save()
+        if run.baseline is None:
+            even = Attack(name=own.name, games=0, win_rate=1 / players, gain=0, low=0, high=0)
+            count = _games_against(opponent)
+            measured = even if own is opponent else _measured(start, target, setups, count, seed)
+            run.baseline = dataclasses.asdict(measured)
+        _play(duel, run, folder, report)
+        save_result(result := _result(run, opponent.name, rules, folder))
+    return result
+
+
+def _set_length(run: _Run, games: int | None, seconds: float | None) -> None:
+    is_shortened = (seconds or math.inf) < (run.most_seconds or math.inf)
+    if (games or math.inf) < len(run.gains) or (is_shortened and (seconds or 0) < run.seconds):
+        raise NinetyNineError(
+            f"The saved attack has already played {len(run.gains):,} games in {run.seconds:.1f} s. "
+            "Games and seconds count from its start, so give more."
+        )
+    run.most_games, run.most_seconds = games, seconds
+
+
+def _play(duel: Duel, run: _Run, folder: Path, report: Callable[[Progress], None] | None) -> None:
     while run.progress < 1 or len(run.gains) < 2:
-        began, game = time.process_time(), duel.play(derive_seed(seed, "game", len(run.gains)))
+        began, game = time.process_time(), duel.play(derive_seed(run.seed, "game", len(run.gains)))
         run.gains.append(game.gain)
         run.choices += game.choices
         run.seconds += time.process_time() - began
         _save(folder, run)
         if report:
-            found = mean_and_margin(run.gains) if len(run.gains) > 1 else (game.gain, math.inf)
+            found = gain_and_margin(run.gains) if len(run.gains) > 1 else (game.gain, math.inf)
             report(Progress(run.progress, run.seconds, len(run.gains), *found))
-    save_result(result := _result(run, opponent.name, rules, folder))
-    return result
 
 
-def _check_settings(agent: Any, settings: dict[str, Any]) -> None:
+def _check_settings(agent: Any, settings: dict[str, Any], report: object) -> None:
+    if report is not None and not callable(report):
+        raise NinetyNineError(f"report must be a function of the progress, not {brief(report)}.")
     if unused := [name for name in settings if name not in _SETTINGS]:
         raise NinetyNineError(f"Lookahead trains nothing, so leave out {', '.join(unused)}.")
     if any(isinstance(each, Mix) for each in (agent, *settings.values())):
@@ -188,26 +211,22 @@ def _stronger(source: Any, target: Any, model: Model, setups: Setups, seed: int)
 
 def _measured(start: Any, target: Any, setups: Setups, games: int, seed: int) -> Attack:
     players = setups.max_players
-    result = match([start, *[target] * (players - 1)], games, seed, setups.rules, workers=1)
-    own = result.entrants[0]
-    shared = (1 - sum(entrant.wins for entrant in result.entrants) / own.games) / players
-    gain, low, high = (rate + shared - 1 / players for rate in (own.win_rate, own.low, own.high))
-    return Attack(
-        name=own.name, games=own.games, win_rate=own.win_rate, gain=gain, low=low, high=high
-    )
+    outcome = Opposition([target] * (players - 1), setups.rules).play(start, games, seed)
+    gain, low, high = (rate - 1 / players for rate in outcome.share)
+    name, wins = agent_name(start), outcome.wins.value
+    return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)
 
 
 def _result(run: _Run, agent: str, rules: Rules, folder: Path) -> ExploitResult:
     baseline = Attack(**(run.baseline or {}))
-    added, margin = mean_and_margin(run.gains)
+    added, margin = gain_and_margin(run.gains)
     gain, margin = baseline.gain + added, math.hypot(margin, (baseline.high - baseline.low) / 2)
+    even = 1 / run.players
+    gain, low, high = (
+        min(max(own, -even), 1 - even) for own in (gain, gain - margin, gain + margin)
+    )
     attack = Attack(
-        name=LOOKAHEAD,
-        games=len(run.gains),
-        win_rate=1 / run.players + gain,
-        gain=gain,
-        low=gain - margin,
-        high=gain + margin,
+        name=LOOKAHEAD, games=len(run.gains), win_rate=even + gain, gain=gain, low=low, high=high
     )
     return ExploitResult(
         agent=agent,

@@ -72,7 +72,7 @@ class RayWorkers:
 
 
 @contextlib.contextmanager
-def connected_to_ray(address: str, cores: int | None) -> Iterator[None]:
+def connected_to_ray(address: str, cores: int | None, gpus: int = 0) -> Iterator[None]:
     """If the caller is already connected to Ray, that connection is used and left open."""
     if not isinstance(address, str):
         raise _bad_address(address)
@@ -85,19 +85,19 @@ def connected_to_ray(address: str, cores: int | None) -> Iterator[None]:
         else:
             stack.callback(ray.shutdown)
             if address == "local":
-                start_local_ray(cores)
+                start_local_ray(cores, gpus)
             else:
                 connect_to_ray(address)
         yield
 
 
-def start_local_ray(cores: int | None) -> None:
+def start_local_ray(cores: int | None, gpus: int = 0) -> None:
     """A Ray of this process's own, on loopback, with no dashboard and no usage reports."""
     with on_loopback(_ENVIRONMENT), without_api_server(), _keeping_sigterm():
         ray.init(
             "local",
             num_cpus=cores,
-            num_gpus=0,
+            num_gpus=gpus,
             resources={"TPU": 0},  # looking into a TPU asks the metadata address too
             object_store_memory=_OBJECT_STORE_BYTES,
             include_dashboard=False,

@@ -31,6 +31,7 @@ from ninetynine_env.seeds import derive_seed
 _SEAT = 0  # the first leader is drawn, so no seat is special
 _FRESH_SAMPLES, _LATER_GAMES = 2_000, 96
 _SLOWER = 16  # times fewer of both, where an agent is asked game by game
+_TELLING_GAMES = 30  # with a gain, after which the size of gains is known
 
 
 @dataclass(frozen=True)
@@ -131,3 +132,15 @@ def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
     """The mean of two values or more, and half the width of its 95% interval."""
     student = student_t(len(values) - 1)
     return float(np.mean(values)), student * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+
+
+def gain_and_margin(gains: Sequence[float]) -> tuple[float, float]:
+    """The same for the gains of games, which are mostly near 0 and now and then large.
+
+    Student's interval alone misses the large gains that have not come up yet. By the rule of three,
+    three games in as many as were played may be of such a kind. They are taken to be as large as
+    the largest so far, or up to a whole win while few games have had any gain.
+    """
+    mean, margin = mean_and_margin(gains)
+    unseen = max(np.abs(gains).max(), 1 - np.count_nonzero(gains) / _TELLING_GAMES)
+    return mean, math.hypot(margin, 3 * unseen / len(gains))

@@ -30,7 +30,8 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     """Without hardware support, bfloat16 is far slower than float32."""
     if precision == "auto":
         if device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
+            with torch.cuda.device(device):  # else it asks the first GPU
+                native = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
             # torch has no public way to ask this.
             native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001

@@ -166,7 +166,7 @@ class SelfPlay:
 
         self.optimizer.zero_grad()
         torch.autograd.backward(list(gradients), list(gradients.values()))
-        torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM, foreach=True)
+        torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM)
         self.optimizer.step()
 
     @torch.no_grad()

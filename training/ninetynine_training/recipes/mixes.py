@@ -130,6 +130,21 @@ def rules_from(name: str, given: Any) -> Rules | Mix:
     return Rules.from_dict(given) if isinstance(given, Mapping) else Rules.load(given)
 
 
+def rules_or_mix_from(name: str, given: Any) -> Any:
+    """A list of players is a mix, but a list of presets is one game. Refuse where that misleads."""
+    is_text = isinstance(given, str) and not is_written_mix(given) and not is_file(given.strip())
+    listed = given if isinstance(given, list | tuple) else [given] * is_text
+    names = [part.strip() for own in listed for part in name_of(own).split(",") if part.strip()]
+    keys = set(map(name_key, names))
+    if len(keys) > 1 and ("standard" in keys or not all(isinstance(own, str) for own in listed)):
+        raise NinetyNineError(
+            f"{name} lists {', '.join(names)}, and a list joins presets into one game. To train on "
+            f'each, write a mix: "{" | ".join(names)}", or a Mix in Python. For one game, name '
+            "only presets, and leave standard out."
+        )
+    return mix_of(rules_from)(name, given)
+
+
 def rules_beside(folder: Path, rules: str) -> str | Path:
     """Rules files that lie beside a recipe are found there, alone or in a mix."""
     if is_file(folder / rules.strip()):

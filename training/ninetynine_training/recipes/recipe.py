@@ -38,7 +38,7 @@ from ninetynine_training.recipes.mixes import (
     plain,
     players_from,
     rules_beside,
-    rules_from,
+    rules_or_mix_from,
 )
 
 FORMAT_VERSION = 1
@@ -78,7 +78,7 @@ class Recipe:
     )
     rules: Any = _setting(
         Rules(),
-        mix_of(rules_from),
+        rules_or_mix_from,
         'presets, a TOML rules file, or a mix such as "standard=1 | random 0-99=3"',
     )
     players: tuple[int, ...] | Mix | None = _setting(
@@ -258,7 +258,7 @@ class Recipe:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `Recipe(**…)` takes back. Of a live object it keeps only the name."""
-        return {name: plain(self.asked(name)) for name in vars(self)}
+        return {name: _saved(name, self.asked(name)) for name in vars(self)}
 
     @classmethod
     def checked(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -274,7 +274,7 @@ class Recipe:
             own = self.table_sizes
         elif name == "version" and own is None and not self.start_from:
             own = None if value is None else self.observation_version
-        return bool(value == own or plain(value) == plain(own))
+        return bool(value == own or _saved(name, value) == _saved(name, own))
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """With other settings. Giving only one of steps and seconds lifts the other."""
@@ -308,6 +308,13 @@ class Recipe:
                 raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")
 
 
+def _saved(name: str, value: Any) -> Any:
+    """Rules are saved in full, since a rules file in a `Mix` may be edited."""
+    if name == "rules" and isinstance(value, Mix):
+        value = Mix(map(Rules.load, value.entries), value.weights)
+    return plain(value)
+
+
 def shipped_recipes() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
@@ -331,4 +338,15 @@ def load_recipe(source: PathLike = "selfplay", **changes: Any) -> Recipe:
         recipe = Recipe(**table)
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
-    return recipe.changed(changes)
+    recipe = recipe.changed(changes)
+    _check_used(recipe, {*table, *known_keys("recipe key", changes, vars(recipe))})
+    return recipe
+
+
+def _check_used(recipe: Recipe, given: set[str]) -> None:
+    """`Recipe` refuses only values other than the default, since it takes back what it saves."""
+    for name in sorted(given & {"choice_layers", "critic_sees_hands", "past_plays"}):
+        if recipe.algo != "selfplay":
+            raise NinetyNineError(f"{name} applies only to algo selfplay.")
+        if name != "critic_sees_hands" and not recipe.start_from and not recipe.observation_version:
+            raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")

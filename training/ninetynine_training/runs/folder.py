@@ -1,12 +1,10 @@
 """The files of one training run, and of several that differ only in their seeds."""
 
-import contextlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
-
-import filelock
 
 from ninetynine_agents import Policy, load_policy, save_policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
@@ -15,7 +13,6 @@ from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import (
     PathLike,
     check_format_version,
-    check_output_folder,
     expanded,
     read_json,
     write_atomically,
@@ -27,11 +24,10 @@ from ninetynine_training.algorithms.checkpoints import (
     save_checkpoint,
 )
 from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.runs.locking import DRAFTS, check_unused, locked
 
 FORMAT_VERSION = 1
 RUN_FILE, SEEDS_FILE = "run.json", "seeds.json"
-_LOCK_FILE = ".lock"
-_DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them
 _OWN_NAMES = {RUN_FILE, POLICY_FILE, "curve.png", "resume", "checkpoints", "tensorboard"}
 _KINDS = {
     RUN_FILE: "a single run, which cannot gain seeds. Resume it alone, or choose another --out",
@@ -52,15 +48,15 @@ class RunFolder:
         self.tensorboard = self.path / "tensorboard"
 
     def check_unused(self) -> None:
-        """Whether a new run can be written here, found out before any work is done."""
-        if self.path.exists() and (
-            not self.path.is_dir()
-            or any(own.name != _LOCK_FILE and not own.match(_DRAFTS) for own in self.path.iterdir())
-        ):
-            begun = any((self.path / name).exists() for name in (RUN_FILE, SEEDS_FILE))
-            go_on = ", or add --resume to go on with it" * begun
-            raise NinetyNineError(f"{self.path} is already in use. Choose another --out{go_on}.")
-        check_output_folder(self.path)
+        check_unused(self.path, RUN_FILE, SEEDS_FILE)
+
+    def check_resumable(self) -> None:
+        """A run without a checkpoint starts again, which must not replace a policy."""
+        if self.policy.exists() and not self._states():
+            raise NinetyNineError(
+                f"{self.path} has a policy but no checkpoint in resume/. To go on from the policy, "
+                f"start a new run with --start-from {self.path}."
+            )
 
     def needs(self, path: PathLike) -> bool:
         """Whether a file at this path would be in the run's way, or replace one of its own."""
@@ -68,16 +64,8 @@ class RunFolder:
         inside = other.relative_to(own).parts[:1] if other.is_relative_to(own) else ()
         return own.is_relative_to(other) or not _OWN_NAMES.isdisjoint(inside)
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs out. The system frees the lock if this process is killed."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / _LOCK_FILE).acquire(blocking=False)
-        except filelock.Timeout:
-            raise NinetyNineError(f"Another run is using {self.path}. Stop it first.") from None
-        with lock:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.path)
 
     def begin(self, recipe: Recipe, start: Policy | None) -> None:
         """Write all that a run needs in order to be resumed."""
@@ -89,7 +77,7 @@ class RunFolder:
     def remove_drafts(self) -> None:
         """A run that is killed in the middle of a write leaves one behind."""
         for folder in self.path, self.path / "resume", self.path / "checkpoints":
-            for draft in folder.glob(_DRAFTS):
+            for draft in folder.glob(DRAFTS):
                 draft.unlink()
 
     def save_recipe(self, recipe: Recipe) -> None:

@@ -1,6 +1,7 @@
 """Starting and resuming a training run."""
 
 import dataclasses
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -20,6 +21,7 @@ from ninetynine_training.recipes.mixes import name_of
 from ninetynine_training.recipes.recipe import Recipe
 from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.interrupts import stop_requests
+from ninetynine_training.runs.known_agents import agents_in
 from ninetynine_training.runs.run import Report, Run, RunResult, restored_run
 
 DEFAULT_SECONDS = 30.0
@@ -31,7 +33,7 @@ def train(recipe: Recipe, out: PathLike, *, report: Report | None = None) -> Run
     """Train into a folder that is new or empty. `report` is called after every update.
 
     `report` may change a `Mix` in the recipe, and the games that begin afterwards follow it.
-    Ctrl-C or SIGTERM saves the run and returns it unfinished, for `resume`.
+    Ctrl-C, SIGTERM or SIGHUP saves the run and returns it unfinished, for `resume`.
     """
     folder = RunFolder(out)
     folder.check_unused()
@@ -39,9 +41,11 @@ def train(recipe: Recipe, out: PathLike, *, report: Report | None = None) -> Run
     recipe = completed(recipe)
     start = starting_policy(recipe)
     run = Run(recipe, folder, start)  # so that bad settings leave no folder behind
+    run.agents.learn(agents_in(recipe))
     with folder.locked():
         folder.check_unused()
         folder.begin(recipe, start)
+        run.agents.save()
         return _go(run, report)
 
 
@@ -55,15 +59,27 @@ def resume(
     """Go on from a run's newest whole checkpoint. Its length and its hardware may be changed.
 
     A run keeps only the names of live `opponents` or a live `monitor`, so give those again. Its
-    games in progress then begin anew. `notify` is told of a checkpoint that is damaged or missing.
+    games in progress then begin anew. An agent that has changed since the run began is refused.
+    `notify` is told of a checkpoint that is damaged or missing.
     """
     folder = RunFolder(out)
     check_report(report)
-    recipe = resumed_recipe(folder.load_recipe(), changes, out)
+    recipe = resumed_recipe(saved := folder.load_recipe(), changes, out)
     with folder.locked():
+        folder.check_resumable()
         run = restored_run(recipe, folder, notify)
+        if run.progress == 1 and _is_shortened(saved, recipe):
+            raise NinetyNineError(
+                f"The run in {out} has already trained for {run.steps:,} steps in "
+                f"{run.seconds:.1f} s. Steps and seconds count from its start, so give more."
+            )
         folder.save_recipe(recipe)
         return _go(run, report)
+
+
+def _is_shortened(saved: Recipe, recipe: Recipe) -> bool:
+    limits = (recipe.steps, saved.steps), (recipe.seconds, saved.seconds)
+    return any((now or math.inf) < (was or math.inf) for now, was in limits)
 
 
 def _go(run: Run, report: Report | None) -> RunResult:

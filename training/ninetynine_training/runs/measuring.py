@@ -7,6 +7,8 @@ import numpy as np
 
 from ninetynine_agents import Policy, match
 from ninetynine_agents.evaluation.intervals import interval
+from ninetynine_agents.policies.onnx_agent import OnnxAgent
+from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.engine.state import NOBODY
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.store import Store
@@ -34,16 +36,17 @@ class Outcome(NamedTuple):
 
 
 class Opposition:
-    """`seats` has an agent or a `Mix` for each other seat."""
+    """`seats` has an agent or a `Mix` for each other seat. A network's file is read once."""
 
     def __init__(self, seats: Sequence[Any], rules: Rules | Mix) -> None:
         self._seats, self._rules = seats, rules
         self._setups = Setups(rules, len(seats) + 1, None)
+        self._networks: dict[object, Any] = {}
         self._players: dict[object, Player] = {}
         self._drivers: dict[int, Driver] = {}  # they hold the bots' plans for each rule set
         self.is_slow = any(own.needs_views for own in self._seated()[0])
 
-    def play(self, policy: Policy, games: int, seed: int) -> Outcome:
+    def play(self, policy: Any, games: int, seed: int) -> Outcome:
         if not any(isinstance(own, Mix) for own in (self._rules, *self._seats)):
             return self._match(policy, games, seed)
         generator = np.random.default_rng(seed)
@@ -52,9 +55,10 @@ class Opposition:
         won = (winners == 0).astype(np.float64)
         return Outcome(games, _mean(won), _mean(won + (winners == NOBODY) / (len(self._seats) + 1)))
 
-    def _match(self, policy: Policy, games: int, seed: int) -> Outcome:
+    def _match(self, policy: Any, games: int, seed: int) -> Outcome:
         assert isinstance(self._rules, Rules)
-        own, *others = entrants = match([policy, *self._seats], games, seed, self._rules).entrants
+        seats = [self._networks.get(_key(own), own) for own in self._seats]
+        own, *others = entrants = match([policy, *seats], games, seed, self._rules).entrants
         share = wins = Rate(own.win_rate, own.low, own.high)
         if sum(entrant.wins for entrant in entrants) < own.games:
             # With truncated games shared, the gain is a weighted difference of win rates. Taking
@@ -84,7 +88,11 @@ class Opposition:
         numbers = []
         for seat in self._seats:
             keys = {_key(entry): entry for entry in spread(seat)[0]}
-            self._players |= {k: self._player(e) for k, e in keys.items() if k not in self._players}
+            for key in (key for key in keys if key not in self._players):
+                agent = resolve_agent(keys[key], self._setups)
+                self._players[key] = self._player(agent)
+                if isinstance(agent, PolicyAgent | OnnxAgent):
+                    self._networks[key] = agent
             places = {key: number for number, key in enumerate(self._players)}
             numbers.append([places[_key(entry)] for entry in spread(seat)[0]])
         return list(self._players.values()), numbers

@@ -19,6 +19,7 @@ from ninetynine_training.algorithms.trainer import Metrics, Trainer
 from ninetynine_training.recipes.recipe import Recipe
 from ninetynine_training.runs.experience import opponents_met, rule_sets_played
 from ninetynine_training.runs.folder import RunFolder
+from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.monitoring import Measurement, Monitor, draw_curve
 from ninetynine_training.runs.tensorboard_log import TensorBoardLog
 
@@ -70,6 +71,7 @@ class Run:
             self.trainer = _trainer_for(recipe, start)
             self.policy = self._proven = self.trainer.policy()
         self._start = start
+        self.agents = KnownAgents(folder.path, recipe)
         self.steps, self.seconds = 0, 0.0
         self.curve: list[Measurement] = []
         self._next_measurement, self._last_checkpoint, self._last_logged = 0.0, 0.0, -1.0
@@ -101,7 +103,7 @@ class Run:
                     self._measure()
                 if self.seconds - self._last_checkpoint >= self.recipe.checkpoint_seconds:
                     self._save()
-                if report:
+                if report and not pause():  # after SIGHUP there may be no terminal to print to
                     with users_state():
                         report(self.result(finished=False))
 
@@ -178,7 +180,10 @@ class Run:
         curve = [dataclasses.asdict(point) for point in self.curve]
         description = {"steps": self.steps, "seconds": self.seconds, "curve": curve}
         policy = self._described(self.policy)
-        self.folder.save_recipe(self.recipe)  # a mix may have changed
+        with users_state():  # a mix may have changed
+            self.agents.learn(agents_in(self.recipe, live=False))
+        self.agents.save()
+        self.folder.save_recipe(self.recipe)
         self.folder.save_checkpoint(self.steps, description, self.trainer.parts(), policy)
         self.trainer.export(self.folder.path, policy)
         self._last_checkpoint = self.seconds
@@ -212,6 +217,8 @@ def restored_run(
     recipe: Recipe, folder: RunFolder, notify: Callable[[str], None], aligned: bool = False
 ) -> Run:
     run = Run(recipe, folder, folder.load_start() if recipe.start_from else None, aligned)
+    # The live objects of seeds are checked once, before any is sent to a worker.
+    run.agents.check(agents_in(recipe, live=not aligned))
     run.restore(notify)
     return run
 

@@ -1,6 +1,8 @@
 """Where seeds are trained: in this process, on local workers, or on Ray."""
 
 import contextlib
+import math
+import re
 import signal
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -8,11 +10,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import loky
+import torch
 
 from ninetynine_agents.evaluation.worker_pool import WorkerPool
 from ninetynine_env.errors import NinetyNineError, require_extra
-from ninetynine_training.algorithms.hardware import choose_threads
+from ninetynine_training.algorithms.hardware import choose_device, choose_threads
 from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.runs.interrupts import HANGUPS
 from ninetynine_training.runs.seed_worker import (
     Answer,
     DistantSeedWorker,
@@ -44,9 +48,11 @@ def open_places(
             from ninetynine_agents.evaluation.ray_backend import connected_to_ray
 
             cores = workers and workers * choose_threads(recipe.threads)
-            stack.enter_context(connected_to_ray(ray, cores))
-            needs, room = _room_on_ray(recipe)
-            places = [_OnRay(needs) for _ in range(min(seeds, workers or room))]
+            on_gpu = is_local(ray) and choose_device(recipe.device).type == "cuda"
+            gpus = torch.cuda.device_count() if on_gpu else 0
+            stack.enter_context(connected_to_ray(ray, cores, gpus))
+            needs, count = _room_on_ray(recipe, min(seeds, workers or seeds))
+            places = [_OnRay(needs) for _ in range(count)]
         elif workers is not None and workers > 1:
             places = [_OnLocalWorker() for _ in range(min(seeds, workers))]
         else:
@@ -54,6 +60,10 @@ def open_places(
         for place in places:
             stack.callback(place.close)
         yield places
+
+
+def is_local(ray: object) -> bool:
+    return isinstance(ray, str) and ray.strip().lower() == "local"
 
 
 class _Here:
@@ -95,7 +105,8 @@ _worker = SeedWorker()  # in a local worker
 
 
 def _leave_stopping_to_the_parent() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a job scheduler sends it to every process
+    for number in signal.SIGTERM, *HANGUPS:  # a scheduler or a terminal sends it to every process
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _obey(order: Order) -> Answer:
@@ -103,7 +114,7 @@ def _obey(order: Order) -> Answer:
 
 
 class _OnRay:
-    def __init__(self, needs: dict[str, int]) -> None:
+    def __init__(self, needs: dict[str, Any]) -> None:
         import ray
 
         self._ray: Any = ray
@@ -125,17 +136,27 @@ class _OnRay:
         self._actor = self._folder = None
 
 
-def _room_on_ray(recipe: Recipe) -> tuple[dict[str, int], int]:
-    """What one run needs, and how many such the cluster holds."""
+def _room_on_ray(recipe: Recipe, most: int) -> tuple[dict[str, Any], int]:
+    """What one run needs, and how many of `most` train at once. They share the GPUs evenly."""
     import ray
 
     has, threads = ray.cluster_resources(), choose_threads(recipe.threads)
-    device = recipe.device.lower()
-    gpus = int(device.startswith(("cuda", "gpu")) or (device == "auto" and "GPU" in has))
-    room = min(has.get("CPU", 0) // threads, has.get("GPU", 0) if gpus else float("inf"))
-    if room < 1:  # Ray would wait for ever
+    cores, gpus, device = has.get("CPU", 0), has.get("GPU", 0), recipe.device.lower()
+    numbered = re.fullmatch(r"cuda:(\d+)", device)
+    on_gpu = device.startswith(("cuda", "gpu")) or (device == "auto" and gpus > 0)
+    least = int(numbered[1]) + 1 if numbered else int(on_gpu)
+    if cores < threads or gpus < least:  # Ray would wait for ever
         raise NinetyNineError(
-            f"A run needs {threads} of Ray's CPUs and {gpus} of its GPUs, and it has "
-            f"{has.get('CPU', 0):g} and {has.get('GPU', 0):g}. Change the threads or the device."
+            f"A run needs {threads} of Ray's CPUs and {least} of its GPUs, and it has "
+            f"{cores:g} and {gpus:g}. Change the threads or the device."
         )
-    return {"num_cpus": threads, "num_gpus": gpus}, int(room)
+    count = min(most, int(cores // threads))
+    needs: dict[str, Any] = {"num_cpus": threads}
+    if on_gpu:  # only cores beside a GPU count, and Ray counts a GPU in ten-thousandths
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        beside = sum(own.get("CPU", 0) // threads for own in nodes if own.get("GPU"))
+        count = min(count, max(1, int(beside)))
+        needs["num_gpus"] = 10_000 // math.ceil(count / gpus) / 10_000
+    if numbered:  # Ray would hide all GPUs but one of its own choosing, and call that cuda:0
+        needs["runtime_env"] = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
+    return needs, count

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import statistics
 import threading
 import warnings
@@ -16,17 +17,18 @@ from ninetynine_agents.evaluation.backends import MAX_WORKERS
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
 from ninetynine_agents.evaluation.intervals import student_t
 from ninetynine_env.errors import NinetyNineError, whole_number
-from ninetynine_env.files import PathLike
+from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.seeds import MAX_SEED
 from ninetynine_training.algorithms.hardware import choose_device
 from ninetynine_training.recipes.recipe import Recipe
 from ninetynine_training.runs.folder import RunFolder, SeedsFolder
 from ninetynine_training.runs.interrupts import stop_requests
+from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agents_in
 from ninetynine_training.runs.loop import check_report, completed, resumed_recipe, starting_policy
 from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.runs.monitoring import Measurement, Monitor, draw_curve
 from ninetynine_training.runs.run import RunResult
-from ninetynine_training.runs.seed_backends import Place, open_places
+from ninetynine_training.runs.seed_backends import Place, is_local, open_places
 from ninetynine_training.runs.seed_worker import Answer, Order, write_files
 
 _SECONDS_AN_ORDER = 1.0
@@ -96,7 +98,7 @@ def train_seeds(
     `workers` processes train at once, on this machine or on the Ray at the address `ray`. Each
     run has one thread unless the recipe says otherwise, so with `steps` its weights are the same
     wherever it is trained. `report` is called about once a second, and `notify` if a worker dies.
-    Ctrl-C or SIGTERM saves every run and returns them unfinished, for `resume_seeds`.
+    Ctrl-C, SIGTERM or SIGHUP saves every run and returns them unfinished, for `resume_seeds`.
     """
     folder = SeedsFolder(out)
     folder.check_unused()
@@ -106,10 +108,13 @@ def train_seeds(
     recipe = dataclasses.replace(settled, seed=first)
     start = starting_policy(recipe)
     _check(recipe, workers, ray, report)
+    agents = KnownAgents(folder.path, recipe)
+    agents.learn(agents_in(recipe))
     with open_places(recipe, count, workers, ray) as places, folder.locked():
         folder.check_unused()
         folder.count = count
         folder.begin(recipe, start)
+        agents.save()
         return _Seeds(folder, recipe, start, report, notify).train(places)
 
 
@@ -132,9 +137,14 @@ def resume_seeds(
     if seeds is not None:
         folder.count = whole_number("seeds", seeds, folder.count, MAX_SEEDS)
     _check(recipe, workers, ray, report)
+    agents = KnownAgents(folder.path, recipe)
+    agents.check(agents_in(recipe))
     with folder.locked(), open_places(recipe, folder.count, workers, ray) as places:
+        for number in range(folder.count):
+            folder.of_seed((recipe.seed or 0) + number).check_resumable()
         folder.remove_drafts()
         folder.save_recipe(recipe)
+        agents.save()
         start = folder.load_start() if recipe.start_from else None
         return _Seeds(folder, recipe, start, report, notify).train(places)
 
@@ -144,7 +154,7 @@ def _check(recipe: Recipe, workers: int | None, ray: str | None, report: object)
     check_report(report)
     if workers is not None:
         whole_number("workers", workers, 1, MAX_WORKERS)
-    if ray is None:
+    if ray is None or is_local(ray):
         choose_device(recipe.device)
     Monitor(recipe)
     if not recipe.plays_itself:
@@ -211,6 +221,9 @@ class _Seeds:
         folder = self._folder.of_seed(seed)
         self._locks.enter_context(folder.locked())
         folder.begin(dataclasses.replace(self._recipe, seed=seed), self._start)
+        shared, own = (each.path / AGENTS_FILE for each in (self._folder, folder))
+        if shared.exists() and not own.exists():  # so that a later seed meets the same agents
+            write_atomically(own, shared.read_bytes())
         self._ask(_Job(seed, folder, place))
 
     def _ask(self, job: _Job) -> None:
@@ -231,7 +244,7 @@ class _Seeds:
             self._errors.append(answer.error)
         if answer.result:
             self._runs[job.seed] = dataclasses.replace(answer.result, folder=job.folder.path)
-            if self._report:
+            if self._report and not self._stop.is_set():  # SIGHUP may have closed the terminal
                 self._report(self._result())
         if answer.ended:
             self._begin_next(job.place)
@@ -259,10 +272,14 @@ class _Seeds:
 
 
 def _mean(points: Sequence[Measurement]) -> Measurement:
-    """With Student's interval, since seeds are few."""
+    """With Student's interval, since seeds are few.
+
+    They may agree by chance, so it is never narrower than the luck of their games makes it.
+    """
     rates = [point.win_rate for point in points]
     mean, error = statistics.fmean(rates), statistics.stdev(rates) / len(rates) ** 0.5
-    margin = student_t(len(rates) - 1) * error
+    luck = math.hypot(*(point.high - point.low for point in points)) / 2 / len(points)
+    margin = max(student_t(len(rates) - 1) * error, luck)
     return Measurement(
         steps=round(statistics.fmean(point.steps for point in points)),
         seconds=statistics.fmean(point.seconds for point in points),
