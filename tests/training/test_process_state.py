@@ -64,8 +64,10 @@ def draw():
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_an_opponent_finds_the_callers_number_type_gradients_threads_and_generators(
-    algorithm, tmp_path
+    algorithm, tmp_path, monkeypatch
 ):
+    # The games of a fingerprint have seeded generators of their own.
+    monkeypatch.setattr("ninetynine_training.runs.known_agents.fingerprint", lambda *_: "same")
     torch.set_num_threads(2)
     seed_all()
     recipe = Recipe(**TINY, **algorithm, threads=1, opponents="torch_opponents:Watchful")

@@ -320,7 +320,8 @@ def _check_alike(module: nn.Module, network: onnx_file.OnnxNetwork, batch: Batch
         if not len(games := np.flatnonzero(batch.to_play >= 0)):
             break
         rows = games * batch.num_players + batch.to_play[games]
-        observations, masks = (array[games] for array in batch.observe())
+        observations, masks = batch.observe()
+        observations, masks = observations[games], masks[games]
         legal = masks.astype(bool)
         given = torch.tensor(observations, dtype=dtype), torch.tensor(legal)
         expected = _call(module, names, *given, pack([part[rows] for part in own]))
