@@ -1,112 +1,181 @@
-"""Measure whether the stated chance of surviving a hand is what happens.
+"""Measure whether the hint's chances come true for a player who follows it.
 
-`expert` plays against a table of each bot. At some of its turns, the odds of the play that it makes
-are set beside how often that play survives from the true hidden cards, against the true opponents,
-over fresh shuffles of the stock. Rewrites the table and the plot in docs/reading-hands.md.
+You lead the first hand and take every hint. Counting wins would need thousands of such games, so
+the real chance at a hint is found in two parts, by the performance-difference lemma:
+
+1. How often `expert` wins from there after the hint's play, counted over whole games against the
+   table's real agents. The first hint has every deal that fits your cards. The others have the
+   true hidden cards, and fresh shuffles of the stock.
+2. What the later hints add where they depart from `expert`, each valued on fresh play-outs and
+   on sample hands of their own.
+
+Rewrites the table in docs/reading-hands.md. Games are kept in runs/, so a run goes on from the
+last, unless the hint has changed.
 """
 
 import argparse
-import itertools
-from collections.abc import Iterator
+import json
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from page_table import DOCS, write_row
 
 from ninetynine_agents import load_agent
 from ninetynine_agents.evaluation.search_gains import mean_and_margin
-from ninetynine_agents.search.odds import playouts_from
+from ninetynine_agents.search.odds import LATER_WORK, Trials, playouts_from
 from ninetynine_agents.search.position import position_in
-from ninetynine_env import Batch, View
-from ninetynine_env.engine.state import Records
+from ninetynine_cli.game_setup import Setup
+from ninetynine_cli.seats import YOU, SeatLabel, seat_names
+from ninetynine_cli.session.computer import level_of
+from ninetynine_cli.session.hint import Chance, hint_for
+from ninetynine_env import Batch, Game, View
+from ninetynine_env.files import write_atomically
+from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.seeds import derive_seed
 
 HEAD = [
-    "| against | positions | survived | stated less survived, if told | if not told |",
-    "|---|--:|--:|---|---|",
+    "| table | games | first hint: stated | real | stated less real | all hints: stated less real "
+    "| the same for surviving |",
+    "|---|--:|--:|--:|---|---|---|",
 ]
-SEED = 990_016  # used for nothing else
-BOTS, SIZES, KINDS = ("tactician", "counter", "champion"), (2, 4), ("all", "after a King")
-SAMPLES, SHUFFLES, KING = 96, 32, 13
-SHARES = {"all": 0.04, "after a King": 0.5}  # of such turns: about one a game
-EDGES = np.array([0.2, 0.4, 0.6, 0.8])
+SEED = 990_032  # used for nothing else
+KEPT = DOCS.parent / "runs" / "search_calibration"
+LEVELS = "easy", "medium", "hard", "expert"
+DEALS, SHUFFLES, FRESH_SAMPLES = 600, 16, 600
 
 
-def positions(bot: str, players: int, kind: str) -> Iterator[tuple[View, Records, int]]:
-    """Seat 0's view, the true state and the expert's play, at turns that are picked by lot."""
-    agents = load_agent("expert"), load_agent(bot)
-    generator = np.random.default_rng(seed := derive_seed(SEED, bot, players, kind))
-    for number in itertools.count():
-        batch = Batch(64, players, seed=derive_seed(seed, number), autoreset=False, history=True)
-        games, attacked = batch.store.games, np.zeros(len(batch), bool)
-        kept, share = [], SHARES[kind]
-        while (active := ~games["over"] & (games["lives"][:, 0] > 0)).any():
-            rows, own = batch.observe(), games["turn"] == 0
-            actions = np.where(own, *(agent.act_batch(*rows) for agent in agents))
-            fitting = active & own & (attacked | (kind == "all"))
-            for index in np.flatnonzero(fitting & (generator.random(len(batch)) < share)):
-                kept.append((batch.view(index), games[[index]], int(actions[index])))
-            attacked = (actions == KING) & (games["total"] < 99) & ~own
-            attacked &= ~batch.step(actions, active).hand_ended
-        yield from (kept[number] for number in generator.permutation(len(kept)))
+@dataclass(frozen=True)
+class Table:
+    level: str
+    players: int
+    rules: str = "standard"
+    told: bool = True
+
+    @property
+    def name(self) -> str:
+        prefix = "taiwan-" * (self.rules == "taiwan") + "stranger-" * (not self.told)
+        return f"{prefix}{self.level}-{self.players}"
+
+    def game(self, number: int) -> Game:
+        return Game(self.players, self.rules, derive_seed(SEED, self.name, number), first_player=0)
+
+    def hint(self, view: View) -> Chance:
+        level = level_of(self.level, Setup((self.level,) * (self.players - 1), view.rules))
+        others = (SeatLabel(name, level * self.told) for name in seat_names(self.players)[1:])
+        return hint_for(view, [SeatLabel(YOU), *others]).chances[0]
+
+    def player(self, level: str) -> Player:
+        return player_for(load_agent(level, rules=self.rules, num_players=self.players))
 
 
-def stated_and_true(view: View, truth: Records, action: int, bot: str, seed: int) -> list[float]:
-    position = position_in(view)
-    told, untold = playouts_from(position, bot, seed), playouts_from(position, None, seed)
-    dealt, seated = told.deal(SAMPLES + SHUFFLES)
-    streams = dealt["shuffle"].copy()
-    dealt[SAMPLES:] = truth
-    dealt["seed"] = dealt["shuffle"] = streams
-    survived = told.play([action], dealt, seated)[0]["lives"][:, 0] == view.lives[0]
-    unaided = untold.try_actions([action], SAMPLES).survived
-    return [survived[:SAMPLES].mean(), unaided.mean(), survived[SAMPLES:].mean()]
+TABLES = [
+    *(Table(level, players) for players in (2, 4) for level in LEVELS),
+    *(Table(level, players, "taiwan") for players in (6, 8) for level in LEVELS),
+    *(Table(level, players, told=False) for players in (2, 4) for level in ("easy", "expert")),
+]
 
 
-def plot(results: dict[tuple[str, int, str], np.ndarray]) -> None:
-    figure = Figure((8, 7.5), layout="constrained")
-    panels = figure.subplots(2, 2, sharex=True, sharey=True)
-    for (row, kind), (column, told) in itertools.product(
-        enumerate(KINDS), enumerate(("told", "not told"))
-    ):
-        axes = panels[row, column]
-        axes.plot([0, 100], [0, 100], color="0.7", linewidth=1)
-        for (bot, players, own_kind), rows in results.items():
-            bins = np.digitize(rows[:, column], EDGES)
-            groups = [100 * rows[bins == each] for each in range(5) if (bins == each).sum() >= 15]
-            if own_kind == kind and groups:
-                axes.errorbar(
-                    [group[:, column].mean() for group in groups],
-                    [group[:, 2].mean() for group in groups],
-                    [mean_and_margin(group[:, 2])[1] for group in groups],
-                    fmt="o" if players == 2 else "s",
-                    color=f"C{BOTS.index(bot)}",
-                    markerfacecolor=None if players == 2 else "white",
-                    elinewidth=0.7,
-                    label=f"{bot}, {players} players",
-                )
-        axes.set(title=f"{'All positions' if kind == 'all' else 'After a King attack'}, {told}")
-    figure.supxlabel("stated chance of surviving the hand (%)")
-    figure.supylabel("survived (%), with 95% intervals")
-    panels[0, 0].legend(fontsize="small")
-    figure.savefig(DOCS / "images" / "calibration.png", dpi=100)
+def finish(table: Table, batch: Batch, actions: np.ndarray) -> np.ndarray:
+    """[2, games]: whether `expert` wins in seat 0 after these actions, and survives the hand."""
+    own, other = table.player("expert"), table.player(table.level)
+    lives, in_hand = batch.lives[:, 0], np.ones(len(batch), bool)
+    won, lost, active = ~in_hand, ~in_hand, in_hand.copy()
+    while active.any():
+        step = batch.step(actions, active)
+        won |= step.winner == 0
+        lost |= in_hand & (batch.lives[:, 0] < lives)
+        in_hand &= ~step.hand_ended
+        seats = batch.to_play
+        active = (seats >= 0) & (batch.lives[:, 0] > 0)
+        for player, theirs in (own, seats == 0), (other, seats > 0):
+            if len(games := np.flatnonzero(active & theirs)):
+                actions[games] = player.actions(batch.store, games)
+    return np.array([won, ~lost])
+
+
+def gain(table: Table, view: View, action: int, usual: int, seed: int) -> float:
+    if action == usual:
+        return 0.0
+    trials = Trials(playouts_from(position_in(view), table.level, seed, 10 * LATER_WORK))
+    trials.add([action, usual], FRESH_SAMPLES)
+    return trials.lead(action, usual)[0]
+
+
+def play(table: Table, number: int) -> dict[str, Any]:
+    game, seed = table.game(number), derive_seed(SEED, table.name, number, "real")
+    own, other = (table.player(level).take_seat(seed) for level in ("expert", table.level))
+    first, hints, states, gains = game.view(0), [], [], []
+    while game.to_play is not None and game.lives[0]:
+        view = game.view(game.to_play)
+        if view.seat:
+            game.play(other(view))
+            continue
+        hints.append(table.hint(view))
+        states.append(game.store.games.copy())
+        action = hints[-1].choice.action
+        gains.append(gain(table, view, action, own(view), derive_seed(seed, view.moves)))
+        game.play(action)
+    later = sum(gains) - np.cumsum(gains)
+    actions = np.array([hint.choice.action for hint in hints])
+
+    dealt = Batch.from_view(first, DEALS, seed, autoreset=False)
+    real_at_first = finish(table, dealt, np.full(DEALS, actions[0]))[0].mean() + later[0]
+    batch = Batch(len(hints) * SHUFFLES, table.players, table.rules, seed, autoreset=False)
+    games, streams = batch.store.games, batch.seeds
+    games[:] = np.concatenate(states, dtype=games.dtype).repeat(SHUFFLES)
+    games["seed"], games["logged"] = streams, 0
+    games["shuffle"] = np.random.default_rng(seed).integers(2**63, size=len(games))
+    won, survived = finish(table, batch, actions.repeat(SHUFFLES)).sum(axis=1) / SHUFFLES
+    return {
+        "stated": hints[0].win,
+        "real": real_at_first,
+        "hints": len(hints),
+        "win_excess": sum(hint.win for hint in hints) - won - later.sum(),
+        "survival_excess": sum(hint.survival for hint in hints) - survived,
+        "gain": sum(gains),
+        "won": game.winner == 0,
+    }
+
+
+def points(sums: np.ndarray, counts: np.ndarray) -> str:
+    """A mean over hints, with a 95% interval in which each game is one trial."""
+    mean = sums.sum() / counts.sum()
+    margin = mean_and_margin(list((sums - mean * counts) / counts.mean()))[1]
+    return f"{100 * mean:+.1f} ± {100 * margin:.1f}"
+
+
+def measure(table: Table, count: int) -> None:
+    path = KEPT / f"{table.name}.json"
+    games = json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
+    if games and games[0]["stated"] != table.hint(table.game(0).view(0)).win:
+        games = []
+    while len(games) < count:
+        games.append(play(table, len(games)))
+        write_atomically(path, json.dumps(games))
+        print(f"{table.name}: {len(games)} of {count} games", end="\r", flush=True)
+    found = {name: np.array([game[name] for game in games]) for name in games[0]}
+    cells = [
+        f"`{table.name}`",
+        str(len(games)),
+        *(f"{found[name].mean():.1%}" for name in ("stated", "real")),
+        points(found["stated"] - found["real"], np.ones(len(games))),
+        *(points(found[name], found["hints"]) for name in ("win_excess", "survival_excess")),
+    ]
+    write_row("reading-hands.md", "calibration", HEAD, (f"`{t.name}`" for t in TABLES), cells)
 
 
 def main() -> None:
+    tables = {table.name: table for table in TABLES}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--positions", type=int, default=1200, help="for each row")
-    count, results = parser.parse_args().positions, {}
-    names = {
-        key: "`{}`, {} players, {}".format(*key) for key in itertools.product(BOTS, SIZES, KINDS)
-    }
-    for key, name in names.items():
-        drawn = enumerate(itertools.islice(positions(*key), count))
-        rows = results[key] = np.array([stated_and_true(*each, key[0], n) for n, each in drawn])
-        errors = (mean_and_margin(100 * (rows[:, column] - rows[:, 2])) for column in (0, 1))
-        cells = [f"{error:+.1f} ± {margin:.1f}" for error, margin in errors]
-        cells = [name, f"{count:,}", f"{rows[:, 2].mean():.1%}", *cells]
-        write_row("reading-hands.md", "calibration", HEAD, names.values(), cells)
-    plot(results)
+    parser.add_argument("tables", nargs="*", help=f"by default all: {', '.join(tables)}")
+    parser.add_argument("--games", type=int, default=40, help="at each table, in all")
+    args = parser.parse_args()
+    if unknown := set(args.tables) - set(tables):
+        parser.error(f"there is no table {min(unknown)}. Choose from: {', '.join(tables)}")
+    KEPT.mkdir(parents=True, exist_ok=True)
+    for name in args.tables or tables:
+        measure(tables[name], max(args.games, 2))
 
 
 if __name__ == "__main__":

@@ -88,8 +88,8 @@ def playouts(effort: Effort) -> Job:
 
     def work() -> int:
         position = next(positions)
-        tried = playouts_from(position, None, next(seeds))
+        tried = playouts_from(position, None, next(seeds), later_work=None)
         tried.try_actions(position.legal_actions, 1000)
-        return tried.moves
+        return tried.lineup.moves
 
     return Job(work)

@@ -1,6 +1,8 @@
 """What the seats are called."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from ninetynine_agents.search.models import Suspects
 
 YOU = "You"
 COMPASS = ("South", "Southwest", "West", "Northwest", "North", "Northeast", "East", "Southeast")
@@ -12,6 +14,8 @@ _POINTS = {2: "04", 3: "026", 4: "0246", 5: "02356", 6: "023456", 7: "0123567", 
 class SeatLabel:
     name: str
     level: str = ""
+    # For the hint, where the level does not name a built-in. A saved game has only the names.
+    plays_like: Suspects | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.name} ({self.level})" if self.level else self.name

@@ -27,5 +27,5 @@ class Search:
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
         self._seed = derive_seed(self._seed)
-        playouts = playouts_from(position_in(view), None, self._seed)
+        playouts = playouts_from(position_in(view), None, self._seed, later_work=None)
         return race(Trials(playouts), playouts.usual_action(), TO_PLAY)

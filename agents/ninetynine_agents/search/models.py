@@ -1,7 +1,7 @@
 """Agents as the search imagines them: asked about any number of positions that never happened."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels.guessing import planned_chances
-from ninetynine_agents.kernels.playouts import MAX_PLAYOUT
+from ninetynine_agents.kernels.playouts import AWAITED, LOG_ROOM, NEVER, play_on
 from ninetynine_agents.search.position import Position, tables_of
-from ninetynine_env.engine.heuristics import AT_RANDOM, BY_COIN
-from ninetynine_env.engine.log import ENTRIES_A_MOVE, ENTRY
+from ninetynine_env.engine.heuristics import AT_RANDOM, BY_COIN, PLAN
+from ninetynine_env.engine.log import ENTRY
 from ninetynine_env.engine.randomness import LUCK_RANGE
-from ninetynine_env.engine.state import Records
+from ninetynine_env.engine.state import NOBODY, Indices, Records, Seats
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.store import Store
@@ -35,12 +35,15 @@ STRANGERS_SLIP, KNOWN_SLIP = 0.02, 1e-5
 # Work is counted, never timed, so that a seed gives one result. A unit is about a microsecond of a
 # slow core.
 _WORK_BY_VERSION, _WORK_OF_A_VIEW = (2.6, 9.0), 60.0
+_WORK_A_MOVE, _WORK_A_GAME, _WORK_AN_ASKING = 0.15, 1.0, 80.0
 _ASKINGS = 8  # of an agent that may play by chance
 # Luck spread evenly, with each side of the coin in its lowest bit.
 _EVEN_LUCK = (np.arange(1, 24, 2) * (LUCK_RANGE // 48) * 2).repeat(2) + np.tile([0, 1], 12)
 
 
 class Model:
+    """Two are equal if they have the same plan or weights, so what one has shown can be kept."""
+
     def __init__(self, agent: Any, setups: Setups) -> None:
         player = player_for(agent)
         player.check(setups)
@@ -51,6 +54,14 @@ class Model:
         policy = getattr(agent, "policy", None) if player.is_pure else None
         self.digest: str | None = getattr(policy, "digest", None)
         self.askings = 1 if self.plan is not None or (policy and not policy.sampled) else _ASKINGS
+        content = self.digest if self.plan is None else self.plan.tobytes()
+        self._key = (type(agent), self._rules, content) if content else object()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
 
     def player(self, seed: int) -> Player:
         """For one store. An agent with a memory starts afresh, and the caller's is left alone."""
@@ -70,6 +81,63 @@ class Model:
         tables = tables_of(self._rules)
         planned_chances(store.games[:hands], tables, self.plan, action, words, chances)
         return chances
+
+
+class Lineup:
+    """Models that play hands out. It counts their `moves`, and the `work` that those cost."""
+
+    def __init__(self, rules: Rules, models: Iterable[Model]) -> None:
+        self.models, self._rules = list(dict.fromkeys(models)), rules
+        self.moves, self.work = 0, 0.0
+        self.work_of_moves = 0.0  # the part that grows with the number of games
+        self._has_plan = np.array([model.plan is not None for model in self.models])
+        self._plans = np.zeros(len(self.models), PLAN)
+        for number, model in enumerate(self.models):
+            if model.plan is not None:
+                self._plans[number] = model.plan[0]
+
+    def play(
+        self,
+        store: Store,
+        seated: Seats,
+        actions: Indices,
+        next_seed: Callable[[], int],
+        horizon: int = NEVER,
+        watched: int = NOBODY,
+    ) -> Seats:
+        """Play `actions`, and then every game's hand out, as `play_on` does. Gives its `seats`."""
+        seats, rules = np.full((3, len(store)), NOBODY, np.int8), self._rules
+        start, tables = int(store.games["moves"][0]), tables_of(rules)
+        if int(tables["deck_size"][0]) - int(tables["num_escapes"][0]) < rules.hand_size:
+            horizon = 1  # every hand holds an escape, so nobody will ever be stuck
+        settings = self._plans, self._has_plan, seated, start + 1, horizon, watched
+
+        def go_on(games: Indices, chosen: Indices) -> None:
+            while (
+                store.has_history and store.logs.shape[1] < store.games["logged"].max() + LOG_ROOM
+            ):
+                store.lengthen_logs()
+            play_on(store.games, tables, store.logs, *settings, games, chosen, seats)
+
+        go_on(store.all, actions)
+        asked = {
+            number: model.player(next_seed() if model.plan is None else 0)
+            for number, model in enumerate(self.models)
+            if model.plan is None or store.has_history
+        }
+        while seats[AWAITED].max() != NOBODY:
+            for number, player in asked.items():
+                if len(games := np.flatnonzero(seats[AWAITED] == number)):
+                    go_on(games, player.actions(store, games))
+                    work = len(games) * self.models[number].work
+                    self.work += _WORK_AN_ASKING + work
+                    self.work_of_moves += work
+        moves = int(store.games["moves"].sum()) - start * len(store)
+        work = moves * _WORK_A_MOVE + len(store) * _WORK_A_GAME
+        self.moves += moves
+        self.work += work
+        self.work_of_moves += work
+        return seats
 
 
 @dataclass(frozen=True)
@@ -126,11 +194,9 @@ def store_for(setups: Setups, count: int, models: Sequence[Model]) -> Store:
 
 
 def give_history(store: Store, logged: bytes) -> None:
-    """The same for every game, with room to play the hand out."""
+    """The same for every game."""
     if store.has_history:
-        while (
-            store.logs.shape[1] < len(logged) // ENTRY.itemsize + MAX_PLAYOUT + 3 * ENTRIES_A_MOVE
-        ):
+        while store.logs.shape[1] < len(logged) // ENTRY.itemsize + LOG_ROOM:
             store.lengthen_logs()
         write_log(store, logged)
         store.games["serial"] = 1

@@ -19,6 +19,8 @@ from ninetynine_env.seeds import checked_seed
 
 DEFAULT_SAMPLES = 1_000
 MAX_SAMPLES = 1_000_000
+LATER_WORK = 150_000  # for the table's sample hands
+_MOST_LATER_WORK = 20 * LATER_WORK
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +36,8 @@ class PlayOdds:
         error: The error of `survival`.
         gap: The gap in `survival`. It is negative if this play survives more often, yet wins less.
         gap_error: The error of `gap`.
-        win: The chance of winning the game, if later hands are even contests.
-        win_error: The error of `win`.
+        win: The chance of winning the game, against these opponents and within `max_moves`.
+        win_error: The error of `win`, which includes that of valuing the later hands.
         win_gap: The gap in `win`.
         win_gap_error: The error of `win_gap`.
         next_stuck: The chance that this play leaves the next player stuck.
@@ -63,23 +65,29 @@ def play_odds(
     """Each legal play's odds, from the view alone, ranked by the chance of winning the game.
 
     The hidden cards are guessed `samples` times, to fit how the others have played, and every play
-    is played out from each guess, with `expert` taking your later turns. `opponents` are the agents
-    in the other seats, clockwise, or one for all. For None, the style is read from the play.
+    is played out from each guess, with `expert` taking your later turns in this hand. Later hands
+    are valued for a player who follows the hint, against these opponents.
+
+    `opponents` are the agents in the other seats, clockwise, or one for all. For None, the style is
+    read from the play.
     """
     check_turn("the search", view)
     samples, position = checked_samples(samples), position_in(view)
-    trials = Trials(playouts_from(position, opponents, checked_seed(seed)))
+    later_work = min(LATER_WORK * max(samples // DEFAULT_SAMPLES, 1), _MOST_LATER_WORK)
+    trials = Trials(playouts_from(position, opponents, checked_seed(seed), later_work))
     trials.add(position.legal_actions, samples)
-    return trials.odds(max(position.legal_actions, key=lambda action: trials.wins[action].mean()))
+    return trials.odds(max(position.legal_actions, key=trials.means))
 
 
 def checked_samples(samples: object) -> int:
     return whole_number("samples", samples, 2, MAX_SAMPLES)
 
 
-def playouts_from(position: Position, opponents: Opponents, seed: int) -> PlayOuts:
+def playouts_from(
+    position: Position, opponents: Opponents, seed: int, later_work: float | None = LATER_WORK
+) -> PlayOuts:
     own = built_in(EXPERT, position.rules, len(position.lives))
-    return PlayOuts(position, own, suspects_by_seat(position, opponents), seed)
+    return PlayOuts(position, own, suspects_by_seat(position, opponents), seed, later_work)
 
 
 class Trials:
@@ -104,14 +112,17 @@ class Trials:
             if len(stuck):
                 self.stuck_seats[action] = int(stuck[0])
 
+    def means(self, action: int) -> tuple[float, float]:
+        """Its chances of winning and of surviving."""
+        return float(self.wins[action].mean()), float(self._survived[action].mean())
+
     def lead(self, action: int, other: int) -> tuple[float, float]:
         """How much more often one wins than the other, and the standard error of that."""
         return _paired(self.wins[action], self.wins[other])
 
     def odds(self, first: int) -> tuple[PlayOdds, ...]:
         """Every play is measured from `first`, on the guesses that both met."""
-        survival, win = float(self._survived[first].mean()), float(self.wins[first].mean())
-        plays = []
+        (win, survival), later, plays = self.means(first), self.playouts.later, []
         for action, wins in self.wins.items():
             gap, gap_error = _paired(self._survived[first], self._survived[action])
             win_gap, win_gap_error = self.lead(first, action)
@@ -123,13 +134,15 @@ class Trials:
                     gap=gap,
                     gap_error=gap_error,
                     win=min(max(win - win_gap, 0.0), 1.0),
-                    win_error=_mean_and_error(wins)[1],
+                    win_error=math.hypot(
+                        _mean_and_error(wins)[1], later.error(win - win_gap) if later else 0
+                    ),
                     win_gap=win_gap,
                     win_gap_error=win_gap_error,
                     next_stuck=self._stuck[action] / len(wins),
                 )
             )
-        return tuple(sorted(plays, key=lambda play: (play.action != first, play.win_gap)))
+        return tuple(sorted(plays, key=lambda play: (play.action != first, play.win_gap, play.gap)))
 
 
 def _paired(values: NDArray[Any], others: NDArray[Any]) -> tuple[float, float]:

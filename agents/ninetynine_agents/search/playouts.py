@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import guessing
-from ninetynine_agents.kernels.playouts import MAX_PLAYOUT, play_on
-from ninetynine_agents.search.models import Model, Suspects, give_history, store_for
+from ninetynine_agents.kernels.playouts import NEVER, STUCK_AT_ONCE
+from ninetynine_agents.search.even_hands import chances_among_equals
+from ninetynine_agents.search.later_hands import LaterHands
+from ninetynine_agents.search.models import Lineup, Model, Suspects, give_history, store_for
 from ninetynine_agents.search.position import Position, tables_of
-from ninetynine_agents.search.reading import Reading, read_hands, work_of_reading
+from ninetynine_agents.search.reading import Reading, read_hands, styles_of, work_of_reading
 from ninetynine_agents.search.typical import typical_hands
-from ninetynine_agents.search.winning import chances_of_winning
-from ninetynine_env.engine.heuristics import PLAN
 from ninetynine_env.engine.randomness import steps_up_to
 from ninetynine_env.engine.state import (
     MAX_KINDS,
@@ -21,7 +21,6 @@ from ninetynine_env.engine.state import (
     NO_CARD,
     NOBODY,
     STATE,
-    Indices,
     Records,
     Seats,
 )
@@ -30,7 +29,7 @@ from ninetynine_env.seeds import derive_seed
 
 _GAMES_AT_ONCE = 8_192
 _SWEEPS = 3  # over the seats between two guesses, where their cards may clash
-_WORK_A_MOVE, _WORK_A_GAME, _WORK_AN_ASKING = 0.15, 1.0, 80.0
+_ROUGH_HORIZON = 300  # moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +44,24 @@ class Outcomes:
 class PlayOuts:
     """Play-outs from one position, in which `own` plays the searcher's later turns.
 
-    `work` counts what they have cost so far, and `moves` how many they have made.
+    `later_work` goes on the table's sample hands, which say what the end of this hand is worth.
+    With None the play-outs are rough: later hands are taken as even, and so is this one after 300
+    more moves. That is quicker, and will do for choosing a play, but not for stating a chance.
     """
 
     def __init__(
-        self, position: Position, own: Model, suspects: Mapping[int, Suspects], seed: int
+        self,
+        position: Position,
+        own: Model,
+        suspects: Mapping[int, Suspects],
+        seed: int,
+        later_work: float | None = None,
     ) -> None:
         self.position, self._seed = position, seed
-        self.work, self.moves = work_of_reading(position, suspects), 0
         seated = (suspects[seat].models for seat in position.others_in_hand)
-        self._models = list(dict.fromkeys([own, *(model for each in seated for model in each)]))
-        self.most_work_a_game = MAX_PLAYOUT * max(model.work for model in self._models)
-        self._has_plan = np.array([model.plan is not None for model in self._models])
-        self._plans = np.zeros(len(self._models), PLAN)
-        for number, model in enumerate(self._models):
-            if model.plan is not None:
-                self._plans[number] = model.plan[0]
+        self.lineup = Lineup(position.rules, [own, *(model for each in seated for model in each)])
+        self.lineup.work, self._models = work_of_reading(position, suspects), self.lineup.models
+        self.most_work_a_game = _ROUGH_HORIZON * max(model.work for model in self._models)
         self.readings = (
             typical_hands(position, suspects)
             if position.turns is None
@@ -74,6 +75,12 @@ class PlayOuts:
         ]
         self._guesses = np.concatenate(by_seat, dtype=guessing.GUESS)
         self._starts = np.cumsum([0, *map(len, by_seat)])
+        self.later: LaterHands | None = None
+        if later_work is not None:
+            styles = {seat: self._styles(seat, each) for seat, each in suspects.items()}
+            self.later = LaterHands(position, own, suspects, styles, later_work)
+            # Counted even if the sample hands are at hand, so that a position has one result.
+            self.lineup.work += later_work * self.later.may_come
 
     def usual_action(self) -> int:
         """What the searcher's own model would play here."""
@@ -99,43 +106,43 @@ class PlayOuts:
         return games, seated
 
     def try_actions(self, actions: Sequence[int], samples: int) -> Outcomes:
-        position, parts = self.position, []
-        at_once = max(_GAMES_AT_ONCE // len(actions), 1)
+        parts, at_once = [], max(_GAMES_AT_ONCE // len(actions), 1)
         for done in range(0, samples, at_once):
-            games, stuck = self.play(actions, *self.deal(min(at_once, samples - done)))
-            lives, plays_on = games["lives"].copy(), position.rules.when_stuck == "play_on"
-            survived = 1.0 * (lives[:, position.seat] == position.lives[position.seat])
-            if plays_on:  # only one will survive a hand that was cut short
-                survived /= np.where(games["legal"] > 0, np.bitwise_count(games["playing"]), 1)
-            columns = survived, chances_of_winning(lives, position.seat, plays_on), stuck
+            columns = self._outcomes(actions, *self.deal(min(at_once, samples - done)))
             parts.append([column.reshape(len(actions), -1) for column in columns])
         return Outcomes(*(np.hstack(columns) for columns in zip(*parts, strict=True)))
 
-    def play(self, actions: Sequence[int], dealt: Records, seated: Seats) -> tuple[Records, Seats]:
+    def play(
+        self,
+        actions: Sequence[int],
+        dealt: Records,
+        seated: Seats,
+        horizon: int = NEVER,
+        watched: int = NOBODY,
+    ) -> tuple[Records, Seats]:
         """Every dealt game after each action in turn, at its hand's end; and `Outcomes.stuck`."""
         store, seated = self._store_of(dealt, len(actions)), np.tile(seated, (len(actions), 1))
-        awaited, stuck = np.full((2, len(store)), NOBODY, np.int8)
-        start, tables = int(self.position.state["moves"][0]), tables_of(self.position.rules)
-        records = store.games, tables, store.logs, self._plans, self._has_plan, seated
+        first = np.repeat(actions, len(dealt))
+        seats = self.lineup.play(store, seated, first, self._next_seed, horizon, watched)
+        return store.games, seats[STUCK_AT_ONCE]
 
-        def go_on(games: Indices, chosen: Indices) -> None:
-            play_on(*records, start + 1, games, chosen, awaited, stuck)
+    def _outcomes(
+        self, actions: Sequence[int], dealt: Records, seated: Seats
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], Seats]:
+        position, seat = self.position, self.position.seat
+        limits = (NEVER, seat) if self.later else (_ROUGH_HORIZON, NOBODY)
+        games, stuck = self.play(actions, dealt, seated, *limits)
+        survived = 1.0 * (games["lives"][:, seat] == position.lives[seat])
+        if self.later:
+            return survived, self.later.chances(games), stuck
+        plays_on = position.rules.when_stuck == "play_on"
+        return survived, chances_among_equals(games["lives"].copy(), seat, plays_on), stuck
 
-        go_on(store.all, np.repeat(actions, len(dealt)))
-        asked = {
-            number: model.player(self._next_seed())
-            for number, model in enumerate(self._models)
-            if model.plan is None
-        }
-        while awaited.max() != NOBODY:
-            for number, player in asked.items():
-                if len(games := np.flatnonzero(awaited == number)):
-                    go_on(games, player.actions(store, games))
-                    self.work += _WORK_AN_ASKING + len(games) * self._models[number].work
-        moves = int(store.games["moves"].sum()) - start * len(store)
-        self.moves += moves
-        self.work += moves * _WORK_A_MOVE + len(store) * _WORK_A_GAME
-        return store.games, stuck
+    def _styles(self, seat: int, suspects: Suspects) -> NDArray[np.float64]:
+        if seat not in self.readings:
+            return styles_of(self.position, seat, suspects)
+        weights = self.readings[seat].weights
+        return np.asarray(weights.sum(axis=0) / weights.sum())
 
     def _store_of(self, dealt: Records, copies: int) -> Store:
         store = store_for(self.position.setups, len(dealt) * copies, self._models)

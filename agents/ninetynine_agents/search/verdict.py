@@ -1,7 +1,6 @@
 """The one verdict on a position that hints, reviews and `advise` all give, and its reasons."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,9 @@ from ninetynine_env.rules.rules import Rules
 
 SEED = 0  # so a position has one verdict, in which the deal's own seed has no say
 Z_95 = 1.96
-TO_ADVISE = Effort(work=400_000, doubt=3.0, least=1_000, most=100_000)
+# Few plays beat the expert's by two points, so a lead with a larger error than that is mostly luck.
+TO_ADVISE = Effort(work=380_000, doubt=3.0, least=1_000, most=100_000, caution=50)
+_USUAL_GAP = 0.03  # between two plays that a few samples cannot tell apart
 _OFTEN_STUCK = 0.05
 _WORTH_SAYING = 0.005
 
@@ -77,11 +78,22 @@ def verdict_on(
     trials = Trials(playouts)
     best = race(trials, playouts.usual_action(), effort or TO_ADVISE)
     first, *rest = trials.odds(best)
-    tie = functools.partial(
-        dataclasses.replace, survival=first.survival, gap=0.0, win=first.win, win_gap=0.0
-    )
-    rest = [tie(play) if play.win_gap < 0 else play for play in rest]
+    rest = sorted((_beside(first, play) for play in rest), key=lambda play: play.win_gap)
     return Verdict(position, (first, *rest), len(trials.wins[best]), trials.stuck_seats)
+
+
+def _beside(best: PlayOdds, play: PlayOdds) -> PlayOdds:
+    """A play that seems to lead the best ties with it, and a gap shrinks as far as it is noise."""
+    gap, win_gap = _shrunk(play.gap, play.gap_error), _shrunk(play.win_gap, play.win_gap_error)
+    if win_gap < 0:
+        gap = win_gap = 0.0
+    survival, win = min(max(best.survival - gap, 0.0), 1.0), max(best.win - win_gap, 0.0)
+    return dataclasses.replace(play, survival=survival, gap=gap, win=win, win_gap=win_gap)
+
+
+def _shrunk(gap: float, error: float) -> float:
+    real = _USUAL_GAP**2 + max(gap**2 - (Z_95 * error) ** 2, 0)
+    return gap * real / (real + error**2)
 
 
 def is_close(play: PlayOdds) -> bool:

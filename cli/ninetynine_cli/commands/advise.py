@@ -20,7 +20,7 @@ from ninetynine_env.seeds import checked_seed
 
 # Strangers are also tried as each of these, to show how much rests on who they are.
 _SUPPOSED = ("easy", "medium", "expert")
-_QUICKLY = dataclasses.replace(TO_ADVISE, work=TO_ADVISE.work / 2)
+_QUICKLY = dataclasses.replace(TO_ADVISE, work=TO_ADVISE.work * 0.6)
 
 
 def advise(
@@ -124,10 +124,12 @@ def _doubts(verdict: Verdict, knows_opponents: bool, knows_lives: bool, seed: in
         lines.append("The figures hold only as far as the others really play like --opponent.")
     else:
         name = position.rules.action_name(best.action)
-        chances = [
-            f"{verdict_on(position, level, seed, _QUICKLY).odds_of(best.action).survival:.0%} "
-            f"against {level}"
+        odds = {
+            level: verdict_on(position, level, seed, _QUICKLY).odds_of(best.action)
             for level in _SUPPOSED
-        ]
-        lines.append(f"Much depends on the others' style: {name} survives {', '.join(chances)}.")
+        }
+        survives = ", ".join(f"{own.survival:.0%} against {level}" for level, own in odds.items())
+        wins = ", ".join(f"{own.win:.0%} against {level}" for level, own in odds.items())
+        lines.append(f"Much depends on the others' style: {name} survives {survives}.")
+        lines.append(f"It wins the game {wins}.")
     return [*lines, f"From {verdict.samples:,} guesses at the hidden cards."]

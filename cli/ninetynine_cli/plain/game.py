@@ -83,11 +83,11 @@ class PlainGame:
             question = f"What next? {listed(answers, 'or')}" + " who wins" * controller.can_watch_on
             answer = self._asker.pick(question, answers)
             if answer == "review":
-                say_costly_plays(Review(controller.replay()))
+                say_costly_plays(controller.review())
             elif answer == "watch":
                 self._watch_on()
             elif answer == "try":
-                if again := self._retry(Review(controller.replay())):
+                if again := self._retry(controller.review()):
                     return again
             elif answer == "rematch":
                 if again := self._deal(controller.setup):

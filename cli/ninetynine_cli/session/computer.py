@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
 from ninetynine_agents.loading import load_agent
+from ninetynine_agents.search.models import suspect
 from ninetynine_cli.game_setup import Setup, label_of
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.setups import Setups
@@ -43,6 +44,9 @@ class Computer:
         self._player = player_for(agent, self.level)
         self._player.check(Setups(rules, setup.num_players, None))
         self._seed, self._built_in = seed, source in (*LEVELS, *BOTS)
+        # One that is asked view by view may be slow, or cost money, so the hint leaves it alone.
+        is_asked = not (self._built_in or self._player.needs_views)
+        self.plays_like = suspect(agent, rules, setup.num_players) if is_asked else None
         self._act: Act | None = None
         self._missed: list[View] = []
 

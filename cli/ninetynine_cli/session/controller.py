@@ -9,6 +9,7 @@ from ninetynine_cli.seats import YOU, SeatLabel, seat_names
 from ninetynine_cli.session.computer import Computer, Decision
 from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
+from ninetynine_cli.session.review import Review
 from ninetynine_cli.storage.saves import SaveSlot
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.choices import Choice
@@ -56,7 +57,9 @@ class Controller:
             for seat, source in enumerate(setup.computers, start=0 if setup.watch else 1)
         }
         seats = tuple(
-            SeatLabel(YOU) if seat == self.human else SeatLabel(name, self._computers[seat].level)
+            SeatLabel(name, bot.level, bot.plays_like)
+            if (bot := self._computers.get(seat))
+            else SeatLabel(YOU)
             for seat, name in enumerate(seat_names(setup.num_players))
         )
         self._moment = replace(start.moment, seats=seats) if start else Moment.dealt(game, seats)
@@ -102,6 +105,9 @@ class Controller:
 
     def replay(self) -> Replay:
         return self._game.replay([str(seat) for seat in self._moment.seats])
+
+    def review(self) -> Review:
+        return Review(self.replay(), seats=self._moment.seats)
 
     def warm_up(self) -> None:
         """Play a card in a copy of the game, so that a real play need not wait for the compiler."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.search.position import position_in
@@ -47,11 +48,12 @@ def hint_from(
 
 
 def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
-    """A seat labelled as a built-in is taken at its word, and any other is read from its play."""
+    """A seat labelled as a built-in is taken at its word, and a stranger is read from its play."""
     position, others = position_in(view), [*seats[view.seat + 1 :], *seats[: view.seat]]
+    opponents: list[Any] = [seat.plays_like or built_in_at(seat) for seat in others]
     try:
-        return verdict_on(position, [built_in_at(seat) for seat in others])
-    except NinetyNineError:  # a saved game may name a bot that could not have played it
+        return verdict_on(position, opponents)
+    except NinetyNineError:  # an agent may fail, or a saved game name one that cannot have played
         return verdict_on(position)
 
 

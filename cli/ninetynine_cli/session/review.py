@@ -50,10 +50,15 @@ class CostlyPlay:
 
 
 class Review:
-    """`seat` is the one whose plays are judged: by default yours, or else seat 0."""
+    """`seat` is the one whose plays are judged: by default yours, or else seat 0.
 
-    def __init__(self, replay: Replay, seat: int | None = None) -> None:
-        self.replay, self.seats = replay, _seats(replay.names)
+    `seats` are those of the table where the game was just played, which know more than their names.
+    """
+
+    def __init__(
+        self, replay: Replay, seat: int | None = None, seats: tuple[SeatLabel, ...] = ()
+    ) -> None:
+        self.replay, self.seats = replay, seats or _seats(replay.names)
         human = self.seats.index(SeatLabel(YOU)) if SeatLabel(YOU) in self.seats else None
         last = len(self.seats) - 1
         self.seat = (human or 0) if seat is None else whole_number("--seat", seat, 0, last)

@@ -15,7 +15,6 @@ from textual.widgets import Button, Footer, Select
 from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.session.review import Review
 from ninetynine_cli.storage.preferences import remember
 from ninetynine_cli.storage.saves import SavedGame, saved_games
 from ninetynine_cli.tui.background import in_background
@@ -138,7 +137,7 @@ class PlayScreen(Screen[None]):
 
     @work(exclusive=True, group="review")
     async def action_review(self) -> None:
-        review = await in_background(partial(Review, self.controller.replay()))
+        review = await in_background(self.controller.review)
         if self.is_active:
             self.app.push_screen(ReviewScreen(review, self._try_again, self.controller.setup))
 

@@ -7,13 +7,11 @@ import pytest
 
 from ninetynine_agents import load_agent, match, play_odds
 from ninetynine_agents.bots import search as search_module
-from ninetynine_agents.kernels.playouts import MAX_PLAYOUT
-from ninetynine_agents.search.odds import playouts_from
+from ninetynine_agents.search.even_hands import chances_among_equals
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.racing import Effort
 from ninetynine_agents.search.verdict import verdict_on
-from ninetynine_agents.search.winning import chances_of_winning
-from ninetynine_env import Batch, Game, NinetyNineError, Option, Rules
+from ninetynine_env import Batch, Game, NinetyNineError, Rules
 from support.decks import stacked_game
 
 
@@ -52,7 +50,7 @@ def test_odds_match_a_position_worked_by_hand():
 def test_lives_are_worth_what_even_hands_make_of_them(lives, plays_on, chance):
     rows = np.array([[*lives, *[0] * (8 - len(lives))]], np.uint8)
     error = 0.02 if plays_on else 1e-5
-    assert chances_of_winning(rows, 0, plays_on)[0] == pytest.approx(chance, abs=error)
+    assert chances_among_equals(rows, 0, plays_on)[0] == pytest.approx(chance, abs=error)
 
 
 def test_any_kind_of_agent_can_be_the_opponent():
@@ -61,12 +59,14 @@ def test_any_kind_of_agent_can_be_the_opponent():
             return tactician.act_batch(observations, masks)
 
     def of_the_view(view):
-        assert view.history == () or view.history[0].card.rank == "K"
+        openings.append(view.history[0].card.rank if view.history else None)
         return tactician.act(view)
 
-    tactician = load_agent("tactician")
+    tactician, openings = load_agent("tactician"), []
     odds = [play_odds(attacked(), 60, 1, opponents=[each]) for each in (Batched(), of_the_view)]
-    assert odds[0] == odds[1]
+    assert set(openings[:100]) <= {None, "K"}
+    assert [play.survival for play in odds[0]] == [play.survival for play in odds[1]]
+    assert odds[0][0].win == pytest.approx(odds[1][0].win, abs=0.06)
     planned = play_odds(attacked(), 4000, 1, opponents="tactician")
     assert odds[0][0].survival == pytest.approx(planned[0].survival, abs=3 * odds[0][0].error)
 
@@ -96,17 +96,6 @@ def test_odds_come_best_first_with_their_gaps():
     assert [play.gap for play in odds] == sorted(play.gap for play in odds)
     assert [play.survival + play.gap for play in odds] == pytest.approx([odds[0].survival] * 4)
     assert odds[0].gap_error == 0 < odds[-1].gap_error
-
-
-def test_a_hand_that_never_ends_is_cut_short_through_its_reshuffles():
-    game = Game(rules=Rules(options=((Option(),),) * 13), seed=1)
-    for _ in range(60):
-        game.play(game.legal_actions[0])
-    position = position_in(game.view(game.to_play))
-    playouts = playouts_from(position, "counter", 1)
-    survived = playouts.try_actions(position.legal_actions, 4).survived
-    assert survived.all()
-    assert playouts.moves == survived.size * MAX_PLAYOUT
 
 
 @pytest.mark.parametrize(("rules", "players"), [("nines-high", 2), ("jokers,play-on", 5)])
@@ -163,9 +152,3 @@ def test_bad_arguments_are_refused():
     for opponents in [], ["easy", "easy"], "nobody", 7:
         with pytest.raises(NinetyNineError):
             play_odds(view, opponents=opponents)
-
-
-def test_only_one_survives_a_hand_that_plays_on_even_if_it_is_cut_short():
-    rules = Rules(options=((Option(),),) * 13, when_stuck="play_on")
-    view = Game(4, rules, seed=1, first_player=0).view(0)
-    assert play_odds(view, 2, 1, opponents="counter")[0].survival == 1 / 4

@@ -7,20 +7,24 @@ from functools import partialmethod
 import pytest
 
 from ninetynine_agents import PlayOdds
+from ninetynine_agents.bots.catalog import shipped_policy
+from ninetynine_agents.policies.policy import Policy
+from ninetynine_agents.policies.policy_file import save_policy
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict
 from ninetynine_cli.commands import replay as replay_command
 from ninetynine_cli.commands import sitting
+from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.seats import SeatLabel
 from ninetynine_cli.session import review as review_module
-from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.controller import Controller, Phase
 from ninetynine_cli.session.hint import hint_for, hint_from
 from ninetynine_cli.session.retrying import retry
 from ninetynine_cli.session.review import Review
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
-from ninetynine_env import Game
+from ninetynine_env import Game, Rules
 from ninetynine_env.games.choices import face, legal_choices
 from support.table import (
     SHORT,
@@ -57,6 +61,15 @@ def test_the_review_shows_what_the_engine_held_and_tells_what_the_table_told(rul
         moment = step.moment
         assert (moment.to_play, moment.total) == (game.to_play, game.total)
         assert all(moment.hands[seat] == game.hands[seat] for seat in game.view(0).in_hand)
+
+
+def test_the_hint_and_the_review_know_a_trained_policy_at_the_table(tmp_path):
+    *first, (weight, bias) = shipped_policy("champion-v1").layers
+    save_policy(Policy((*first, (-weight, -bias)), Rules()), path := tmp_path / "weak.safetensors")
+    controller = Controller(Setup((str(path),)), seed_dealing("K 7 8"))
+    hint = hint_for(controller.view(), controller.moment.seats)
+    assert hint.chances[0].win > 0.9
+    assert hint_for(controller.view(), controller.review().seats) == hint
 
 
 def test_a_wasted_escape_is_a_costly_play():

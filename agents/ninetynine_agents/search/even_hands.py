@@ -1,4 +1,4 @@
-"""What lives are worth: the chance of winning the game among players of equal skill."""
+"""What lives are worth among players of equal skill, which is how `search` weighs its plays."""
 
 import functools
 import math
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 _POINTS, _GAMES = 2_000, 4_000
 
 
-def chances_of_winning(lives: NDArray[np.uint8], seat: int, plays_on: bool) -> NDArray[np.float64]:
+def chances_among_equals(
+    lives: NDArray[np.uint8], seat: int, plays_on: bool
+) -> NDArray[np.float64]:
     """For each row of `lives`, which is [games, MAX_PLAYERS]."""
     _, firsts, which = np.unique(lives.view(np.uint64)[:, 0], True, True)
     chances = [

@@ -1,0 +1,173 @@
+"""What the end of a hand is worth: the chance of going on to win, against the players at the table.
+
+Sample hands are played once for a table, for each set of players that may be left and each leader.
+The rest of a game is then a run of those hands drawn by lot, at a thousandth of the cost.
+"""
+
+import functools
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ninetynine_agents.kernels import playouts as kernels
+from ninetynine_agents.search.models import Lineup, Model, Suspects, store_for
+from ninetynine_agents.search.position import Position, tables_of
+from ninetynine_env.engine.state import (
+    CLOCKWISE,
+    MAX_PLAYERS,
+    NO_ACTION,
+    ORDER_OF_PLAY,
+    STATE,
+    Indices,
+    Records,
+)
+from ninetynine_env.games.options import set_bits
+from ninetynine_env.games.setups import Setups
+from ninetynine_env.rules.rules import Rules
+
+Chances = NDArray[np.float64]
+
+# The sample hands have `expert` in the searcher's seat, and the hint does a little better: as if
+# this share of the hands that it lost were dealt again. benchmarks/search_calibration.py checks it.
+HINTS_EDGE = 0.04
+_FEWEST_HANDS, _HANDS_AT_ONCE = 400, 8_192
+_MORE_FOR_VIEWS = 6  # times the work, where an agent is asked game by game
+_ENDS_KEPT = 200
+_DRAWS = 120_000  # of sample hands, at most, to value one end of a hand
+
+
+class SampleHands:
+    """How hands end among `models`, which sit clockwise from the searcher in seat 0."""
+
+    def __init__(self, rules: Rules, models: tuple[Model, ...], work: float) -> None:
+        self._rules, self._setups = rules, Setups(rules, len(models), None)
+        self._lineup = Lineup(rules, models)
+        work *= _MORE_FOR_VIEWS if any(model.needs_views for model in models) else 1
+        self._seated = np.zeros(MAX_PLAYERS, np.int8)
+        self._seated[: len(models)] = [self._lineup.models.index(model) for model in models]
+        self._generator = np.random.default_rng(0)
+        self._finishes: dict[tuple[tuple[int, ...], int], Indices] = {}
+
+        # Starts at which the same models sit in the same order from the leader share their hands.
+        starts = [(seats, n) for seats in range(3, 1 << len(models), 2) for n in set_bits(seats)]
+        seats, leaders = np.array(starts).T
+        sizes = np.bitwise_count(seats)
+        orders = self._seated[ORDER_OF_PLAY[seats, CLOCKWISE, leaders]]
+        orders[np.arange(MAX_PLAYERS) >= sizes[:, None]] = -1
+        _, firsts, groups = np.unique(orders.view(np.uint64)[:, 0], True, True)
+        shares = ((1 + (sizes == len(models))) / np.bincount(sizes)[sizes]).cumsum()
+
+        def spread(count: int) -> Indices:
+            """Evenly over the sizes of table, and twice as many for the full one."""
+            return np.asarray(shares.searchsorted((np.arange(count) + 0.5) / count * shares[-1]))
+
+        pilot = np.append(firsts, spread(_FEWEST_HANDS))
+        parts = [self._played(seats[pilot], leaders[pilot])]
+        rest = spread(max(int(len(pilot) * (work / self._lineup.work_of_moves - 1)), 0))
+        for done in range(0, len(rest), _HANDS_AT_ONCE):
+            some = rest[done : done + _HANDS_AT_ONCE]
+            parts.append(self._played(seats[some], leaders[some]))
+        played = groups[np.append(pilot, rest)]
+        self._hands = np.concatenate(parts, dtype=kernels.SAMPLE_HAND)[played.argsort(stable=True)]
+        counts = np.bincount(played)
+        self._spans = np.zeros((1 << MAX_PLAYERS, MAX_PLAYERS, 2), np.int64)
+        self._spans[seats, leaders] = np.stack([counts.cumsum() - counts, counts], 1)[groups]
+
+    def chances(self, lives: tuple[int, ...], leader: int, moves_left: Indices) -> Chances:
+        """Of winning within each number of moves, from the deal of a hand."""
+        if (moves := self._finishes.get((lives, leader))) is None:
+            moves = np.empty(_DRAWS // sum(lives), np.int64)
+            records = np.zeros(1, STATE), tables_of(self._rules), self._hands, self._spans
+            kernels.moves_to_win(*records, np.array(lives), leader, HINTS_EDGE, moves)
+            moves.sort()
+            if len(self._finishes) > _ENDS_KEPT:
+                self._finishes.clear()
+            self._finishes[lives, leader] = moves
+        return moves.searchsorted(moves_left, "right") / len(moves)
+
+    def games(self, lives: tuple[int, ...]) -> float:
+        """About as many whole games from these lives would give a chance as precisely."""
+        hands = 2 * max(lives) if self._rules.when_stuck == "play_on" else sum(lives) - 1
+        return 1 / (hands / len(self._hands) + sum(lives) / _DRAWS)
+
+    def _played(self, seats: Indices, leaders: Indices) -> Records:
+        count, rules, seed = len(seats), self._rules, int(self._generator.integers(2**63))
+        lives = self._generator.integers(1, rules.lives + 1, (count, MAX_PLAYERS))
+        lives *= seats[:, None] >> np.arange(MAX_PLAYERS) & 1
+        store = store_for(self._setups, count, self._lineup.models)
+        records = store.games, tables_of(rules), store.logs, self._setups.records
+        kernels.deal_hands(*records, lives, leaders, seed)
+        seated, seeds = np.tile(self._seated, (count, 1)), itertools.count(seed)
+        stuck = self._lineup.play(store, seated, np.full(count, NO_ACTION), seeds.__next__)
+
+        games, order = store.games, ORDER_OF_PLAY[seats, CLOCKWISE, leaders]
+        lost = np.take_along_axis(games["lives"] < lives, order, 1)
+        lost &= np.arange(MAX_PLAYERS) < np.bitwise_count(seats)[:, None]
+        hands = np.empty(count, kernels.SAMPLE_HAND)
+        hands["moves"] = np.where(games["hand_ended"], games["moves"], kernels.NEVER)
+        hands["losers"] = np.packbits(lost, 1, "little")[:, 0] * games["hand_ended"]
+        hands["first_stuck"] = (order == stuck[kernels.FIRST_STUCK, :, None]).argmax(axis=1)
+        return hands
+
+
+sample_hands = functools.lru_cache(maxsize=32)(SampleHands)
+
+
+class LaterHands:
+    """The worth of a position's endings. `styles` has each other seat's chance of each model.
+
+    There is a table for each style, with every stranger in that style, and it counts as much as
+    the strangers who are still in look like it. The tables share `work`.
+    """
+
+    def __init__(
+        self,
+        position: Position,
+        own: Model,
+        suspects: Mapping[int, Suspects],
+        styles: Mapping[int, Chances],
+        work: float,
+    ) -> None:
+        self._position, players = position, len(position.lives)
+        self._seats = [(position.seat + step) % players for step in range(players)]
+        others = [suspects[seat].models for seat in self._seats[1:]]
+        doubted = [each for seat, each in styles.items() if len(each) > 1 and position.lives[seat]]
+        self._weights = np.mean(doubted, axis=0) if doubted else np.ones(1)
+        self._lineups = [
+            (own, *(models[style % len(models)] for models in others))
+            for style in range(len(self._weights))
+        ]
+        self._work, self._tables = work / len(self._lineups), list[SampleHands]()
+        plays_on = position.rules.when_stuck == "play_on"
+        self.may_come = max(position.lives) > 1 if plays_on else sum(position.lives) > 2
+
+    def chances(self, ends: Records) -> Chances:
+        """Of winning each of these games, whose hand is over or has no more to decide."""
+        position, players = self._position, len(self._seats)
+        chances: Chances = 1.0 * (ends["over"] & (ends["winner"] == position.seat))
+        going = np.flatnonzero(ends["dealing"] & (ends["lives"][:, position.seat] > 0))
+        if not len(going):
+            return chances
+        self._tables = self._tables or [
+            sample_hands(position.rules, models, self._work) for models in self._lineups
+        ]
+        lives, leaders = ends["lives"][going], ends["turn"][going]
+        moves_left = position.rules.max_moves - ends["moves"][going].astype(np.int64)
+        lost = np.packbits(lives[:, :players] < position.lives, 1)[:, 0]
+        keys = lost.astype(np.int64) * MAX_PLAYERS + leaders
+        for key in np.bincount(keys).nonzero()[0]:
+            rows = np.flatnonzero(keys == key)
+            left = (*lives[rows[0], self._seats].tolist(), *[0] * (MAX_PLAYERS - players))
+            leader = self._seats.index(leaders[rows[0]])
+            by_table = [table.chances(left, leader, moves_left[rows]) for table in self._tables]
+            chances[going[rows]] = self._weights @ by_table
+        return chances
+
+    def error(self, chance: float) -> float:
+        """The standard error, roughly, that the sample hands add to a chance of winning."""
+        lives = self._position.lives
+        pairs = zip(self._weights, self._tables, strict=False)  # none, if no later hand came up
+        variance = sum(weight**2 / table.games(lives) for weight, table in pairs)
+        return float(np.sqrt(max(chance * (1 - chance), 0) * variance))
