@@ -1,5 +1,6 @@
 """Turning a name, a path or a user's object into an agent."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from ninetynine_agents.policies.onnx_agent import OnnxAgent, onnx_agent
 from ninetynine_agents.policies.onnx_file import OnnxNetwork, load_onnx
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
+from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_agents.user_agents import as_agent, import_agent
+from ninetynine_env import random_rules
 from ninetynine_env.engine.state import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key, unknown, whole_number
 from ninetynine_env.files import is_file, is_folder
@@ -91,16 +94,31 @@ def _policy_at(text: str) -> Policy | OnnxNetwork | None:
 def _policy_agent(
     name: str, policy: Policy | OnnxNetwork, rules: Rules, seed: int | None, allow_other_rules: bool
 ) -> Agent:
-    if policy.rules is not None and policy.rules != rules and not allow_other_rules:
-        fits = policy.num_actions == rules.num_actions
+    trained = None if allow_other_rules else _only_rules_of(policy)
+    if trained is not None and trained != rules:
+        fits = (
+            policy.fits(rules)
+            if isinstance(policy, Policy)
+            else policy.num_actions in (None, rules.num_actions)
+        )
         anyway = ", or insist with --allow-other-rules (allow_other_rules=True)" if fits else ""
         raise NinetyNineError(
-            f"{name} was trained under other rules ({'; '.join(policy.rules.differences(rules))}). "
-            f"Play under {policy.rules.name}, or train a policy under these rules{anyway}."
+            f"{name} was trained under other rules ({'; '.join(trained.differences(rules))}). "
+            f"Play under {trained.name}, or train a policy under these rules{anyway}."
         )
     if isinstance(policy, OnnxNetwork):
         return onnx_agent(name, rules, seed, policy)
-    return PolicyAgent(name, rules, seed, policy)
+    return PolicyAgent(name, rules, seed, policy, tied=trained is not None)
+
+
+def _only_rules_of(policy: Policy | OnnxNetwork) -> Rules | None:
+    """A policy whose shape fits any rules has none of its own, but its notes say what it met."""
+    if policy.rules is None and isinstance(policy, Policy) and policy.fits_several_games:
+        with contextlib.suppress(NinetyNineError):  # notes are free-form
+            listed, seeds = rule_sets_in("It", policy.training)
+            met = {*listed, *map(random_rules, seeds[:2])}
+            return met.pop() if len(met) == 1 else None
+    return policy.rules
 
 
 def _seeded(agent: Agent, rules: Rules, seed: int | None) -> Agent:

@@ -45,7 +45,7 @@ class Driver:
     """
 
     def __init__(self, store: Store, **settings: Any) -> None:
-        self.store = store
+        self.store, self.clock = store, time.perf_counter_ns
         self.players: list[Player] = []
         self.ledgers = np.zeros(len(store), LEDGER)
         self.candidates = np.zeros((MAX_PLAYERS, 1), CANDIDATE)
@@ -135,7 +135,7 @@ class Driver:
         return bool(row != NO_PLAN and self._plans[row, 0]["style"] == BY_PREFERENCE)
 
     def _answer(self, number: int, games: Indices) -> Indices:
-        player, start = self.players[number], time.perf_counter_ns()
+        player, start = self.players[number], self.clock()
         try:
             actions = player.actions(self.store, games)
         except AgentError as error:
@@ -143,7 +143,7 @@ class Driver:
                 for row in range(len(games)):  # find the one position at fault, if there is one
                     player.actions(self.store, games[row : row + 1])
             raise
-        self.nanoseconds[number] += time.perf_counter_ns() - start
+        self.nanoseconds[number] += self.clock() - start
         return np.ascontiguousarray(actions, np.int64)
 
     def _make_room(self, games: Indices, results: Results) -> None:

@@ -1,5 +1,6 @@
 """`load_agent`, policy files, and the `agents` command."""
 
+import dataclasses
 import json
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import safetensors.numpy
 
 from ninetynine_agents import Policy, load_agent, load_policy, save_policy
 from ninetynine_agents.bots.catalog import BOTS
-from ninetynine_env import Batch, Game, NinetyNineError, Rules
+from ninetynine_env import Batch, Game, NinetyNineError, Rules, random_rules
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "policy-v1.safetensors"
 VIEW = Game(seed=1, first_player=0).view(0)
@@ -238,3 +239,30 @@ def test_agents_command_lists_every_bot_with_its_level(command):
     assert set(BOTS) <= {row[0] for row in rows if row}
     assert ["novice", "easy"] in rows
     assert ["champion", "expert"] in rows
+
+
+def trained_on(**rule_sets):
+    """As `train` describes a policy of version 1, whose shape fits any rules."""
+    return dataclasses.replace(load_agent("generalist").policy, training={"rule_sets": rule_sets})
+
+
+@pytest.mark.parametrize(
+    ("notes", "rules"),
+    [
+        ({"rules": [Rules.load("taiwan").to_dict()]}, "taiwan"),
+        ({"rules": [], "random_rules": [5, 6]}, random_rules(5)),
+    ],
+)
+def test_a_policy_of_version_1_that_met_one_rule_set_is_refused_under_another(notes, rules):
+    policy, view = trained_on(**notes), Game(2, seed=1, first_player=0).view(0)
+    with pytest.raises(NinetyNineError, match=r"trained under other rules.*allow-other-rules"):
+        load_agent(policy)
+    with pytest.raises(NinetyNineError, match="loaded for other rules"):
+        load_agent(policy, rules=rules).act(view)
+    assert load_agent(policy, allow_other_rules=True).act(view) in view.legal_actions
+
+
+def test_a_policy_that_met_several_rule_sets_plays_any():
+    policy = trained_on(rules=[Rules.load("taiwan").to_dict()], random_rules=[5, 6])
+    view = Game(2, seed=1, first_player=0).view(0)
+    assert load_agent(policy).act(view) in view.legal_actions

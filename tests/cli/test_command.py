@@ -123,10 +123,12 @@ main(["{typed}"])
     assert (done.returncode, done.stderr) == (130, b"Stopped.\n")
 
 
-def test_sigterm_stops_any_command_as_ctrl_c_does(command, monkeypatch):
-    before = signal.getsignal(signal.SIGTERM)
-    stop = lambda *_: signal.raise_signal(signal.SIGTERM)  # noqa: E731
+@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)])
+def test_sigterm_and_sighup_stop_any_command_as_ctrl_c_does(number, command, monkeypatch):
+    if (before := signal.getsignal(number)) == signal.SIG_IGN:
+        pytest.skip("it is ignored here, as under nohup")
+    stop = lambda *_: signal.raise_signal(number)  # noqa: E731
     monkeypatch.setattr("ninetynine_cli.commands.agents.bot_for_level", stop)
     outcome = command("agents")
     assert (outcome.code, outcome.err) == (130, "Stopped.\n")
-    assert signal.getsignal(signal.SIGTERM) == before
+    assert signal.getsignal(number) == before

@@ -1,13 +1,17 @@
 import csv
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from ninetynine_agents import match
 
+OPTIONS = "ninetynine_cli.commands.evaluation_options"
 IMPATIENT = """
 import os, signal
 
@@ -90,6 +94,93 @@ def test_an_entrant_that_raises_late_leaves_a_partial_result(command, tmp_path):
     assert "ZeroDivisionError" in run.err
     assert '--resume "my match.json"' in run.err
     assert 0 < json.loads((tmp_path / "my match.json").read_text())["games"] < 200
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "match random greedy --games 2 --json OUT.json",
+        "arena greedy --games 4 --json OUT.json",
+        "arena greedy --games 4 --csv OUT.csv",
+        "arena greedy --games 4 --markdown OUT.md",
+        *(f"arena greedy --games 4 --plot OUT.{kind}" for kind in ("png", "svg", "pdf")),
+        "benchmark greedy --games 1 --json OUT.json",
+        "benchmark greedy --games 1 --csv OUT.csv",
+        "benchmark greedy --games 1 --markdown OUT.md",
+    ],
+)
+def test_an_output_replaces_its_own_kind_and_no_other(line, command):
+    *words, path = line.split()
+    assert [command(*words, path).code for _ in "ab"] == [0, 0]
+    for other in b"name,age\n", b'{"format": 1}', b"\x89PNG a photograph", b"# Notes\n":
+        Path(path).write_bytes(other)
+        run = command(*words, path)
+        assert (run.code, run.out, Path(path).read_bytes()) == (1, "", other)
+        assert "will not be replaced" in run.err
+
+
+def test_a_stopped_run_leaves_finished_outputs_as_they_were(command, tmp_path, monkeypatch):
+    def press_ctrl_c(self, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    line = [
+        "arena",
+        "greedy",
+        "novice",
+        "--games",
+        "20",
+        "--json",
+        "done.json",
+        "--csv",
+        "done.csv",
+    ]
+    command(*line)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with monkeypatch.context() as patch:
+        patch.setattr(f"{OPTIONS}._Milestones.__call__", press_ctrl_c)
+        run = command(*line)
+    [spare] = set(tmp_path.iterdir()) - before.keys()
+    assert {path: path.read_bytes() for path in before} == before
+    assert (run.code, f"--resume {spare.name}" in run.err) == (130, True)
+    assert command(*line, "--resume", spare).code == 0
+
+
+def test_a_run_saves_as_it_goes_and_tidies_up_at_its_end(command, tmp_path, monkeypatch):
+    def look(self, done, total):
+        saved.extend(json.loads(path.read_text())["games"] for path in tmp_path.iterdir())
+
+    saved = []
+    monkeypatch.setattr("ninetynine_agents.evaluation.running.SECONDS_BETWEEN_PARTIALS", 0)
+    monkeypatch.setattr(f"{OPTIONS}._Milestones.__call__", look)
+    run = command("match", "greedy", "random", "--games", 10_000)
+    assert saved == [0, 4608, 9216, 9216]
+    assert run.err.count("--resume ninetynine-match-partial-") == 1
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs a POSIX terminal")
+def test_closing_the_terminal_saves_the_games(tmp_path):
+    terminal, own = os.openpty()
+    program = "import os; os.login_tty(0); from ninetynine_cli.main import main; main()"
+    line = ["match", "greedy", "random", "--games", "1000000000", "--json", "m.json"]
+    with subprocess.Popen(
+        [sys.executable, "-c", program, *line],
+        stdin=own,
+        stdout=own,
+        stderr=own,
+        env=os.environ | {"TERM": "xterm"},
+    ) as process:
+        os.close(own)
+        try:
+            shown = b""
+            while not re.search(rb"\d,\d{3} games", shown):
+                shown += os.read(terminal, 4096)
+            os.close(terminal)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+    assert json.loads((tmp_path / "m.json").read_text())["games"] > 0
 
 
 @pytest.mark.parametrize(

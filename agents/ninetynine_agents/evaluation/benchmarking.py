@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ninetynine_agents.evaluation.backends import open_backend
@@ -46,6 +46,7 @@ def benchmark(
     ray: str | None = None,
     resume: BenchmarkResult | PathLike | None = None,
     progress: Progress | None = None,
+    on_partial: Callable[[BenchmarkResult], object] | None = None,
     allow_other_rules: bool = False,
 ) -> BenchmarkResult:
     """Score an agent on a fixed suite. A folder of seeds gets their mean, and its interval.
@@ -74,9 +75,9 @@ def benchmark(
     trial = _Trial(
         chosen, candidates, games, seed, printable(str(name or folder)) if folder else None
     )
-    run = Run(trial.entrants, trial.lineups, resumed)
+    run = Run(trial.entrants, trial.lineups, resumed.get("checkpoint"))
     backend = open_backend(trial.entrants, workers, ray)
-    return run.evaluate(backend, progress, lambda: trial.result(run))
+    return run.evaluate(backend, progress, on_partial, lambda: trial.result(run))
 
 
 @dataclass(frozen=True)

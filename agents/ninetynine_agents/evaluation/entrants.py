@@ -1,4 +1,4 @@
-"""Who takes part: each agent with a name of its own and a fingerprint of how it plays."""
+"""Who takes part: each agent with a name of its own, and whether it is another's twin."""
 
 import hashlib
 import os
@@ -8,16 +8,25 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from ninetynine_agents.bots.catalog import BOTS
-from ninetynine_agents.evaluation.fingerprints import code_of, is_built_in, is_ours, source_of
+from ninetynine_agents.evaluation.fingerprints import (
+    GAMES,
+    code_of,
+    fingerprint,
+    is_built_in,
+    is_ours,
+    source_of,
+)
+from ninetynine_agents.evaluation.unfinished import shortfall
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.onnx_agent import OnnxAgent, onnx_agent
 from ninetynine_agents.policies.onnx_file import OnnxNetwork
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.files import expanded, is_folder
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.players.agents import Agent, AgentLike, agent_name
-from ninetynine_env.players.player import player_for
+from ninetynine_env.players.player import is_slow, player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
@@ -27,13 +36,14 @@ Sources: TypeAlias = Iterable[Source] | Mapping[str, Source]
 
 @dataclass(frozen=True)
 class Entrant:
-    """Entrants with one `fingerprint` are twins: the same agent, entered more than once."""
+    """Entrants with one `identity` are twins: the same agent, entered more than once."""
 
     name: str
     agent: Agent
     rules: Rules  # that it was loaded for
-    fingerprint: str
+    identity: str
     source: str | None = None  # the text that it was loaded from
+    shortfall: str = ""  # how far its training got, if it is the folder of an unfinished run
 
     @property
     def policy(self) -> Policy | OnnxNetwork | None:
@@ -41,7 +51,7 @@ class Entrant:
 
     @property
     def policy_hash(self) -> str | None:
-        return self.fingerprint if self.policy else None
+        return self.identity if self.policy else None
 
     def version_read(self, players: int) -> int | None:
         """The version of the observation that it is given at such a table, if it is given any."""
@@ -52,8 +62,17 @@ class Entrant:
 
     @property
     def cautions(self) -> tuple[str, ...]:
-        """What its file could not show, and so had to be taken on trust."""
-        return tuple(f"{self.name}: {own}" for own in self.policy.cautions) if self.policy else ()
+        """What its file could not show, and whether it is half trained."""
+        taken_on_trust = self.policy.cautions if self.policy else ()
+        unfinished = [f"{self.name} {self.shortfall}."] if self.shortfall else []
+        return (*(f"{self.name}: {own}" for own in taken_on_trust), *unfinished)
+
+    def fingerprint(self, players: int, games: int) -> str:
+        """Taking it adds at most an eighth to a run of so many `games`, if the agent is slow."""
+        if self.policy or self.identity in BOTS:
+            return self.identity
+        tried = min(GAMES, -(-games // 8)) if is_slow(self.agent) else GAMES
+        return fingerprint(self.agent, self.rules, players, games=tried)
 
 
 def labelled(agents: Sources, most: int) -> list[tuple[str | None, Source]]:
@@ -87,8 +106,10 @@ def enter(
         built_in = is_built_in(agent, text)
         name = label or (text if text and not built_in else agent_name(agent))
         entrant = Entrant(
-            printable(str(name)), agent, rules, _fingerprint(agent, text, built_in), text
+            printable(str(name)), agent, rules, _identity(agent, text, built_in), text
         )
+        if text and not built_in and is_folder(text):
+            entrant = replace(entrant, shortfall=shortfall(expanded(text)))
         taken = {other.name for other in entrants}
         names = (entrant.name, *(f"{entrant.name} ({n})" for n in range(2, len(taken) + 2)))
         entrants.append(replace(entrant, name=next(name for name in names if name not in taken)))
@@ -104,7 +125,7 @@ def under_rules(entrant: Entrant, rules: Rules) -> Entrant:
         return replace(
             entrant, agent=onnx_agent(agent.name, rules, None, agent.policy), rules=rules
         )
-    built_in = entrant.fingerprint if entrant.fingerprint in BOTS else None
+    built_in = entrant.identity if entrant.identity in BOTS else None
     source = agent.policy if isinstance(agent, PolicyAgent) else built_in or entrant.source
     if source is None:
         raise NinetyNineError(
@@ -118,10 +139,10 @@ def under_rules(entrant: Entrant, rules: Rules) -> Entrant:
 
 def in_fixed_order(entrants: Sequence[Entrant]) -> list[Entrant]:
     """An order that the order of naming cannot change, in which all play and fitting is done."""
-    return sorted(entrants, key=lambda entrant: (entrant.fingerprint, entrant.name))
+    return sorted(entrants, key=lambda entrant: (entrant.identity, entrant.name))
 
 
-def _fingerprint(agent: Agent, text: str | None, built_in: bool) -> str:
+def _identity(agent: Agent, text: str | None, built_in: bool) -> str:
     if isinstance(agent, PolicyAgent | OnnxAgent):
         return agent.policy.digest
     if built_in:

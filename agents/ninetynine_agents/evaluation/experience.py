@@ -2,15 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
 from ninetynine_agents.evaluation.entrants import Entrant
 from ninetynine_agents.evaluation.suites import RuleSet, Suite
+from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_env import random_rules
-from ninetynine_env.errors import NinetyNineError, name_key, whole_number
+from ninetynine_env.errors import NinetyNineError, name_key
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.seeds import MAX_SEED
 
 SAMPLED_RULE_SETS = 4  # of each kind, named and generated
 
@@ -49,22 +48,6 @@ class Experience:
             sample += itertools.islice(fitting, SAMPLED_RULE_SETS)
             taken |= {own.rules for own in sample}
         return sample
-
-
-def rule_sets_in(name: str, training: Mapping[str, Any]) -> tuple[list[Rules], range]:
-    """The rules that a policy's notes spell out, and the seeds of `random_rules` that they name."""
-    try:
-        notes = training.get("rule_sets") or {}
-        start, stop = (
-            whole_number("a seed", seed, 0, MAX_SEED + 1)
-            for seed in notes.get("random_rules") or (0, 0)
-        )
-        return list(map(Rules.from_dict, notes.get("rules", ()))), range(start, stop)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise NinetyNineError(
-            f'{name} does not say clearly what it trained on ({error}). Its "rule_sets" must '
-            'be a dict with "random_rules": [start, stop] or "rules": [rules as dicts].'
-        ) from None
 
 
 def _seats(rules: Rules, suite: Suite) -> bool:

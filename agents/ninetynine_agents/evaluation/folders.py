@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.evaluation.entrants import Source
+from ninetynine_agents.evaluation.unfinished import check_finished
 from ninetynine_agents.policies.policy_file import POLICY_FILE
 from ninetynine_env.errors import NinetyNineError, name_key
 from ninetynine_env.files import expanded, is_file, is_folder
@@ -49,7 +50,8 @@ def folder_of_policies(source: Source) -> str | None:
 
 def seeds_in(folder: str) -> list[Path]:
     """The runs in a folder of seeds."""
-    runs = [path for path in _entries(folder) if _is_run(path)]
+    runs = [path for path in _entries(folder) if _is_run(path) or _is_seed(path)]
+    check_finished(expanded(folder), runs)
     if not runs:
         raise NinetyNineError(
             f"The folder {folder} holds no {POLICY_FILE} and no runs. Name a run's folder, a "
@@ -59,7 +61,9 @@ def seeds_in(folder: str) -> list[Path]:
 
 
 def _policies_in(folder: str) -> dict[str, Path]:
-    paths = [path for path in _entries(folder) if _is_run(path) or _is_policy_file(path)]
+    entries = _entries(folder)
+    paths = [path for path in entries if _is_run(path) or _is_policy_file(path)]
+    check_finished(expanded(folder), list(filter(_is_seed, entries)))
     if not paths:
         raise NinetyNineError(
             f"The folder {folder} holds no run's folder and no {', '.join(_SUFFIXES)} file."
@@ -75,14 +79,15 @@ def _entries(folder: str) -> list[Path]:
             f"The folder {folder} holds over {_MAX_FOLDER_ENTRIES:,} files. Put the policies in "
             "one of their own."
         )
-    for path in entries:  # to leave out a seed that failed would flatter the others
-        if _SEED.fullmatch(path.name) and path.is_dir() and not _is_run(path):
-            raise NinetyNineError(f"{path} holds no {POLICY_FILE}. Finish that run, or remove it.")
     return sorted((path for path in entries if not path.name.startswith(".")), key=_as_people_count)
 
 
 def _is_run(path: Path) -> bool:
     return is_file(path / POLICY_FILE)
+
+
+def _is_seed(path: Path) -> bool:
+    return bool(_SEED.fullmatch(path.name)) and path.is_dir()
 
 
 def _is_policy_file(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """A lineup: who sits at one table, in which orders, and for which deals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,13 +11,14 @@ from ninetynine_agents.evaluation.seatings import design, orders_per_deal, repea
 from ninetynine_env.engine.randomness import STRIDE
 from ninetynine_env.engine.state import Indices, Seeds
 from ninetynine_env.games.setups import Setups
-from ninetynine_env.players.player import player_for
+from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.seeds import derive_seed
 
 MAX_GAMES = 10**10
 # Games in a shard, by the slowest kind of agent at the table. Never a matter of workers.
 _SHARD_OF_REFLEXES, _SHARD_OF_BATCHES, _SHARD_OF_VIEWS = 4608, 1152, 48
 _MAX_LOGGED_MOVES = 2**26
+_SHARD_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Lineup:
     games: int  # a multiple of the number of seating orders
     shard_games: int
     sample: Sample
+    divisible: bool  # nobody's luck depends on the shard, so smaller ones give the same result
 
     @classmethod
     def of(
@@ -51,14 +53,16 @@ class Lineup:
         seated = [entrants[member] for member in members]
         rules = seated[0].rules
         setups = Setups(rules, len(seated), None)
-        for entrant in seated:  # here, and not in a worker after other tables have played
-            player_for(entrant.agent, entrant.name).check(setups)
-        prints = [entrant.fingerprint for entrant in seated]
-        shard = min(*map(_shard_games, seated), _MAX_LOGGED_MOVES // rules.max_moves)
+        players = [player_for(entrant.agent, entrant.name) for entrant in seated]
+        for player in players:  # here, and not in a worker after other tables have played
+            player.check(setups)
+        divisible = all(player.is_pure or player.needs_views for player in players)
+        prints = [entrant.identity for entrant in seated]
+        shard = min(*map(_shard_games, players), _MAX_LOGGED_MOVES // rules.max_moves)
         orders = len(design(len(members)))
         games, shard = -(-games // orders) * orders, max(shard // orders, 1) * orders
         kinds = tuple(map(prints.index, prints))
-        return cls(tuple(members), kinds, seed, games, shard, sample or Sample())
+        return cls(tuple(members), kinds, seed, games, shard, sample or Sample(), divisible)
 
     @property
     def players(self) -> int:
@@ -73,12 +77,18 @@ class Lineup:
     def deals(self) -> int:
         return self.games // self.orders
 
-    def shards(self, first_deal: int) -> range:
-        """The first deal of each shard."""
-        return range(first_deal, self.deals, self.shard_games // self.orders)
+    def paced(self, deals: int, seconds: float) -> Self:
+        """With shards that end soon, given that so many deals took so long.
+
+        Until any has been timed, a table that may be slow plays one deal a shard.
+        """
+        if not self.divisible or (not deals and self.shard_games >= _SHARD_OF_BATCHES):
+            return self
+        soon = max(1, int(_SHARD_SECONDS * deals / max(seconds, 1e-9)))
+        return replace(self, shard_games=min(self.shard_games, soon * self.orders))
 
     def shard(self, first_deal: int) -> Indices:
-        return np.arange(first_deal, min(first_deal + self.shards(0).step, self.deals))
+        return np.arange(first_deal, min(first_deal + self.shard_games // self.orders, self.deals))
 
     def seeds(self, deals: Indices) -> Seeds:
         """For each game of these deals, the seed with which `Game` deals it."""
@@ -93,8 +103,7 @@ class Lineup:
         return seatings(self.kinds, self.seed, deals).reshape(-1, self.players)
 
 
-def _shard_games(entrant: Entrant) -> int:
-    player = player_for(entrant.agent)
+def _shard_games(player: Player) -> int:
     if player.is_pure:
         return _SHARD_OF_REFLEXES
     return _SHARD_OF_VIEWS if player.needs_views else _SHARD_OF_BATCHES

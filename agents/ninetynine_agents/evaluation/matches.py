@@ -2,7 +2,7 @@
 
 import contextlib
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -10,8 +10,8 @@ from ninetynine_agents.evaluation.backends import open_backend
 from ninetynine_agents.evaluation.entrants import Entrant, Sources, enter, in_fixed_order, labelled
 from ninetynine_agents.evaluation.intervals import deals_needed, estimate
 from ninetynine_agents.evaluation.lineups import MAX_GAMES, Lineup, Sample
-from ninetynine_agents.evaluation.results import Evaluation, record_to_resume
-from ninetynine_agents.evaluation.running import Progress, Run
+from ninetynine_agents.evaluation.results import Evaluation, Interrupted, record_to_resume
+from ninetynine_agents.evaluation.running import Progress, Run, watching
 from ninetynine_agents.evaluation.tally import Tally
 from ninetynine_env.engine.state import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
@@ -41,8 +41,8 @@ class EntrantResult:
             truncated game share the first places.
         lives_lost: The lives that it lost a game, on average.
         illegal_moves: How many it made in all. Each cost a life.
-        seconds_per_move: Wall time, making the observation included. It is the one figure that a
-            seed does not fix. The built-in heuristics share the engine's time a move.
+        seconds_per_move: Wall time, with making the observation and without compiling. It is the
+            one figure that a seed does not fix. The built-in heuristics share the engine's time.
         variance_saved: The share of the win rate's variance that duplicate deals saved, beside as
             many games on separate deals. None if it won every game or none.
         policy_hash: The SHA-256 of a policy's weights or of an ONNX file. None for other agents.
@@ -124,6 +124,7 @@ def match(
     ray: str | None = None,
     resume: MatchResult | PathLike | None = None,
     progress: Progress | None = None,
+    on_partial: Callable[[MatchResult], object] | None = None,
     allow_other_rules: bool = False,
 ) -> MatchResult:
     """Play two to eight agents against each other, and return a `MatchResult`.
@@ -144,6 +145,7 @@ def match(
         ray: Play on Ray: "HOST:PORT", "auto" or "local".
         resume: A partial result of the same call, or its file.
         progress: Called after each shard, with the games finished and the games in all.
+        on_partial: Called about every 30 seconds with the result so far, to save against a kill.
         allow_other_rules: Let a policy play rules that it was not trained under.
     """
     loaded, sources = Rules.load(rules), labelled(agents, MAX_PLAYERS)
@@ -162,31 +164,37 @@ def match(
     names, members = [entrant.name for entrant in entrants], range(len(entrants))
     sample = _checked_sample(names, save_games, keep, losses_of)
 
+    def result_of(run: Run, tally: Tally) -> MatchResult:
+        return MatchResult(
+            entrants=tuple(EntrantResult.of(own, tally, names.index(own.name)) for own in given),
+            deals=tally.deals,
+            orders=tally.orders,
+            precision=precision,
+            saved_games=tally.sampled,
+            seed=seed,
+            rules=loaded,
+            **run.summary(),
+        )
+
+    def before_any_game(pilot: Run) -> MatchResult:
+        result = result_of(pilot, Tally.empty(pilot.lineups[0]))
+        checkpoint = {"pilot": pilot.checkpoint()}
+        return replace(result, games=0, truncated=0, partial=True, checkpoint=checkpoint)
+
+    saved, notes = resumed.get("checkpoint"), {}
     with contextlib.closing(open_backend(entrants, workers, ray)) as backend:
         if precision is not None:
-            pilot = Run(entrants, [_pilot(entrants, seed)], folder=save_games)
-            pilot.play(backend, progress)
+            pilot = Run(entrants, [_pilot(entrants, seed)], (saved or {}).get("pilot"), save_games)
+            try:
+                pilot.play(backend, watching(progress, on_partial, lambda: before_any_game(pilot)))
+            except KeyboardInterrupt:
+                raise Interrupted(before_any_game(pilot)) from None
             deals = max(deals_needed(own, precision) for own in pilot.tallies[0].deals_by_wins)
-            games = deals * pilot.lineups[0].orders
+            games, notes = deals * pilot.lineups[0].orders, {"pilot": pilot.checkpoint()}
+            saved = None if saved and saved.keys() == notes.keys() else saved
         lineup = Lineup.of(entrants, members, seed, games, sample)
-        run = Run(entrants, [lineup], resumed, save_games)
-
-        def conclude() -> MatchResult:
-            [tally] = run.tallies
-            return MatchResult(
-                entrants=tuple(
-                    EntrantResult.of(own, tally, names.index(own.name)) for own in given
-                ),
-                deals=tally.deals,
-                orders=tally.orders,
-                precision=precision,
-                saved_games=tally.sampled,
-                seed=seed,
-                rules=loaded,
-                **run.summary(),
-            )
-
-        return run.evaluate(backend, progress, conclude)
+        run = Run(entrants, [lineup], saved, save_games, notes)
+        return run.evaluate(backend, progress, on_partial, lambda: result_of(run, run.tallies[0]))
 
 
 def _pilot(entrants: Sequence[Entrant], seed: int) -> Lineup:

@@ -64,9 +64,29 @@ class Evaluation:
         return record | long
 
     def save(self, path: PathLike) -> None:
-        """Write the result as JSON, whole or not at all."""
+        """Write the result as JSON, whole or not at all.
+
+        It replaces only an earlier result of the same function, and if it is partial, only a
+        partial one with no more games.
+        """
+        if would_lose_work(self, path):
+            raise NinetyNineError(
+                f"{path} holds a result that is finished or further along, which a partial one "
+                "does not replace. Choose another path."
+            )
         text = json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
         write_output(path, file_kind(type(self)), text)
+
+
+def would_lose_work(result: Evaluation, path: PathLike) -> bool:
+    """Whether the result is partial, and the file holds more than it does."""
+    if not result.partial:
+        return False
+    try:
+        earlier = read_json(path, "result", MAX_BYTES)
+        return not earlier["partial"] or bool(earlier["games"] > result.games)
+    except (NinetyNineError, KeyError, TypeError):  # no result is there
+        return False
 
 
 def file_kind(kind: type[Evaluation]) -> FileKind:

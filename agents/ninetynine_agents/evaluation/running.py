@@ -4,6 +4,7 @@ import collections
 import contextlib
 import itertools
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from ninetynine_agents.evaluation.entrants import Entrant
 from ninetynine_agents.evaluation.intervals import student_t
 from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_agents.evaluation.results import Evaluation, Interrupted, RunError, versions
-from ninetynine_agents.evaluation.shards import Failure, LoggedGame, Outcome
+from ninetynine_agents.evaluation.shards import Failure, LoggedGame, Outcome, Task
 from ninetynine_agents.evaluation.tally import Tally
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded
@@ -22,6 +23,7 @@ from ninetynine_env.seeds import derive_seed
 
 Progress: TypeAlias = Callable[[int, int], object]  # games finished, games in all
 Kind = TypeVar("Kind", bound=Evaluation)
+SECONDS_BETWEEN_PARTIALS = 30
 
 
 class EntrantError(RunError):
@@ -39,20 +41,31 @@ class Run:
         self,
         entrants: Sequence[Entrant],
         lineups: Sequence[Lineup],
-        resumed: Mapping[str, Any] | None = None,
+        checkpoint: Mapping[str, Any] | None = None,
         folder: PathLike | None = None,
+        notes: Mapping[str, Any] | None = None,  # more for its checkpoints to hold
     ) -> None:
-        self.lineups, self._entrants = lineups, entrants
+        self.lineups, self._entrants, self._notes = lineups, entrants, notes or {}
         self._unconcluded = False
         self.tallies = [Tally.empty(lineup) for lineup in lineups]
         self._folder = expanded(folder or "")
-        prints = (entrant.fingerprint for entrant in entrants)
+        prints = (entrant.identity for entrant in entrants)
         plans = (f"{lineup.members} {lineup.seed} {lineup.games}" for lineup in lineups)
         played_by = dict.fromkeys(str(own.rules.to_dict() | {"name": ""}) for own in entrants)
         self._key = f"{derive_seed(*played_by, *prints, *plans):016x}"
+        self._fingerprints = self._fingerprinted()
         student_t(1)  # imports scipy now, since Ctrl-C could break that once games are at stake
-        if resumed:
-            self._restore(resumed["checkpoint"])
+        if checkpoint is not None:
+            self._restore(checkpoint)
+
+    def _fingerprinted(self) -> list[tuple[str, str]]:
+        """Each agent's name and fingerprint, at the first table where it sits."""
+        total, prints = sum(lineup.games for lineup in self.lineups), {}
+        for lineup in self.lineups:
+            for own in (self._entrants[member] for member in lineup.members):
+                if id(own.agent) not in prints:
+                    prints[id(own.agent)] = own.name, own.fingerprint(lineup.players, total)
+        return list(prints.values())
 
     @property
     def games(self) -> int:
@@ -64,7 +77,6 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """The fields that every `Evaluation` takes from its run."""
-        tallies = [tally.to_dict() for tally in self.tallies] if self.partial else None
         cautions = (caution for entrant in self._entrants for caution in entrant.cautions)
         return {
             "games": self.games,
@@ -72,7 +84,15 @@ class Run:
             "partial": self.partial,
             "cautions": tuple(dict.fromkeys(cautions)),
             "versions": self._versions(),
-            "checkpoint": tallies and {"run": self._key, "tallies": tallies},
+            "checkpoint": self.checkpoint() if self.partial else None,
+        }
+
+    def checkpoint(self) -> dict[str, Any]:
+        return {
+            "run": self._key,
+            "fingerprints": [own for _, own in self._fingerprints],
+            "tallies": [tally.to_dict() for tally in self.tallies],
+            **self._notes,
         }
 
     def _versions(self) -> dict[str, str | int]:
@@ -87,17 +107,19 @@ class Run:
         self,
         backend: Backend,
         progress: Progress | None,
+        on_partial: Callable[[Kind], object] | None,
         conclude: Callable[[], Kind],
         in_haste: Callable[[], Kind] | None = None,
     ) -> Kind:
         """Play, close the backend and `conclude`. Whatever stops that raises with a partial result.
 
-        `in_haste` makes that result, if `conclude` is slow and is itself stopped.
+        `in_haste` makes that result, if `conclude` is slow and is itself stopped, and those for
+        `on_partial`.
         """
-        failure = None
+        failure, watcher = None, watching(progress, on_partial, in_haste or conclude)
         try:
             with contextlib.suppress(KeyboardInterrupt), contextlib.closing(backend):
-                self.play(backend, progress)
+                self.play(backend, watcher)
         except RunError as error:
             failure = error
         try:
@@ -112,14 +134,11 @@ class Run:
             raise Interrupted(result)
         return result
 
-    def play(self, backend: Backend, progress: Progress | None) -> None:
+    def play(self, backend: Backend, report: Progress) -> None:
         """Play what is left."""
-        if progress is not None and not callable(progress):
-            raise NinetyNineError(f"progress must be a function or None, not {brief(progress)}.")
         done, total = self.games, sum(lineup.games for lineup in self.lineups)
-        report = progress or (lambda *_: None)
         turns, queued = itertools.tee(self._turns())
-        outcomes = backend.play((self.lineups[number], first) for number, first in queued)
+        outcomes = backend.play(task for _, task in queued)
         report(done, total)
         for number, _ in turns:
             try:
@@ -131,14 +150,16 @@ class Run:
             report(done, total)
         next(outcomes, None)  # so that the backend knows that nothing is left to stop
 
-    def _turns(self) -> Iterator[tuple[int, int]]:
+    def _turns(self) -> Iterator[tuple[int, Task]]:
         """Lineups take turns, so that a run cut short has some games from each."""
-        left = [
-            lineup.shards(tally.deals)
-            for lineup, tally in zip(self.lineups, self.tallies, strict=True)
-        ]
-        for firsts in itertools.zip_longest(*left):
-            yield from ((n, first) for n, first in enumerate(firsts) if first is not None)
+        left = collections.deque(enumerate(tally.deals for tally in self.tallies))
+        while left:
+            number, first = left.popleft()
+            lineup, tally = self.lineups[number], self.tallies[number]
+            if first < lineup.deals:
+                lineup = lineup.paced(tally.deals, int(tally.nanoseconds.sum()) / 1e9)
+                left.append((number, first + len(lineup.shard(first))))
+                yield number, (lineup, first)
 
     def _count(self, number: int, outcome: Outcome) -> int:
         """Add a shard to its lineup's tally, and give its number of games."""
@@ -178,13 +199,45 @@ class Run:
         return error
 
     def _restore(self, checkpoint: Mapping[str, Any]) -> None:
-        if checkpoint.get("run") != self._key:
+        if not isinstance(checkpoint, Mapping) or checkpoint.get("run") != self._key:
             raise NinetyNineError(
                 "The result to resume is from another run. Give the same agents, unchanged, and "
                 "the same games, rules and seed as then."
             )
         try:
+            # Files of releases before 0.3 have none, and are known by the key alone.
+            then = checkpoint.get("fingerprints", [own for _, own in self._fingerprints])
+            pairs = zip(self._fingerprints, then, strict=True)
+            changed = [name for (name, now), old in pairs if now != old]
             saved = zip(checkpoint["tallies"], self.lineups, strict=True)
             self.tallies = [Tally.from_dict(record, lineup) for record, lineup in saved]
         except (KeyError, TypeError, ValueError):
             raise NinetyNineError("The result to resume is damaged. Start the run again.") from None
+        if changed:
+            raise NinetyNineError(
+                f"{changed[0]} does not play as it did in the result to resume. Put back whatever "
+                "it reads as it was, or start the run again. An agent that plays at random must "
+                "take its luck from reset(seed)."
+            )
+
+
+def watching(
+    progress: Progress | None,
+    on_partial: Callable[[Kind], object] | None,
+    so_far: Callable[[], Kind],
+) -> Progress:
+    """What to call after each shard."""
+    for name, given in {"progress": progress, "on_partial": on_partial}.items():
+        if given is not None and not callable(given):
+            raise NinetyNineError(f"{name} must be a function or None, not {brief(given)}.")
+    last = time.monotonic()
+
+    def watch(done: int, total: int) -> None:
+        nonlocal last
+        if on_partial and done < total and time.monotonic() - last >= SECONDS_BETWEEN_PARTIALS:
+            on_partial(so_far())
+            last = time.monotonic()
+        if progress:
+            progress(done, total)
+
+    return watch

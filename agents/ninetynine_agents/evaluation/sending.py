@@ -43,7 +43,7 @@ def _packed(entrant: Entrant) -> bytes:
         return bytes(cloudpickle.dumps(entrant))
     except Exception as error:
         if entrant.source is not None:  # the worker may still be able to load it for itself
-            return pickle.dumps((entrant.name, entrant.fingerprint, entrant.source, entrant.rules))
+            return pickle.dumps((entrant.name, entrant.identity, entrant.source, entrant.rules))
         raise NinetyNineError(
             f"{entrant.name} cannot be sent to workers ({type(error).__name__}: {error}). Name it "
             "as file.py:attr, so that each loads its own, or play without workers."
@@ -101,7 +101,7 @@ def _unpacked_entrant(packed: bytes) -> Entrant:
         ) from None
     if isinstance(entrant, Entrant):
         return entrant
-    name, fingerprint, source, rules = entrant
+    name, identity, source, rules = entrant
     try:
         # Its rules were checked where it was first loaded.
         [loaded] = enter([(name, source)], rules, allow_other_rules=True)
@@ -109,7 +109,7 @@ def _unpacked_entrant(packed: bytes) -> Entrant:
         raise NinetyNineError(
             f"{name} cannot be pickled, so each worker must load it, and one could not: {error}"
         ) from None
-    if loaded.fingerprint != fingerprint:
+    if loaded.identity != identity:
         raise NinetyNineError(
             f"{name} cannot be pickled, so each worker must load it, and one found another agent "
             f"at {source}. Give every worker the same file at the same path, and do not edit it."

@@ -1,6 +1,5 @@
 """Playing one shard: a run of a lineup's deals, each in every seating order."""
 
-import time
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from ninetynine_agents.evaluation.entrants import Entrant
 from ninetynine_agents.evaluation.fingerprints import fresh_player
 from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_agents.evaluation.tally import BLOCKS, Tally, count_rankings
+from ninetynine_agents.evaluation.timing import playing_time
 from ninetynine_env.engine.state import Indices
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.games.setups import Setups
@@ -73,14 +73,15 @@ class _Shard:
         self._store = Store(games, Setups(rules, players, None), history)
         self._store.start(self._store.all, lineup.seeds(self._deals))
         self._driver = Driver(self._store)
+        self._driver.clock = playing_time
         self._driver.seat(self._players)
 
     def play(self) -> None:
         for member, player in enumerate(self._players):
             player.reseed(derive_seed(self._lineup.seed, int(self._deals[0]), member))
-        start = time.perf_counter_ns()
+        start = playing_time()
         self._driver.play_out(self._seatings)
-        self._elapsed = time.perf_counter_ns() - start
+        self._elapsed = playing_time() - start
 
     def _counted(self, field: str) -> NDArray[np.integer]:
         """[game, member], from the driver's ledgers."""

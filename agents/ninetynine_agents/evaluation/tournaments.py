@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -42,6 +42,7 @@ def arena(
     ray: str | None = None,
     resume: ArenaResult | PathLike | None = None,
     progress: Progress | None = None,
+    on_partial: Callable[[ArenaResult], object] | None = None,
     allow_other_rules: bool = False,
 ) -> ArenaResult:
     """Rate agents by playing `games` at each table of `players` that they can form.
@@ -63,7 +64,8 @@ def arena(
         Lineup.of(entrants, members, derive_seed(seed, *members), games)
         for members in meetings(len(entrants), players, seed)
     ]
-    run, names = Run(entrants, lineups, resumed), [entrant.name for entrant in entrants]
+    run = Run(entrants, lineups, resumed.get("checkpoint"))
+    names = [entrant.name for entrant in entrants]
 
     def unrated() -> ArenaResult:
         played = zip(lineups, run.tallies, strict=True)
@@ -83,7 +85,7 @@ def arena(
         )
 
     def rated() -> ArenaResult:
-        anchor = [entrant.fingerprint for entrant in entrants].index(ANCHOR)
+        anchor = [entrant.identity for entrant in entrants].index(ANCHOR)
         members = np.array([lineup.members for lineup in lineups])
         rankings = [tally.rankings[: tally.deals] for tally in run.tallies]
         fit = fit_ratings(len(entrants), members, rankings, anchor, seed)
@@ -98,7 +100,8 @@ def arena(
             head_to_head=_head_to_head(names, run, fit, best_first),
         )
 
-    return run.evaluate(open_backend(entrants, workers, ray), progress, rated, unrated)
+    backend = open_backend(entrants, workers, ray)
+    return run.evaluate(backend, progress, on_partial, rated, unrated)
 
 
 def _field(agents: Sources, rules: Rules, players: int, allow_other_rules: bool) -> list[Entrant]:
@@ -106,7 +109,7 @@ def _field(agents: Sources, rules: Rules, players: int, allow_other_rules: bool)
     if len(sources) > MAX_ENTRANTS:
         raise NinetyNineError(f"An arena takes at most {MAX_ENTRANTS} agents. Choose fewer.")
     entrants = enter(sources, rules, allow_other_rules, num_players=players)
-    if all(entrant.fingerprint != ANCHOR for entrant in entrants):
+    if all(entrant.identity != ANCHOR for entrant in entrants):
         entrants = enter([(None, ANCHOR)], rules, already=entrants)
     if len(entrants) < 2:
         raise NinetyNineError(f"An arena needs an agent besides {ANCHOR}. Name one or more.")

@@ -66,6 +66,7 @@ def _holding_ctrl_c() -> Iterator[None]:
 def _begin(lifeline: Any, preparation: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all; the parent acts on it
     if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     gc.set_threshold(100_000)  # importing torch makes many objects and no garbage

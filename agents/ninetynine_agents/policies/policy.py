@@ -111,9 +111,17 @@ class Policy:
         """How many actions it scores. One with choice layers scores any number up to this."""
         return MAX_ACTIONS if self.choice_layers else len(self.layers[-1][1])
 
+    @property
+    def fits_several_games(self) -> bool:
+        """Internal: whether it scores any number of actions up to its own.
+
+        :meta private:
+        """
+        return bool(self.choice_layers or self.training.get("padded"))
+
     def fits(self, rules: Rules, at_any_table: bool = True) -> bool:
         """Whether it scores the actions of these rules: at some table, or as they are numbered."""
-        if self.choice_layers or self.training.get("padded"):
+        if self.fits_several_games:
             return rules.num_actions <= self.num_actions
         choosing = rules.targets.count(1) * at_any_table  # each other player adds so many actions
         counts = (rules.num_actions + choosing * (n - rules.seats) for n in _TABLE_SIZES)
@@ -217,16 +225,21 @@ def _own_layers(layers: Any) -> Layers:
 
 
 class PolicyAgent(ReflexAgent):
-    def __init__(self, name: str, rules: Rules, seed: int | None, policy: Policy) -> None:
+    """One that is `tied` plays only the rules that it was loaded for, though it may fit others."""
+
+    def __init__(
+        self, name: str, rules: Rules, seed: int | None, policy: Policy, tied: bool = False
+    ) -> None:
         super().__init__(name, rules, seed)
+        self._tied = tied or not policy.fits_several_games
         self.policy, self.observation_version = policy, policy.observation_version
         self._check_actions(rules, at_any_table=True)
 
     def check_games(self, rule_sets: Sequence[Rules]) -> None:
+        if self._tied:
+            super().check_games(rule_sets)
         if self.policy.choice_layers:
             return
-        if not self.policy.training.get("padded"):
-            super().check_games(rule_sets)
         for rules in rule_sets:
             self._check_actions(rules, at_any_table=False)
 

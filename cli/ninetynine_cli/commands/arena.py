@@ -1,5 +1,6 @@
 """`ninetynine arena`"""
 
+import functools
 import io
 import warnings
 from pathlib import Path
@@ -57,7 +58,8 @@ def arena(
         require_extra("plot", "matplotlib")
     run_contest(
         ArenaResult,
-        lambda progress: tournaments.arena(
+        functools.partial(
+            tournaments.arena,
             agents,
             players,
             games,
@@ -66,7 +68,6 @@ def arena(
             workers=workers,
             ray=ray,
             resume=resume,
-            progress=progress,
             allow_other_rules=allow_other_rules,
         ),
         print_arena,

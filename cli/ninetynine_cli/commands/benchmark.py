@@ -1,5 +1,6 @@
 """`ninetynine benchmark`"""
 
+import functools
 from typing import Annotated
 
 import typer
@@ -44,7 +45,8 @@ def benchmark(
     """Score an agent on a fixed suite, or give the mean over a folder of seeds."""
     run_contest(
         BenchmarkResult,
-        lambda progress: benchmarking.benchmark(
+        functools.partial(
+            benchmarking.benchmark,
             agent,
             games,
             seed,
@@ -52,7 +54,6 @@ def benchmark(
             workers=workers,
             ray=ray,
             resume=resume,
-            progress=progress,
             allow_other_rules=allow_other_rules,
         ),
         print_benchmark,

@@ -1,7 +1,8 @@
 """What `match`, `arena` and `benchmark` share: options, a progress bar, Ctrl-C and saving."""
 
+import contextlib
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, TypeVar, cast
 
@@ -9,11 +10,18 @@ import typer
 from rich import progress as bars
 
 from ninetynine_agents import ArenaResult
-from ninetynine_agents.evaluation.results import Evaluation, Interrupted, RunError, file_kind
+from ninetynine_agents.evaluation.results import (
+    Evaluation,
+    Interrupted,
+    RunError,
+    file_kind,
+    would_lose_work,
+)
 from ninetynine_agents.evaluation.running import Progress
 from ninetynine_cli.output import err, shell_words
 from ninetynine_cli.stopping import INTERRUPTED
-from ninetynine_env.files import FileKind, check_outputs, write_output
+from ninetynine_env.errors import NinetyNineError
+from ninetynine_env.files import FileKind, check_outputs, expanded, is_file, write_output
 from ninetynine_env.text import printable
 
 Outcome = TypeVar("Outcome", bound=Evaluation)
@@ -40,53 +48,99 @@ ResumeOption = Annotated[
 
 def run_contest(
     kind: type[Outcome],
-    play: Callable[[Progress], Outcome],
+    play: Callable[..., Outcome],
     report: Callable[[Outcome], None],
     json: Path | None,
     others: Sequence[tuple[Path | None, FileKind, Callable[[Outcome], str | bytes]]] = (),
 ) -> None:
-    """Play, print and save. If the run is stopped, do the same with what was finished."""
+    """Play, print and save. If the run is stopped, do the same with what was finished.
+
+    `play` takes `progress` and `on_partial`.
+    """
     check_outputs((json, file_kind(kind)), *((path, own) for path, own, _ in others))
-    failure = None
+    keeper, failure, result = _Keeper(kind, json), None, None
     try:
-        result = _with_progress(play)
-    except Interrupted as stop:
-        result = cast(Outcome, stop.result)
-    except RunError as error:
-        if error.result is None or not error.result.games:
-            raise
-        failure, result = error, cast(Outcome, error.result)
-    except KeyboardInterrupt:
-        err.print("Stopped before there was a result.")
-        raise typer.Exit(INTERRUPTED) from None
-    if result.partial:
-        json = json or Path(f"{result.FORMAT}-partial-{secrets.token_hex(3)}.json")
-    unrated = isinstance(result, ArenaResult) and not result.entrants
-    writers = {path: (own, write) for path, own, write in others if path and not unrated}
-    try:
-        if json:
-            result.save(json)
-        for path, (own, write) in writers.items():
-            write_output(path, own, write(result))
+        with _progress() as progress:
+            try:
+                result = play(progress=progress, on_partial=keeper.save_meanwhile)
+            except Interrupted as stop:
+                result = cast(Outcome, stop.result)
+            except RunError as error:
+                if error.result is None or not error.result.games:
+                    raise
+                failure, result = error, cast(Outcome, error.result)
+            except KeyboardInterrupt:
+                err.print("Stopped before there was a result.")
+                raise typer.Exit(INTERRUPTED) from None
+            # Before anything is printed, which fails if the terminal has gone.
+            saved = keeper.save(result)
+            written = [to for to, own, how in others if to and _write(result, to, own, how)]
     finally:
-        report(result)
-    for path in filter(None, (json, *writers)):
+        if result:
+            report(result)
+    for path in filter(None, (saved, *written)):
         err.print(printable(f"Saved {path}"), soft_wrap=True)
     if result.partial:
+        for path in (json, *(path for path, _, _ in others)):
+            if path and path not in (saved, *written) and is_file(path):
+                err.print(printable(f"Left {path} as it was."), soft_wrap=True)
         err.print(
-            f"To go on, run the same command with: --resume {shell_words(json)}", soft_wrap=True
+            f"To go on, run the same command with: --resume {shell_words(saved)}", soft_wrap=True
         )
         raise failure or typer.Exit(INTERRUPTED)
 
 
-def _with_progress(play: Callable[[Progress], Outcome]) -> Outcome:
+def _write(
+    result: Outcome, path: Path, kind: FileKind, content: Callable[[Outcome], str | bytes]
+) -> bool:
+    """A partial report is written only where there is no earlier one."""
+    unrated = isinstance(result, ArenaResult) and not result.entrants
+    if unrated or (result.partial and is_file(path) and expanded(path).stat().st_size):
+        return False
+    write_output(path, kind, content(result))
+    return True
+
+
+class _Keeper:
+    """A partial result goes to the --json file, or to a spare one if that would lose work."""
+
+    def __init__(self, kind: type[Evaluation], json: Path | None) -> None:
+        self._json, self._said = json, ""
+        self._spare = (json.parent if json else Path()) / (
+            f"{kind.FORMAT}-partial-{secrets.token_hex(3)}.json"
+        )
+
+    def save(self, result: Evaluation) -> Path | None:
+        path = self._json
+        if result.partial and (path is None or would_lose_work(result, path)):
+            path = self._spare
+        if path:
+            result.save(path)
+        if path != self._spare and is_file(self._spare):
+            expanded(self._spare).unlink()
+        return path
+
+    def save_meanwhile(self, result: Evaluation) -> None:
+        try:
+            words = f"If this is killed, go on with: --resume {shell_words(self.save(result))}"
+        except (NinetyNineError, OSError) as error:  # no reason to end the run
+            words = printable(f"The games so far cannot be saved: {error}")
+        if words != self._said:
+            self._said = words
+            with contextlib.suppress(OSError):
+                err.print(words, soft_wrap=True)
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[Progress]:
     if not err.is_terminal:
-        return play(_Milestones())
+        yield _Milestones()
+        return
     count = bars.TextColumn("{task.completed:,} games")
     columns = bars.BarColumn(), bars.TaskProgressColumn(), count, bars.TimeRemainingColumn()
     with bars.Progress(*columns, console=err, transient=True) as bar:
         task = bar.add_task("", total=None)
-        return play(lambda done, total: bar.update(task, completed=done, total=total))
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 class _Milestones:
@@ -98,4 +152,5 @@ class _Milestones:
     def __call__(self, done: int, total: int) -> None:
         if err.get_time() - self._said >= 10:
             self._said = err.get_time()
-            err.print(f"{done:,} of {total:,} games")
+            with contextlib.suppress(OSError):  # the terminal has gone
+                err.print(f"{done:,} of {total:,} games")

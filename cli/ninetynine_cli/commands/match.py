@@ -1,5 +1,6 @@
 """`ninetynine match`"""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -59,7 +60,8 @@ def match(
 
     run_contest(
         MatchResult,
-        lambda progress: matches.match(
+        functools.partial(
+            matches.match,
             agents,
             games,
             seed,
@@ -71,7 +73,6 @@ def match(
             workers=workers,
             ray=ray,
             resume=resume,
-            progress=progress,
             allow_other_rules=allow_other_rules,
         ),
         report,

@@ -1,10 +1,13 @@
 import functools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from ninetynine_agents import EntrantError, Interrupted, RunError, arena, benchmark, match
+from ninetynine_agents.evaluation.entrants import enter
+from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_env import NinetyNineError, Rules
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -54,7 +57,7 @@ def test_a_partial_result_of_format_1_can_be_resumed(kind):
 class Tiring:
     """It raises once `patience` has run out, which a test can put right without changing it."""
 
-    patience = 0
+    patience = 1
 
     def act(self, view): ...
 
@@ -96,7 +99,7 @@ def test_a_replay_that_cannot_be_saved_leaves_the_finished_games(tmp_path):
             keep=60,
             progress=block_the_folder,
         )
-    assert stop.value.result.games == 48
+    assert stop.value.result.games == len(list((tmp_path / "moved").iterdir())) > 0
 
 
 def test_ctrl_c_during_the_fit_keeps_every_game(command, tmp_path, monkeypatch):
@@ -140,6 +143,69 @@ def test_an_agent_whose_file_was_edited_cannot_be_resumed(tmp_path):
     source.write_text("def play(view): return view.legal_actions[-1]")
     with pytest.raises(NinetyNineError, match="from another run"):
         run(resume=partial)
+
+
+READER = """
+from pathlib import Path
+
+class Bot:
+    def __init__(self):
+        self.pick = int(Path(__file__).with_name("pick").read_text())
+
+    def act(self, view):
+        return view.legal_actions[self.pick]
+"""
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda bot, **rest: match([bot, "greedy"], 40, rules=ONE_LIFE, **rest),
+        lambda bot, **rest: match([bot, "greedy"], precision=0.2, rules=ONE_LIFE, **rest),
+        lambda bot, **rest: arena([bot], games=40, rules=ONE_LIFE, **rest),
+        lambda bot, **rest: benchmark(bot, 1, **rest),
+    ],
+)
+def test_an_agent_that_reads_a_changed_file_cannot_be_resumed(run, tmp_path):
+    (tmp_path / "bot.py").write_text(READER)
+    (tmp_path / "pick").write_text("0")
+    run = functools.partial(run, f"{tmp_path}/bot.py:Bot")
+    partial = stopped(run, after=1)
+    (tmp_path / "pick").write_text("-1")
+    with pytest.raises(NinetyNineError, match="Bot does not play as it did"):
+        run(resume=partial)
+    (tmp_path / "pick").write_text("0")
+    assert not run(resume=partial).partial
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_every_result_on_the_way_can_be_resumed(kind, monkeypatch):
+    monkeypatch.setattr("ninetynine_agents.evaluation.running.SECONDS_BETWEEN_PARTIALS", 0)
+    partials = []
+    whole = RUNS[kind](seed=1, on_partial=partials.append)
+    assert 0 == partials[0].games < partials[-1].games < whole.games
+    assert RUNS[kind](resume=partials[0]) == RUNS[kind](resume=partials[-1]) == whole
+
+
+def test_a_slow_table_plays_shorter_shards_with_the_same_result(monkeypatch):
+    agents = [lambda view: view.legal_actions[0], "novice"]
+    lineup = Lineup.of(enter([(None, own) for own in agents], ONE_LIFE), [0, 1], 1, 1000)
+    paces = (0, 0), (10, 600), (10, 30), (10, 0.1)
+    assert [lineup.paced(*pace).shard_games for pace in paces] == [2, 2, 10, 48]
+    paced = match(agents, 100, 1, ONE_LIFE)
+    monkeypatch.setattr(Lineup, "paced", lambda self, *_: self)
+    assert match(agents, 100, 1, ONE_LIFE) == paced
+
+
+def test_a_partial_result_replaces_only_one_that_is_no_further_along(tmp_path):
+    early, late = stopped(RUNS["match"], after=0), stopped(RUNS["match"])
+    finished = replace(early, partial=False)
+    for kept, refused in (early, None), (late, early), (finished, late):
+        kept.save(path := tmp_path / "result.json")
+        if refused:
+            with pytest.raises(NinetyNineError, match="finished or further along"):
+                refused.save(path)
+        assert json.loads(path.read_text()) == kept.to_dict()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from typing import Any
 
 from ninetynine_agents import Policy
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
-from ninetynine_agents.evaluation.experience import rule_sets_in
+from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_env.errors import name_key
 from ninetynine_env.rules.rules import Rules
 from ninetynine_training.recipes.mixes import name_of, seed_of

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ninetynine_agents import Policy
-from ninetynine_agents.evaluation.experience import rule_sets_in
 from ninetynine_agents.policies.policy import PolicyAgent
+from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
 from ninetynine_env.games.setups import Setups
