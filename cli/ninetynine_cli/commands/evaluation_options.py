@@ -81,8 +81,8 @@ def run_contest(
     for path in filter(None, (saved, *written)):
         err.print(printable(f"Saved {path}"), soft_wrap=True)
     if result.partial:
-        for path in (json, *(path for path, _, _ in others)):
-            if path and path not in (saved, *written) and is_file(path):
+        for path in filter(None, (json, *(path for path, _, _ in others))):
+            if path not in (saved, *written) and is_file(path):
                 err.print(printable(f"Left {path} as it was."), soft_wrap=True)
         err.print(
             f"To go on, run the same command with: --resume {shell_words(saved)}", soft_wrap=True
