@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from ninetynine_agents import load_agent, match
+from ninetynine_agents import BatchAgent, match
 from ninetynine_env import Batch, View
 
 WORLDS = 200
@@ -18,8 +18,8 @@ def look_ahead(view: View) -> int:
     actions = view.legal_actions
     if len(actions) == 1:
         return actions[0]
-    policy = load_agent("hoarder", rules=view.rules)
     worlds = Batch.from_view(view, WORLDS, seed=view.moves, reward="lives")
+    policy = BatchAgent("hoarder", worlds)
     start, values = worlds.snapshot(), []
     for action in actions:
         worlds.restore(start)
@@ -28,7 +28,7 @@ def look_ahead(view: View) -> int:
             step = worlds.step(chosen, active=going)
             value += step.rewards[:, view.seat].sum()
             going &= ~(step.hand_ended | step.truncated)
-            chosen = policy.act_batch(*worlds.observe())
+            chosen = policy.act()
         values.append(value)
     return actions[np.argmax(values)]
 

@@ -27,16 +27,16 @@ class Mix:
             if weights is not None:
                 raise NinetyNineError("A dict holds its own weights, so leave weights= out.")
             weights = list(entries.values())
-        self._entries: tuple[Any, ...] = ()
-        self._revision = 0
         listed = tuple(entry for _, entry in zip(range(MAX_ENTRIES + 1), entries, strict=False))
-        self._become(listed, [1] * len(listed) if weights is None else weights)
+        _check_entries(listed, len(listed))
+        self._entries, self._revision = listed, 0
+        self.weights = [1] * len(listed) if weights is None else weights
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def __repr__(self) -> str:
-        return f"Mix({brief(list(self._entries))}, weights={brief(list(self._weights))})"
+        return f"Mix({brief(list(self._entries))}, weights={brief(list(self.weights))})"
 
     @property
     def entries(self) -> tuple[Any, ...]:
@@ -46,11 +46,21 @@ class Mix:
     @property
     def weights(self) -> tuple[float, ...]:
         """A weight for each entry. Assign a new list to change them."""
-        return self._weights
+        return tuple(self._weights.tolist())
 
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:
-        self._become(self._entries, weights)
+        checked = _checked_weights(weights, len(self))
+        if not checked.any():
+            raise _bad_weights(weights)
+        self._weights = checked
+        self._revision += 1
+
+    @property
+    def chances(self) -> NDArray[np.float64]:
+        """The chance of each entry. They add up to 1."""
+        scaled: NDArray[np.float64] = self._weights / self._weights.max()
+        return scaled / float(scaled.sum())
 
     @property
     def revision(self) -> int:
@@ -59,32 +69,39 @@ class Mix:
 
     def add(self, entry: Any, weight: float = 1) -> None:
         """Append an entry."""
-        self._become((*self._entries, entry), [*self._weights, weight])
-
-    def _become(self, entries: tuple[Any, ...], weights: Any) -> None:
-        if not 1 <= len(entries) <= MAX_ENTRIES:
-            raise NinetyNineError(f"A Mix has 1 to {MAX_ENTRIES:,} entries.")
-        if any(isinstance(entry, Mix) for entry in entries):
-            raise NinetyNineError("A Mix cannot hold another. List the entries of both in one.")
-        try:
-            checked = np.array(weights, np.float64)
-        except (TypeError, ValueError, OverflowError):
-            checked = np.empty(0)
-        if checked.shape != (len(entries),):
-            raise NinetyNineError(
-                f"Give {len(entries)} numbers as weights, one an entry, not {brief(weights)}."
-            )
-        if not (np.isfinite(checked).all() and checked.min() >= 0 and checked.max() > 0):
-            raise NinetyNineError(
-                f"Weights must be finite and not negative, with one above 0, not {brief(weights)}."
-            )
-        self._entries, self._weights = entries, tuple(checked.tolist())
+        _check_entries((entry,), len(self) + 1)
+        self._weights = np.append(self._weights, _checked_weights([weight], 1))
+        self._entries += (entry,)
         self._revision += 1
+
+
+def _check_entries(new: tuple[Any, ...], count: int) -> None:
+    if not 1 <= count <= MAX_ENTRIES:
+        raise NinetyNineError(f"A Mix has 1 to {MAX_ENTRIES:,} entries.")
+    if any(isinstance(entry, Mix) for entry in new):
+        raise NinetyNineError("A Mix cannot hold another. List the entries of both in one.")
+
+
+def _checked_weights(weights: Any, count: int) -> NDArray[np.float64]:
+    try:
+        checked = np.array(weights, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        checked = np.empty(0)
+    if checked.shape != (count,):
+        raise NinetyNineError(
+            f"Give {count} numbers as weights, one an entry, not {brief(weights)}."
+        )
+    if not (np.isfinite(checked).all() and checked.min() >= 0):
+        raise _bad_weights(weights)
+    return checked
+
+
+def _bad_weights(weights: object) -> NinetyNineError:
+    return NinetyNineError(
+        f"Weights must be finite and not negative, with one above 0, not {brief(weights)}."
+    )
 
 
 def spread(choice: Any) -> tuple[tuple[Any, ...], NDArray[np.float64]]:
     """The entries of a Mix with their chances. Anything else is one entry that is certain."""
-    if not isinstance(choice, Mix):
-        return (choice,), np.ones(1)
-    weights = np.array(choice.weights) / max(choice.weights)
-    return choice.entries, weights / weights.sum()
+    return (choice.entries, choice.chances) if isinstance(choice, Mix) else ((choice,), np.ones(1))

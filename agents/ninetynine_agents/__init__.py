@@ -1,5 +1,6 @@
 """Bots for 99, trained policies, and the arena that compares them."""
 
+from ninetynine_agents.batch_agent import BatchAgent
 from ninetynine_agents.evaluation.arena_result import ArenaResult
 from ninetynine_agents.evaluation.benchmark_result import BenchmarkResult
 from ninetynine_agents.evaluation.benchmarking import benchmark
@@ -16,6 +17,7 @@ from ninetynine_env.players.agents import Agent
 __all__ = [
     "Agent",
     "ArenaResult",
+    "BatchAgent",
     "BenchmarkResult",
     "EntrantError",
     "EntrantResult",

@@ -5,7 +5,7 @@
 import copy
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from ninetynine_agents.bots.heuristics import Greedy, Novice, Random
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
+from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.view import View
 from ninetynine_env.openspiel import NinetyNineGame
@@ -21,21 +22,21 @@ from ninetynine_env.openspiel.recollection import Recollection
 from ninetynine_env.players.agents import AgentLike, check_turn
 from ninetynine_env.players.player import player_for
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.seeds import checked_seed
+from ninetynine_env.seeds import checked_seed, derive_seed
 
 # After the imports above, which say how to install OpenSpiel if it is missing.
 import pyspiel  # isort: skip
 from open_spiel.python import policy as spiel_policy  # isort: skip
 
 __all__ = ["AgentPolicy", "OpenSpielAgent"]
+_SEATINGS = 6  # with as many more questions, a coin's toss passes in one state of 1,024
 
 
 class AgentPolicy(spiel_policy.Policy):
-    """The exact chance of each action, for `random`, `novice` and sampled policies.
+    """The exact chance of each action, in each information state.
 
-    Any other agent is reset with seed 0 and asked once in each information state, after its seat's
-    earlier turns if it has `initial_state`. That is exact if it has no other memory and leaves
-    nothing to chance.
+    It knows the chances of `random`, `novice` and sampled policies. Any other agent is shown its
+    seat's earlier turns and then asked, several times, and is refused if its answers differ.
     """
 
     def __init__(
@@ -49,6 +50,8 @@ class AgentPolicy(spiel_policy.Policy):
             num_players=game.num_players(),
         )
         self._player = player_for(self.agent)
+        if getattr(self.agent, "searches", False):
+            raise self._unknown_chances()
         self._player.check(game.root.scripted.setups)
         super().__init__(game, list(range(game.num_players())))
         self._by_information_state: dict[str, dict[int, float]] = {}
@@ -75,16 +78,39 @@ class AgentPolicy(spiel_policy.Policy):
             scores = agent.policy.scores(agent.observe(view)[None])[0, legal].astype(float)
             weights = np.exp(scores - scores.max())
             return list((weights / weights.sum()).tolist())
-        act, node = self._player.take_seat(0), self.game.root
-        for choice in state.history() if self._player.has_state else ():
-            if node.game.to_play == view.seat:
-                act(self._view(node))
-            node = node.child(choice)
-        if (chosen := view.rules.checked_action(act(view))) not in legal:
+        chosen, *others = set(map(view.rules.checked_action, self._answers(state, view)))
+        if others:
+            raise self._unknown_chances()
+        if chosen not in legal:
             raise NinetyNineError(
                 f"{self._player.name} chose action {chosen}, but only {legal} are legal."
             )
         return [float(action == chosen) for action in legal]
+
+    def _answers(self, state: Any, view: View) -> Iterator[Any]:
+        """Chance may come from the seed or from a generator of its own, so both are given room."""
+        player, node, earlier = self._player, self.game.root, []
+        seatings = 1 if player.is_pure or len(view.legal_actions) == 1 else _SEATINGS
+        remembers = not (player.is_pure or isinstance(self.agent, FunctionAgent))
+        for choice in state.history() if remembers else ():
+            if node.game.to_play == view.seat:
+                earlier.append(self._view(node))
+            node = node.child(choice)
+        for number in range(seatings):
+            act = player.take_seat(derive_seed(len(self._by_information_state), number))
+            for own in earlier:
+                act(own)
+            yield act(view)
+        if not player.has_state:  # which each call would move on
+            yield from (act(view) for _ in range(seatings - 1))
+
+    def _unknown_chances(self) -> NinetyNineError:
+        return NinetyNineError(
+            f"{self._player.name} gives different answers in one information state, so the chance "
+            "of each action is unknown. If it plays at random, write it as an OpenSpiel policy, "
+            "with action_probabilities(state), or as a Policy with sampled=True. If it counts its "
+            "turns, give it initial_state."
+        )
 
     def _view(self, node: Node) -> View:
         store, version = node.scripted, self._player.version

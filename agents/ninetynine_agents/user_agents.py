@@ -1,12 +1,13 @@
 """Agents from users' own code: `module:attr` and `file.py:attr`."""
 
 import ast
+import contextlib
 import functools
 import hashlib
 import importlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import machinery
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +19,7 @@ from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import Agent, is_agent
 
 _added: set[str] = set()  # to sys.path, for the sake of agents
+_neighbours: dict[Path, dict[str, ModuleType]] = {}  # by folder, the modules that agents imported
 
 
 class FunctionAgent:
@@ -57,9 +59,45 @@ def as_agent(thing: Any) -> Agent:
 
 
 def import_agent(source: str) -> Agent:
+    """Naming an agent runs its code again, since that or any file that it reads may be new."""
     place, _, attribute = (part.strip() for part in source.rpartition(":"))
+    in_file = place.lower().endswith(".py")
+    if in_file and not is_file(place):
+        raise NinetyNineError(f"There is no file {place}. Check the path.")
+    with _importing_afresh(expanded(place).resolve().parent if in_file else Path.cwd()):
+        return _agent_in(place, attribute, _run_file if in_file else _import_module)
+
+
+@contextlib.contextmanager
+def _importing_afresh(folder: Path) -> Iterator[None]:
+    """Forget the folder's modules that agents imported. Those of the user's own program stay."""
+    for name, module in _neighbours.pop(folder, {}).items():
+        if sys.modules.get(name) is module:
+            del sys.modules[name]
+    importlib.invalidate_caches()
+    before, setting = set(sys.modules), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True  # which would outlive an edit within the same second
     try:
-        module = _run_file(place) if place.lower().endswith(".py") else _import_module(place)
+        yield
+    finally:
+        sys.dont_write_bytecode = setting
+        _neighbours[folder] = {
+            name: module
+            for name, module in sys.modules.copy().items()
+            if (top := name.partition(".")[0]) not in before and _lies_in(folder, top, module)
+        }
+
+
+def _lies_in(folder: Path, top: str, module: object) -> bool:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if not isinstance(file, str) or not file.endswith(".py") or top.startswith("ninetynine_"):
+        return False
+    return Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(folder / top)
+
+
+def _agent_in(place: str, attribute: str, load: Callable[[str], ModuleType]) -> Agent:
+    try:
+        module = load(place)
     except NinetyNineError:
         raise
     except (Exception, SystemExit) as error:
@@ -79,24 +117,20 @@ def _import_module(name: str) -> ModuleType:
 
 
 def _run_file(place: str) -> ModuleType:
-    if not is_file(place):
-        raise NinetyNineError(f"There is no file {place}. Check the path.")
     path = expanded(place).resolve()
     name = (
         f"ninetynine_user_{hashlib.sha256(os.fsencode(path) + path.read_bytes()).hexdigest()[:16]}"
     )
-    if name not in sys.modules:
-        _check_own_neighbours(path)
-        _make_importable(path.parent)  # for the modules that lie beside it
-        module = ModuleType(name)
-        module.__file__ = str(path)
-        sys.modules[name] = module
-        try:
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    _check_own_neighbours(path)
+    _make_importable(path.parent)  # for the modules that lie beside it
+    sys.modules[name] = module = ModuleType(name)
+    module.__file__ = str(path)
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
 
 
 def _check_own_neighbours(path: Path) -> None:

@@ -18,6 +18,7 @@ from ninetynine_env.envs.spaces import observation_space
 from ninetynine_env.errors import NinetyNineError, one_of, unknown, whole_number
 from ninetynine_env.games.arrays import checked_array
 from ninetynine_env.games.batch import MAX_GAMES
+from ninetynine_env.games.memory import within_memory
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.learner import LearnerBatch, LearnerStep
 from ninetynine_env.players.opponents import Opponents
@@ -27,6 +28,8 @@ from ninetynine_env.seeds import MAX_SEED, dealing_seed
 
 Infos = dict[str, Any]
 _NO_TIME_LIMIT = -1  # as `gymnasium.make` takes it
+_SETTABLE = "opponents", "render_mode", "autoreset_mode"
+_SPACES = "observation_space", "action_space"
 
 
 class NinetyNineVectorEnv(RegisteredLearnerEnv, VectorEnv[Floats, Any, NDArray[Any]]):
@@ -35,6 +38,7 @@ class NinetyNineVectorEnv(RegisteredLearnerEnv, VectorEnv[Floats, Any, NDArray[A
     metadata: dict[str, Any] = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     max_episode_steps = Fixed()
 
+    @within_memory
     def __init__(
         self,
         num_envs: int = 1,
@@ -140,31 +144,49 @@ class NinetyNineVectorEnv(RegisteredLearnerEnv, VectorEnv[Floats, Any, NDArray[A
         """Each table as its learner sees it."""
         return tuple(map(self._draw, range(self.num_envs)))
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each game, an attribute of the single environment or the result of its method.
+
+        The methods are `action_masks`, `view`, `replay` and `render`.
+        """
+        if name == "action_masks":  # asked at every step, so all at once
+            return tuple(self.action_masks(*args, **kwargs))
+        if method := self._methods().get(name):
+            return tuple(method(index, *args, **kwargs) for index in range(self.num_envs))
+        if name == "get_wrapper_attr":
+            return self.call(*args, **kwargs)
+        if name == "set_wrapper_attr":
+            self.set_attr(args[0], [args[1]] * self.num_envs)
+            return (True,) * self.num_envs
+        readable = [*self._settings(), *_SPACES, "metadata", "spec"]
+        if name not in readable:
+            raise AttributeError(str(unknown("attribute", name, [*self._methods(), *readable])))
+        return (getattr(self, f"single_{name}" if name in _SPACES else name),) * self.num_envs
+
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """A setting, which the games share, once for each."""
-        return (getattr(self, self._checked_setting(name)),) * self.num_envs
+        """The same as `call` with no arguments, as in Gymnasium's own vector environments."""
+        return self.call(name)
 
     def set_attr(self, name: str, value: Any) -> None:
-        """Change the `opponents` of all games, from each one's next episode, or `render_mode`.
+        """Change the `opponents` of all games, from each one's next episode, or another setting.
 
         The value may also be given once for each game, as `get_attr` returns it.
         """
-        self._checked_setting(name)
+        if name not in self._settings():
+            raise unknown("setting", name, _SETTABLE)
         by_game = isinstance(value, list | tuple) and len(value) == self.num_envs
-        if by_game and (name != "opponents" or isinstance(value[0], list | tuple)):
-            if any(own != value[0] for own in value):
-                raise NinetyNineError(
-                    f"The games share their {name}, so give one value for all. A Mix of opponents "
-                    "gives each game its own."
-                )
-            value = value[0]
-        setattr(self, name, value)
+        if by_game and name == "opponents" and not isinstance(value[0], list | tuple):
+            by_game = len(value) not in (1, self.learner.setups.max_players - 1)  # or by seat
+        if by_game and any(own != value[0] for own in value):
+            raise NinetyNineError(
+                f"The games share their {name}, so give one value for all. A Mix of opponents "
+                "gives each game its own."
+            )
+        setattr(self, name, value[0] if by_game else value)
 
-    def _checked_setting(self, name: str) -> str:
-        settable = "opponents", "render_mode"
-        if name not in settable and not isinstance(getattr(type(self), str(name), None), Fixed):
-            raise unknown("setting", name, settable)
-        return name
+    def _settings(self) -> list[str]:
+        fixed = [name for name in vars(self) if isinstance(getattr(type(self), name, None), Fixed)]
+        return [*_SETTABLE, *fixed]
 
     def _final_infos(self, step: LearnerStep, ended: Flags) -> Infos:
         indices = np.flatnonzero(ended)

@@ -1,7 +1,9 @@
 """What the environments of one learner share: their settings, and how they are drawn."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from ninetynine_env.envs import specs
@@ -24,7 +26,8 @@ class LearnerEnv(EnvAttributes):
     def opponents(self) -> Opponents:
         """The agents in the other seats.
 
-        Assign others, as many as before, and they sit down at each game's next episode.
+        Assign others, as many as before, and they sit down at each game's next episode. Each
+        assignment reads any files that it names.
         """
         return self.learner.opponents
 
@@ -42,6 +45,15 @@ class LearnerEnv(EnvAttributes):
     def _prepare_to_render(self) -> None:
         if "learner" in vars(self) and not self.learner.store.has_history:
             self.learner.store.lengthen_logs()
+
+    def _methods(self) -> dict[str, Callable[..., Any]]:
+        """Those of one game among many, which take its index."""
+        return {
+            "action_masks": lambda index: self.learner.observe(np.array([index]))[1][0],
+            "view": self.learner.view,
+            "replay": self.learner.replay,
+            "render": self._draw,
+        }
 
     def _draw(self, index: int) -> Any:
         learner = self.learner

@@ -8,6 +8,7 @@ import gymnasium
 import pettingzoo
 
 from ninetynine_env.envs import aec, gymnasium_env, gymnasium_vector, parallel, specs
+from ninetynine_env.envs.wrapped import pass_settings_down
 
 # Saved specs name their entry points, so these module names are public.
 _ENTRY_MODULES = {
@@ -25,6 +26,7 @@ def _make_by_id(env_id: str, kind: type, /, **arguments: Any) -> Any:
 
 def register_environments() -> None:
     sys.modules.update(_ENTRY_MODULES)
+    pass_settings_down()
     if "NinetyNine-v0" in gymnasium.registry:  # the package is being reloaded
         return
     for version in (0, 1):

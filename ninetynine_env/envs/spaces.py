@@ -22,6 +22,13 @@ def state_space(setups: Setups) -> Box:
     return _box([*_layouts(setups.version, setups.num_actions), VERSIONS[setups.version].HIDDEN])
 
 
+def is_observation_space(low: Floats, high: Floats, version: int, num_actions: int) -> bool:
+    """Whether an environment has these bounds. With `mask_in="info"` all upper ones are equal."""
+    own = _box(_layouts(version, num_actions))
+    highs = own.high, np.full_like(own.high, own.high.max())
+    return np.array_equal(low, own.low) and any(np.array_equal(high, each) for each in highs)
+
+
 def decode_observation(observation: ArrayLike, version: int | None = None) -> dict[str, Floats]:
     """Split an observation or a state, or a batch of them, into named fields.
 

@@ -29,8 +29,8 @@ def written(argument: Any) -> Any:
     """`Rules` stay as they are, since `EnvSpec.to_json` writes out a dataclass's fields."""
     if isinstance(argument, Mix):
         return {"mix": written(list(argument.entries)), "weights": list(argument.weights)}
-    if type(argument) in (list, tuple):
-        return type(argument)(map(written, argument))
+    if isinstance(argument, list | tuple):
+        return (list if isinstance(argument, list) else tuple)(map(written, argument))
     if isinstance(argument, enum.Enum):
         return argument.value
     if isinstance(argument, np.generic):

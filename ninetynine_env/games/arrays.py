@@ -108,6 +108,19 @@ def aligned_zeros(count: int, dtype: np.dtype[np.void]) -> NDArray[np.void]:
     return _from_next_line(room, (count,), dtype)
 
 
+def with_room(records: NDArray[np.void], *shape: int) -> NDArray[np.void]:
+    """These records, padded with zeros to at least this shape. Doubling keeps copies rare."""
+    sizes = [
+        old if wanted <= old else max(wanted, 2 * old)
+        for wanted, old in zip(shape, records.shape, strict=True)
+    ]
+    if tuple(sizes) == records.shape:
+        return records
+    larger = aligned_zeros(math.prod(sizes), records.dtype).reshape(sizes)
+    larger[tuple(map(slice, records.shape))] = records
+    return larger
+
+
 def _from_next_line(room: Any, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     address = ctypes.addressof(ctypes.c_char.from_buffer(room))  # `room.ctypes` is slow
     return np.ndarray(shape, dtype, room, -address % CACHE_LINE)

@@ -22,6 +22,7 @@ from ninetynine_env.games.arrays import (
     checked_rows,
 )
 from ninetynine_env.games.game import Replay, replay_of
+from ninetynine_env.games.memory import within_memory
 from ninetynine_env.games.options import on_illegal_code, reward_code
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.snapshots import Snapshot, restore, snapshot_of
@@ -35,6 +36,7 @@ from ninetynine_env.seeds import MAX_SEED, checked_seed
 
 MAX_GAMES = 10_000_000
 MAX_HISTORY = 10_000
+_FLOAT_BYTES = 4
 _EVERY_INDEX, _EVERY_GAME = np.empty(0, np.int64), np.empty(0, np.bool_)  # as the engine takes them
 _STEP, _FIRST_REFUSED = Direct(many_games.step), Direct(many_games.first_refused)
 _OBSERVE, _RANDOM_ACTIONS = Direct(many_games.observe), Direct(many_games.random_actions)
@@ -90,6 +92,7 @@ class Batch:
         version: That of the observations: by default 0, or 1 if 0 cannot describe the games.
     """
 
+    @within_memory
     def __init__(
         self,
         num_games: int,
@@ -112,6 +115,7 @@ class Batch:
         store.start(np.arange(count), first + np.arange(count, dtype=np.uint64) * STRIDE)
 
     @classmethod
+    @within_memory
     def from_view(
         cls,
         view: View,
@@ -201,12 +205,15 @@ class Batch:
         """For each game, the seed with which `Game` deals the same cards."""
         return self.store.games["seed"].astype(np.uint64)
 
+    @within_memory
     def observe(
         self, out: tuple[Floats, Masks] | None = None, *, indices: ArrayLike | None = None
     ) -> tuple[Floats, Masks]:
         """Observations and masks for the seats to play: of every game, or a row for each index."""
         store, chosen = self.store, _EVERY_INDEX if indices is None else self._chosen(indices)
         count = len(store) if indices is None else len(chosen)
+        if out is None:
+            store.check_room(count, _FLOAT_BYTES * store.setups.observation_size)
         rows, masks = store.blank_rows(count) if out is None else self._rows("out", out, count)
 
         def work(share: slice) -> None:
@@ -227,15 +234,19 @@ class Batch:
         with self.store.lock:
             return self.store.masks()
 
+    @within_memory
     def state(self, out: Floats | None = None) -> Floats:
         """For critics: each observation followed by the hidden hands."""
         shape = len(self), self.store.setups.state_size
+        if out is None:
+            self.store.check_room(len(self), _FLOAT_BYTES * shape[1])
         rows = np.empty(shape, np.float32) if out is None else out
         rows = checked_buffer("out", rows, shape, np.float32)
         with self.store.lock:
             in_shares(lambda share: self.store.reveal(rows, share), len(self), self._threads)
         return rows
 
+    @within_memory
     def history(self, last: int = 32) -> NDArray[np.int32]:
         """[games, last, 5]: this hand's latest plays, oldest first, after any rows of -1.
 
@@ -245,6 +256,7 @@ class Batch:
         store, last = self.store, whole_number("last", last, 1, MAX_HISTORY)
         if not store.has_history:
             UNRECORDED.refuse()
+        store.check_room(len(store), np.int32().nbytes * last * len(knowledge.PLAY_FIELDS))
         plays = np.empty((len(store), last, len(knowledge.PLAY_FIELDS)), np.int32)
         with store.lock:
             knowledge.write_history(store.games, store.logs, plays)
@@ -262,6 +274,7 @@ class Batch:
             )
         return actions
 
+    @within_memory
     def step(
         self,
         actions: ArrayLike,
@@ -335,6 +348,7 @@ class Batch:
                 store.next_seeds(chosen) if seeds is None else _checked_seeds(seeds, len(chosen)),
             )
 
+    @within_memory
     def snapshot(self, indices: ArrayLike | None = None) -> Snapshot:
         """A copy of every game, or of those at `indices`, with its history if the batch keeps it.
 

@@ -215,6 +215,7 @@ class Replay:
     def positions(self) -> Iterator[Game]:
         """The game before each move, and then after the last."""
         for scripted in replay_file.walk(self.to_dict()):
+            scripted.view(0)  # so that each copy's views go on from those of the last
             yield game_on(scripted.copy())
 
     def to_dict(self) -> dict[str, Any]:

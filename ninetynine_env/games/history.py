@@ -4,6 +4,7 @@ import functools
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ninetynine_env.engine import log
 from ninetynine_env.engine.state import NO_CARD
@@ -204,6 +205,36 @@ def latest_hand(logged: bytes, ended: bool) -> bytes | None:
     return None if min(start, stop) < 0 else logged[start * _ENTRY.size : stop * _ENTRY.size]
 
 
+class Seen(NamedTuple):
+    """What everyone has seen of this hand and of the one before."""
+
+    plays: tuple[Play, ...] = ()
+    losses: tuple[Stuck, ...] = ()
+    last_hand: HandEnd | None = None
+    is_whole: bool = False  # the log did not begin in the middle of this hand
+
+
+def seen_after(seen: Seen, logged: bytes, rules: Rules) -> Seen:
+    """Read on through the entries that follow those already seen."""
+    events = logged[:: _ENTRY.size]
+    if (end := events.rfind(log.HAND_END)) >= 0:
+        seen = _seen_in_hand(seen, logged[: end * _ENTRY.size], rules)
+        if seen.is_whole:
+            first = seen.losses[0]
+            seen = seen._replace(
+                last_hand=HandEnd(seen.plays, first.seat, first.cards, seen.losses)
+            )
+    return _seen_in_hand(seen, logged[(end + 1) * _ENTRY.size :], rules)
+
+
+def _seen_in_hand(seen: Seen, logged: bytes, rules: Rules) -> Seen:
+    plays, losses, last_hand, is_whole = seen
+    if (deal := logged[:: _ENTRY.size].rfind(log.DEAL)) >= 0:
+        plays, losses, is_whole, logged = (), (), True, logged[deal * _ENTRY.size :]
+    losses += losses_in(logged, len(plays))
+    return Seen(plays + plays_in(logged, rules), losses, last_hand, is_whole)
+
+
 def plays_in(hand: bytes, rules: Rules) -> tuple[Play, ...]:
     targets = rules.targets
     return tuple(
@@ -220,8 +251,8 @@ def _play(seat: int, card: int, action: int, total: int, target: int | None) -> 
     return Play(seat, CARDS[card], action, total, target)
 
 
-def losses_in(hand: bytes) -> tuple[Stuck, ...]:
-    losses, plays = [], 0
+def losses_in(hand: bytes, plays: int = 0) -> tuple[Stuck, ...]:
+    losses = []
     for event, seat, _, _, _, cards in entries_in(hand):
         plays += event & log.EVENT_BITS == log.PLAY
         if event & log.EVENT_BITS == log.STUCK:

@@ -13,6 +13,7 @@ from ninetynine_env.rules.rules import Rules
 _ON_ILLEGAL = {"raise": REFUSE, "lose_life": LOSE_LIFE, "random": PLAY_RANDOM}
 _REWARDS = {"game": FOR_GAME, "lives": FOR_LIVES}
 _RESET_OPTIONS = "first_player", "deck"
+_PASSED_DOWN = "minari_autoseed", "options"  # by Minari's collector, and PettingZoo's own tests
 
 
 def on_illegal_code(on_illegal: str) -> int:
@@ -45,6 +46,6 @@ def reset_options(options: object) -> tuple[Any, Any]:
     if not isinstance(options, Mapping):
         raise NinetyNineError(f"options must be a dict, not {brief(options)}.")
     for key in options:
-        if key not in (*_RESET_OPTIONS, "options"):  # PettingZoo's own tests send the last
+        if key not in (*_RESET_OPTIONS, *_PASSED_DOWN):
             warnings.warn(f"{unknown('option', key, _RESET_OPTIONS)} It is ignored.", stacklevel=4)
     return options.get("first_player"), options.get("deck")

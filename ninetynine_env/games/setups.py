@@ -1,6 +1,5 @@
 """The games that a store deals: their rules and table sizes, fixed or drawn from a mix."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from ninetynine_env.engine.observing import VERSIONS, observation_size, state_si
 from ninetynine_env.engine.randomness import LUCK_RANGE, steps_up_to
 from ninetynine_env.engine.state import SETUP, Indices, Records
 from ninetynine_env.errors import NinetyNineError, whole_number
+from ninetynine_env.games.arrays import with_room
 from ninetynine_env.games.tables import new_tables, tables_for
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.rules.rules import Rules, RulesLike
@@ -38,6 +38,8 @@ class Setups:
         if isinstance(rules, Mix) or self.is_mixed:
             self._loaded: dict[int, Rules] = {}  # by entry, once it can be drawn
             self._numbers: dict[tuple[int, int], int] = {}  # tables, by entry and numbered seats
+            self._entries = np.zeros(0, np.int64)  # by table
+            self._grid = np.zeros((0, 0), SETUP)  # by entry and size, once they can be drawn
             self._list_mixed(widening=True)
         else:
             players = (loaded := Rules.load(rules)).check_players(num_players)
@@ -74,7 +76,7 @@ class Setups:
                 if single
                 else new_tables(self.rule_sets, version)
             )
-        return self._tables[version]
+        return self._tables[version][: len(self.rule_sets)]
 
     def entries(self, tables: Any) -> Indices:
         """For some games' tables, the place of their rules in the mix."""
@@ -89,27 +91,30 @@ class Setups:
     def _list_mixed(self, widening: bool) -> None:
         revisions = [mix.revision for mix in self._mixes]
         (sources, by_rules), (sizes, by_size) = map(spread, self._given)
-        chances = np.outer(by_rules, by_size).ravel()
-        pairs = itertools.product(range(len(sources)), sizes)
-        drawn = [pair for pair, chance in zip(pairs, chances, strict=True) if chance or widening]
-        for entry in sorted({entry for entry, _ in drawn} - self._loaded.keys()):
-            self._loaded[entry] = Rules.load(sources[entry])
-        bound = [self._bound(entry, size, widening) for entry, size in drawn]
+        chances = np.outer(by_rules, by_size)
+        self._grid = with_room(self._grid, *chances.shape)
+        grid, drawn = self._grid[: len(sources), : len(sizes)], (chances > 0) | widening
+        new = np.argwhere(drawn & (grid["players"] == 0)).tolist()
+        for entry, _ in new:
+            if entry not in self._loaded:
+                self._loaded[entry] = Rules.load(sources[entry])
+        bound = [self._bound(entry, sizes[column], widening) for entry, column in new]
 
-        records, known = np.zeros(len(drawn), SETUP), len(self.rule_sets)
-        for row, ((entry, size), rules) in enumerate(zip(drawn, bound, strict=True)):
+        known, entries = len(self.rule_sets), []
+        for (entry, column), rules in zip(new, bound, strict=True):
             table = self._numbers.setdefault((entry, rules.seats), len(self.rule_sets))
             if table == len(self.rule_sets):
                 self.rule_sets.append(rules)
                 self.sizes_by_table.append(0)
-            self.sizes_by_table[table] |= 1 << int(size)
-            records[row] = 0, table, size
-        records["up_to"] = steps_up_to(chances if widening else chances[chances > 0])
-        for version, tables in self._tables.items():
-            added = new_tables(self.rule_sets[known:], version)
-            self._tables[version] = np.concatenate([tables, added], dtype=tables.dtype)
-        self.records, self._revisions = records, revisions
-        self._entries = np.array([entry for entry, _ in self._numbers], np.int64)
+                entries.append(entry)
+            self.sizes_by_table[table] |= 1 << int(sizes[column])
+            grid[entry, column] = 0, table, sizes[column]
+        for version, tables in self._tables.items() if entries else ():
+            self._tables[version] = tables = with_room(tables, len(self.rule_sets))
+            tables[known : len(self.rule_sets)] = new_tables(self.rule_sets[known:], version)
+        self._entries = np.append(self._entries, np.array(entries, np.int64))
+        self.records, self._revisions = grid[drawn], revisions
+        self.records["up_to"] = steps_up_to(chances[drawn])
 
     def _bound(self, entry: int, size: Any, widening: bool) -> Rules:
         try:
@@ -135,5 +140,6 @@ class Setups:
 
     def _widen(self, rules: Rules, players: int) -> None:
         self.max_players = max(self.max_players, players)
-        self.num_actions = max(self.num_actions, rules.num_actions)
+        if rules.num_actions > self.num_actions:
+            self.widest, self.num_actions = rules, rules.num_actions
         self.beyond_version_0 = self.beyond_version_0 or rules.beyond_version_0(players)

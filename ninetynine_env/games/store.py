@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numba
 import numpy as np
 
 from ninetynine_env.engine import knowledge, many_games, one_game
@@ -20,6 +21,7 @@ from ninetynine_env.engine.observing import observation_size
 from ninetynine_env.engine.state import NOBODY, STATE, Floats, Indices, Luck, Masks, Records, Seeds
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.arrays import NO_LUCK, aligned, aligned_zeros
+from ninetynine_env.games.memory import check_memory
 from ninetynine_env.games.options import illegal_action
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.view import UNRECORDED, Past, View, view_from
@@ -34,6 +36,11 @@ _OBSERVE, _WRITE_VIEWS = Direct(many_games.observe), Direct(knowledge.write_view
 
 class Store:
     def __init__(self, count: int, setups: Setups, history: bool) -> None:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            raise NinetyNineError(
+                "NUMBA_DISABLE_JIT is set, and the engine runs only as compiled code. Unset it."
+            )
+        check_memory(count, count * (STATE.itemsize + history * _FIRST_LOG_LENGTH * ENTRY.itemsize))
         self.setups, self.tables = setups, setups.tables(setups.version)
         self.games = aligned_zeros(count, STATE) if count > 1 else np.zeros(1, STATE)
         self.logs = np.zeros((count, _FIRST_LOG_LENGTH if history else 0), ENTRY)
@@ -61,6 +68,8 @@ class Store:
         """Independent games, which follow the same mixes."""
         twin = copy.copy(self)
         twin.games, twin.logs = _copied(self.games), _copied(self.logs)
+        if self._marks is not None:  # so that its views need not read the log from the start
+            vars(twin).update(_marks=self._marks.copy(), _pasts=self._pasts.copy())
         return twin
 
     @property
@@ -142,6 +151,10 @@ class Store:
             UNRECORDED.refuse()
         return self.logs[index, start : self.games["logged"][index]].tobytes()
 
+    def check_room(self, rows: int, row_bytes: int) -> None:
+        """Refuse new rows that memory could not hold beside the games."""
+        check_memory(len(self), self.games.nbytes + self.logs.nbytes + rows * row_bytes)
+
     def blank_rows(self, count: int, version: int | None = None) -> tuple[Floats, Masks]:
         setups = self.setups
         size = observation_size(setups.version if version is None else version, setups.num_actions)
@@ -197,7 +210,7 @@ class Store:
                 if recorded:
                     end *= ENTRY.itemsize
                     if is_new or end > start:
-                        pasts[index] = None if is_new else pasts[index], news[start:end]
+                        pasts[index] = Past(None if is_new else pasts[index], news[start:end])
                     past, start = pasts[index], end
                 first = len(views) * size
                 state = states[first : first + size]

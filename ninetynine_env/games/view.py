@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -20,15 +20,24 @@ from ninetynine_env.games.tables import tables_for
 from ninetynine_env.rules.cards import Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
 
-# A game's public log: all that came before, and the newest entries. Views share the earlier parts.
-Past: TypeAlias = "tuple[Past | None, bytes]"
+
+@dataclass(slots=True, eq=False, repr=False)
+class Past:
+    """A game's public log: all that came before, and the newest entries. Views share the former."""
+
+    earlier: "Past | None"
+    entries: bytes
+    seen: history.Seen | None = None  # kept by the part that was read last
 
 
 class Unrecorded:
     """Stands in for the history that a `Batch` was not asked to keep."""
 
     def refuse(self, *_: object) -> NoReturn:
-        raise NinetyNineError("This Batch keeps no history. Make it with history=True.")
+        raise NinetyNineError(
+            "These games keep no history. Make a Batch with history=True, or a vector environment "
+            "with a render_mode."
+        )
 
     __iter__ = __len__ = __getitem__ = refuse
     plays = stuck = cards = losses = property(refuse)
@@ -113,19 +122,19 @@ class View:
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
         if (source := state.get("_source")) and source.past:  # too deep a chain for pickle
-            state["_source"] = source._replace(past=(None, _joined(source.past)))
+            state["_source"] = source._replace(past=Past(None, _joined(source.past)))
         return state
 
 
 class _Source(NamedTuple):
     state: bytes  # one record, with every hidden card blanked
-    past: "Past | None"
+    past: Past | None
     rules: Rules
     seat: int
     version: int
 
 
-def view_from(state: bytes, past: "Past | None", rules: Rules, seat: int, version: int) -> View:
+def view_from(state: bytes, past: Past | None, rules: Rules, seat: int, version: int) -> View:
     view = object.__new__(View)
     own = view.__dict__
     own["_source"] = tuple.__new__(_Source, (state, past, rules, seat, version))
@@ -171,49 +180,40 @@ def _observe(source: _Source, version: int) -> tuple[Floats, Masks]:
     return rows[0], masks[0]
 
 
-def _joined(past: "Past | None") -> bytes:
+def _joined(past: Past | None) -> bytes:
     parts = []
     while past:
-        past, part = past
-        parts.append(part)
+        parts.append(past.entries)
+        past = past.earlier
     return b"".join(parts[::-1])
 
 
-def _hand(past: Past, ended: bool) -> bytes | None:
-    """Walk back only as far as that hand's deal."""
-    parts: list[bytes] = []
-    earlier: Past | None = past
-    while earlier:
-        for _ in range(len(parts) or 8):
-            if earlier:
-                earlier, part = earlier
-                parts.append(part)
-        if (hand := history.latest_hand(b"".join(parts[::-1]), ended)) is not None:
-            return hand
-    return None if ended else b"".join(parts[::-1])  # the log began in the middle of a hand
+def _seen(source: _Source) -> history.Seen:
+    """Read on from an earlier view, so that a view at each move reads each entry once."""
+    parts, part, seen = [], source.past, None
+    while part and (seen := part.seen) is None:
+        parts.append(part.entries)
+        part = part.earlier
+    seen = seen or history.Seen()
+    if source.past and parts:
+        seen = source.past.seen = history.seen_after(seen, b"".join(parts[::-1]), source.rules)
+        if part:
+            part.seen = None  # or every part would hold a list of the plays
+    return seen
 
 
 def _history(source: _Source) -> Any:
-    if source.past is None:
-        return UNRECORDED
-    return history.plays_in(_hand(source.past, False) or b"", source.rules)
+    return UNRECORDED if source.past is None else _seen(source).plays
 
 
 def _losses(source: _Source) -> Any:
     if source.state[_AT["first_stuck"]] > 127:  # NOBODY
         return ()
-    return (
-        UNRECORDED if source.past is None else history.losses_in(_hand(source.past, False) or b"")
-    )
+    return UNRECORDED if source.past is None else _seen(source).losses
 
 
 def _last_hand(source: _Source) -> Any:
-    if source.past is None:
-        return UNRECORDED
-    if (hand := _hand(source.past, True)) is None:
-        return None
-    losses = history.losses_in(hand)
-    return HandEnd(history.plays_in(hand, source.rules), losses[0].seat, losses[0].cards, losses)
+    return UNRECORDED if source.past is None else _seen(source).last_hand
 
 
 def _part(name: str, start: int, length: int) -> slice:

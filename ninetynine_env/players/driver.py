@@ -27,7 +27,7 @@ from ninetynine_env.engine.state import (
     Indices,
     Masks,
 )
-from ninetynine_env.games.arrays import NO_ROWS
+from ninetynine_env.games.arrays import NO_ROWS, with_room
 from ninetynine_env.games.store import Store
 from ninetynine_env.players.agents import AgentError
 from ninetynine_env.players.player import Player
@@ -46,7 +46,6 @@ class Driver:
 
     def __init__(self, store: Store, **settings: Any) -> None:
         self.store, self.clock = store, time.perf_counter_ns
-        self.players: list[Player] = []
         self.ledgers = np.zeros(len(store), LEDGER)
         self.candidates = np.zeros((MAX_PLAYERS, 1), CANDIDATE)
         self.settings = np.zeros(1, SETTINGS)
@@ -54,32 +53,48 @@ class Driver:
             self.settings[name] = value
         self._has_learner = bool(self.settings["has_learner"][0])
         self._awaited = np.empty(len(store), np.int64)
-        self._plans = np.zeros((0, 0), PLAN)
+        self.seat([])
 
     def seat(self, players: Sequence[Player]) -> None:
-        """Take these players, or after a change to a mix of rules, the same ones again."""
-        setups = self.store.setups
+        """Take these players in place of any others."""
         for player in players:
-            player.check(setups)
-        plans = {
-            n: own for n, player in enumerate(players) if (own := player.plans(setups)) is not None
-        }
-        self.players = list(players)
-        self._plans = np.zeros((len(plans), len(setups.rule_sets)), PLAN)
-        self._plan_rows = np.full(len(players), NO_PLAN)
-        for row, (number, own) in enumerate(plans.items()):
-            self._plans[row], self._plan_rows[number] = own, row
-        self.nanoseconds = [0] * len(players)  # spent in asking each
+            player.check(self.store.setups)
+        self.players: list[Player] = []
+        self.nanoseconds: list[int] = []  # spent in asking each
+        self._plans, self._plan_rows = np.zeros((0, 0), PLAN), np.zeros(0, np.int64)
+        self._planners: list[Player] = []  # by row of the plans
+        self._known = len(self.store.setups.rule_sets)  # how many the players have been given
+        self.settings["runs_ahead"] = True
+        self.add(players)
+
+    def add(self, players: Sequence[Player]) -> None:
+        """Take more players, already checked, and give the rest any rules that a mix has gained."""
+        setups, known = self.store.setups, self._known
+        count, first = len(setups.rule_sets), len(self._planners)
+        for player in self.players if known < count else ():
+            player.check(setups, known)
+        rows = []
+        for player in players:
+            rows.append(len(self._planners) if player.has_plan else NO_PLAN)
+            self._planners += [player] * player.has_plan
+        self._plans = with_room(self._plans, len(self._planners), count)
+        for row in range(0 if known < count else first, len(self._planners)):
+            start, own = known if row < first else 0, self._planners[row].plans(setups)
+            assert own is not None
+            self._plans[row, start:count] = own[start:]
+        self._plan_rows, self._known = np.append(self._plan_rows, np.array(rows, np.int64)), count
+        self.players += players
+        self.nanoseconds += [0] * len(players)
         # A generator that serves many games gives the same numbers only if asked in the same order.
-        self._runs_ahead = not any(player.shares_luck for player in players)
-        self.settings["runs_ahead"] = self._runs_ahead
+        if any(player.shares_luck for player in players):
+            self.settings["runs_ahead"] = False
         if any(player.needs_views for player in players) and not self.store.has_history:
             self.store.lengthen_logs()
 
     @property
     def is_ready(self) -> bool:
         """False once a mix has gained rules that the players have not been given."""
-        return self._plans.shape[1] == len(self.store.setups.rule_sets)
+        return self._known == len(self.store.setups.rule_sets)
 
     def play_out(self, seatings: Indices) -> None:
         """Play every game to its end. `seatings` is [games, seats], of places among `players`."""
@@ -112,14 +127,15 @@ class Driver:
     def ask_until_settled(self, waiting: Indices, results: Results) -> None:
         self._make_room(waiting, results)
         while len(waiting := waiting[self._awaited[waiting] != NOBODY]):
-            awaited = self._awaited[waiting]
-            numbers: Sequence[int] = range(len(self.players))
-            if self._runs_ahead and len(numbers) > 2:
-                numbers = np.bincount(awaited).nonzero()[0].tolist()
-            for number in numbers:
+            awaited, number = self._awaited[waiting], 0
+            self._ask(number, waiting[awaited == number], results)
+            while number + 1 < len(self.players):
                 # With a learner, a game may move for several players in a round; without, once.
-                now = self._awaited[waiting] if self._has_learner and number else awaited
-                self._ask(number, waiting[now == number], results)
+                awaited = self._awaited[waiting] if self._has_learner else awaited
+                if not len(later := awaited[awaited > number]):
+                    break
+                number = int(later.min())
+                self._ask(number, waiting[awaited == number], results)
 
     def _ask(self, number: int, games: Indices, results: Results) -> None:
         while len(games):

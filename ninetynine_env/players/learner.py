@@ -14,17 +14,20 @@ from ninetynine_env.engine.state import Flags, Floats, Indices, Masks, Seeds
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.games.arrays import NO_ROWS, checked_array
 from ninetynine_env.games.game import Replay, replay_of
+from ninetynine_env.games.memory import within_memory
 from ninetynine_env.games.options import on_illegal_code, reset_options, reward_code
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.driver import NO_RESULTS, Driver, Results
-from ninetynine_env.players.opponents import Opponents, Roster, by_seat
+from ninetynine_env.players.opponents import FrozenOpponents, Opponents, Roster, by_seat
+from ninetynine_env.players.player import Player
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
 
 _NO_LIMIT = 2**62
+_ROWS_A_GAME = 4  # of float32: the last observation, the next, and the bounds of a vector's space
 
 
 class LearnerStep(NamedTuple):
@@ -46,6 +49,7 @@ class LearnerBatch:
     Without `num_players`, the table has a seat for each opponent. With it, one may fill them all.
     """
 
+    @within_memory
     def __init__(
         self,
         num_games: int,
@@ -69,6 +73,7 @@ class LearnerBatch:
         size = len(by_seat(opponents)) + 1 if num_players is None else num_players
         self.setups = Setups(rules, size, version)
         self.store = Store(num_games, self.setups, history)
+        self.store.check_room(num_games, _ROWS_A_GAME * 4 * self.setups.observation_size)
         if max_steps is not None:
             max_steps = whole_number("max_episode_steps", max_steps, 1, _NO_LIMIT)
         self.driver = Driver(
@@ -81,6 +86,7 @@ class LearnerBatch:
         )
         self._roster = Roster(self.setups, allow_other_rules)
         self._started = False
+        self._seed = 0  # for opponents that have a generator of their own
         self._settled = False  # no computer seat has been left in the middle of its turn
         self.opponents = opponents
         # A game without a seed follows from the one before, so the first needs one to follow.
@@ -103,9 +109,18 @@ class LearnerBatch:
                 f"and one for all its seats. This list has {len(seats)}."
             )
         with self.store.lock:
-            self._seat(seats * (others // len(seats)), is_new=True)
-            self._opponents = opponents
-            self.driver.ledgers["seated"] = 0
+            ledgers, seats = self.driver.ledgers, seats * (others // len(seats))
+            pools = [seat for seat in seats if isinstance(seat, Mix)]
+            revisions = [mix.revision for mix in pools]
+            seated = np.unique(ledgers["players"]).tolist() if self._started else ()
+            self._welcome(self._roster.take(seats, seated))
+            self.driver.seat(self._roster.players)
+            self.driver.candidates, ledgers["seated"] = self._roster.candidates(), 0
+            self._pools, self._revisions = pools, revisions
+            self._mixes = bool(pools) or self.setups.is_mixed
+            self._opponents = (
+                FrozenOpponents(opponents) if isinstance(opponents, list) else opponents
+            )
 
     @property
     def has_memory(self) -> bool:
@@ -116,6 +131,7 @@ class LearnerBatch:
     def ended(self) -> Flags:
         return self.driver.ledgers["ended"].copy()
 
+    @within_memory
     def start(
         self,
         seeds: Sequence[int | None] | None = None,
@@ -133,7 +149,7 @@ class LearnerBatch:
         first_player, deck = reset_options(options)
         with store.lock:
             if len(chosen) < len(self):
-                self._check_settled()
+                self.check_settled()
             self._follow_mixes()
             seeded, new_seeds = self._seeds_for(chosen, seeds)
             is_fresh = (
@@ -144,8 +160,10 @@ class LearnerBatch:
             ledgers[fresh] = 0
             ledgers["stepping"][chosen] = False
             self._started, self._settled = True, False
-            for number, player in enumerate(self.driver.players if len(fresh) == len(self) else ()):
-                player.reseed(derive_seed(int(new_seeds[0]), "opponent", number))
+            if len(fresh) == len(self):
+                self._seed = int(new_seeds[0])
+                for number, player in enumerate(self._roster.in_order()):
+                    player.reseed(derive_seed(self._seed, "opponent", number))
             self._advance(OPEN, chosen, chosen, NO_RESULTS)
 
     def next_episodes(self, chosen: Indices, rows: tuple[Floats, Masks] = NO_ROWS) -> None:
@@ -158,6 +176,7 @@ class LearnerBatch:
             self._follow_mixes()
             self._advance(OPEN, chosen, chosen, (*NO_RESULTS[:2], *rows))
 
+    @within_memory
     def step(
         self, actions: ArrayLike, *, restart: bool = False, observe: bool = True
     ) -> LearnerStep:
@@ -177,11 +196,12 @@ class LearnerBatch:
         """`step`, for arrays that are known to be right."""
         with self.store.lock:
             if not self._settled:
-                self._check_settled()
+                self.check_settled()
             if self._mixes:
                 self._follow_mixes()
             self._advance(STEP_OR_OPEN if restart else STEP, self.store.all, actions, results)
 
+    @within_memory
     def observe(self, chosen: Indices | None = None) -> tuple[Floats, Masks]:
         """The learner's observations and masks, as new arrays."""
         self._check_started()
@@ -229,27 +249,28 @@ class LearnerBatch:
             self.driver.ask_until_settled(chosen, results)
         self._settled = True
 
-    def _seat(self, seats: list[Any], is_new: bool) -> None:
-        mixes = [source for source in seats if isinstance(source, Mix)]
-        revisions = [mix.revision for mix in mixes]
-        seated = set(np.unique(self.driver.ledgers["players"]).tolist()) if self._started else ()
-        self.driver.candidates = self._roster.take(seats, seated, is_new)
-        self.driver.seat(self._roster.players)
-        self._seats, self._pools, self._revisions = seats, mixes, revisions
-        self._mixes = bool(mixes) or self.setups.is_mixed
-
     def _follow_mixes(self) -> None:
         if not self._mixes:
             return
         self.store.follow_mixes()
-        if not self.driver.is_ready or self._revisions != [mix.revision for mix in self._pools]:
-            self._seat(self._seats, is_new=False)
+        driver, revisions = self.driver, [mix.revision for mix in self._pools]
+        if not driver.is_ready or self._revisions != revisions:
+            self._roster.follow_mixes()
+            driver.add(joining := self._roster.players[len(driver.players) :])
+            driver.candidates, self._revisions = self._roster.candidates(), revisions
+            self._welcome(joining)
+
+    def _welcome(self, players: list[Player]) -> None:
+        """Seed those who missed the latest reset."""
+        for player in players if self._started else ():
+            self._seed = derive_seed(self._seed, "newcomer")
+            player.reseed(self._seed)
 
     def _check_started(self) -> None:
         if not self._started:
             raise NinetyNineError("No game has been dealt. Call reset() first.")
 
-    def _check_settled(self) -> None:
+    def check_settled(self) -> None:
         if not self._settled:
             self._check_started()
             raise NinetyNineError("An opponent was stopped in its turn. Reset every game.")

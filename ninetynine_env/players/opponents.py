@@ -1,13 +1,14 @@
 """A learner's opponents: an agent or a `Mix` of them for each other seat."""
 
+import os
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
 from ninetynine_env.engine.randomness import LUCK_RANGE, steps_up_to
 from ninetynine_env.engine.seated_games import CANDIDATE
-from ninetynine_env.engine.state import MAX_PLAYERS, Records
+from ninetynine_env.engine.state import MAX_PLAYERS, Indices, Records
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.mix import Mix, spread
@@ -15,6 +16,7 @@ from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.players.player import Player, player_for
 
 Opponents: TypeAlias = Sequence[AgentLike | Mix] | AgentLike | Mix
+_UNLOADED = -1
 
 
 def by_seat(opponents: Opponents) -> list[Any]:
@@ -24,47 +26,86 @@ def by_seat(opponents: Opponents) -> list[Any]:
     return sources
 
 
+class FrozenOpponents(list[Any]):
+    """The list that an environment gives back. A change to it could not reach the games."""
+
+    def refuse(self, *_: object, **__: object) -> NoReturn:
+        raise NinetyNineError(
+            "An environment's opponents cannot be changed in place. Assign a new list, as in "
+            "env.opponents = [agent], or seat a Mix and add to that."
+        )
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = refuse
+    append = extend = insert = pop = remove = clear = reverse = sort = refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenOpponents, (list(self),)
+
+
 class Roster:
-    """Loads each distinct opponent once. A player keeps its number while any game seats it."""
+    """Loads an opponent each time that it is named: by `take`, or by a mix's `add`.
+
+    A player keeps its number while any game seats it.
+    """
 
     def __init__(self, setups: Setups, allow_other_rules: bool) -> None:
         self._setups, self._allow_other_rules = setups, allow_other_rules
-        self._sources: list[Any] = []
+        self._seats: list[Any] = []
+        self._numbers: list[Indices] = []  # by seat and entry
         self.players: list[Player] = []
 
-    def take(self, seats: list[Any], seated: Collection[int], is_new: bool) -> Records:
-        """The engine's candidates for these seats. If one is refused, nothing changes.
-
-        Unless the seats are new, an entry that cannot be drawn is not loaded, so that a weight of 0
-        undoes a wrong `add`.
-        """
-        spreads = [spread(source) for source in seats]
-        sources, players = self._sources.copy(), self.players.copy()
-        numbers = {_key(source): number for number, source in enumerate(sources)}
-        wanted = {
-            _key(entry): entry
-            for entries, chances in spreads
-            for entry, chance in zip(entries, chances, strict=True)
-            if chance or is_new or _key(entry) in numbers
+    def take(self, seats: list[Any], seated: Collection[int]) -> list[Player]:
+        """New seats. Returns the players that were loaded. If one is refused, nothing changes."""
+        entries = [spread(seat)[0] for seat in seats]
+        wanted = {_key(entry): entry for own in entries for entry in own}
+        numbers: dict[object, int] = {  # an agent given as an object keeps its player's memory
+            id(own.agent): n for n, own in enumerate(self.players) if id(own.agent) in wanted
         }
-        free = [n for key, n in numbers.items() if key not in wanted and n not in seated]
-        for key, source in wanted.items():
-            if key not in numbers:
-                numbers[key] = number = free.pop() if free else len(players)
-                sources[number : number + 1] = [source]
-                players[number : number + 1] = [self._load(source)]
+        loaded = {key: self._load(source) for key, source in wanted.items() if key not in numbers}
+        free = sorted(set(range(len(self.players))) - {*seated, *numbers.values()})
+        for key, player in loaded.items():
+            numbers[key] = number = free.pop() if free else len(self.players)
+            self.players[number : number + 1] = [player]
+        self._seats = seats
+        self._numbers = [np.array([numbers[_key(entry)] for entry in own]) for own in entries]
+        return list(loaded.values())
 
-        candidates = np.zeros((MAX_PLAYERS, max(len(entries) for entries, _ in spreads)), CANDIDATE)
+    def follow_mixes(self) -> None:
+        """Append the players that mixes have gained. A weight of 0 undoes a wrong `add`."""
+        places: dict[object, int] = {}
+        for row, (entries, chances) in enumerate(map(spread, self._seats)):
+            known = len(self._numbers[row])
+            numbers = np.append(self._numbers[row], np.full(len(entries) - known, _UNLOADED))
+            self._numbers[row], is_due = numbers, chances > 0
+            is_due[known:] = True
+            for place in np.flatnonzero(is_due & (numbers == _UNLOADED)).tolist():
+                try:
+                    if (key := _key(entries[place])) not in places:
+                        self.players.append(self._load(entries[place]))
+                        places[key] = len(self.players) - 1
+                    numbers[place] = places[key]
+                except NinetyNineError:
+                    if chances[place]:
+                        raise
+
+    def candidates(self) -> Records:
+        """What each seat draws from, as the engine takes it."""
+        candidates = np.zeros((MAX_PLAYERS, max(map(len, self._numbers))), CANDIDATE)
         candidates["up_to"] = LUCK_RANGE
-        for row, (entries, chances) in zip(candidates[1:], spreads, strict=False):
-            row["up_to"][: len(entries)] = steps_up_to(chances)
-            row["player"][: len(entries)] = [numbers.get(_key(entry), 0) for entry in entries]
-        self._sources, self.players = sources, players
+        for row, seat, numbers in zip(candidates[1:], self._seats, self._numbers, strict=False):
+            row["up_to"][: len(numbers)] = steps_up_to(spread(seat)[1])
+            row["player"][: len(numbers)] = numbers.clip(0)
         return candidates
+
+    def in_order(self) -> list[Player]:
+        """The players of today's seats, as a new environment would number them."""
+        numbers = dict.fromkeys(np.concatenate(self._numbers).tolist())
+        return [self.players[number] for number in numbers if number != _UNLOADED]
 
     def _load(self, source: Any) -> Player:
         player = player_for(resolve_agent(source, self._setups, self._allow_other_rules))
         player.check(self._setups)
+        player.is_named = isinstance(source, str | os.PathLike)
         return player
 
 

@@ -1,9 +1,12 @@
 """Adapting any agent, once, to the two calls that the driver and the table make."""
 
+import copy
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
+import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +14,7 @@ from ninetynine_env.engine.heuristics import PLAN
 from ninetynine_env.engine.seated_games import planned_actions
 from ninetynine_env.engine.state import MAX_PLAYERS, Floats, Indices, Masks, Records
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.arrays import checked_array
+from ninetynine_env.games.arrays import checked_array, with_room
 from ninetynine_env.games.setups import Setups, checked_version
 from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View
@@ -30,6 +33,7 @@ class Player(ABC):
     has_plan = False
     has_state = False  # its memory is an array, which it is given at each turn
     shares_luck = False  # one generator may serve all its games, so the order of asking matters
+    is_named = False  # it was loaded from text, so nobody else holds its agent
 
     def __init__(self, agent: Any, name: str | None = None) -> None:
         self.agent, self.name = agent, name or agent_name(agent)
@@ -37,8 +41,20 @@ class Player(ABC):
         if self.version is not None:
             self.version = checked_version(f"{self.name}'s observation_version", self.version)
 
-    def check(self, setups: Setups) -> None:
-        """Refuse games that it cannot play."""
+    def __getstate__(self) -> Any:
+        """Naming a file again replaces its module, where pickle would look for this one's class."""
+        return cloudpickle.dumps(vars(self)) if self.is_named and not self.is_pure else vars(self)
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(pickle.loads(state) if isinstance(state, bytes) else state)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        memo[id(self)] = twin = object.__new__(type(self))
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def check(self, setups: Setups, known: int = 0) -> None:
+        """Refuse games that it cannot play. It has already passed the first `known` rule sets."""
         if self.version == 0 and setups.beyond_version_0:
             raise NinetyNineError(
                 f"{self.name} reads version 0 of the observation, which cannot describe this game: "
@@ -46,7 +62,8 @@ class Player(ABC):
                 "agent whose observation_version is 1."
             )
         if hasattr(self.agent, "check_games"):
-            self.agent.check_games(setups.rule_sets)
+            padded_to = [setups.widest] if known else []
+            self.agent.check_games(padded_to + setups.rule_sets[known:])
 
     @abstractmethod
     def actions(self, store: Store, games: Indices) -> Indices:
@@ -105,16 +122,16 @@ class _Planned(_Reflex):
         super().__init__(agent, name)
         self.version = None
         self._setups: Setups | None = None
-        self._plans = np.zeros(0, PLAN)
+        self._plans, self._known = np.zeros(0, PLAN), 0
 
     def plans(self, setups: Setups) -> Records:
-        known = len(self._plans) if setups is self._setups else 0
-        if added := [self.agent.plan(rules) for rules in setups.rule_sets[known:]]:
-            self._setups, self._plans = (
-                setups,
-                np.concatenate([self._plans[:known], *added], dtype=PLAN),
-            )
-        return self._plans
+        if setups is not self._setups:
+            self._setups, self._plans, self._known = setups, np.zeros(0, PLAN), 0
+        if (count := len(setups.rule_sets)) > self._known:
+            added = list(map(self.agent.plan, setups.rule_sets[self._known :]))
+            self._plans = with_room(self._plans, count)
+            self._plans[self._known : count], self._known = np.concatenate(added, dtype=PLAN), count
+        return self._plans[:count]
 
     def actions(self, store: Store, games: Indices) -> Indices:
         actions = np.empty(len(games), np.int64)

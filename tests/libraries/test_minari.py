@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from minari.data_collector import EpisodeBuffer
 
-from ninetynine_env import Mix, Rules
+from libraries.scripts import load
+from ninetynine_env import Mix, Rules, decode_observation
 
 # In a process that has not imported ninetynine.
 REPLAY = """
@@ -45,3 +46,11 @@ def test_the_environment_of_a_dataset_is_recovered(version, settings, tmp_path, 
     )
     minari.create_dataset_from_buffers("ninetynine/sample-v0", [episode], env)
     subprocess.run([sys.executable, "-c", REPLAY], check=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*is set to None")
+def test_the_example_records_the_hands_of_whole_games(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    dataset = load("minari_hands")["record"]("ninetynine/hands-v0", "counter", 30, 1)
+    lives = [decode_observation(episode.observations[0])["lives"][0] for episode in dataset]
+    assert (len(lives), {round(3 * own) for own in lives}) == (30, {1, 2, 3})

@@ -8,7 +8,9 @@ import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 from ninetynine_env import Mix, NinetyNineError, Rules
@@ -164,6 +166,16 @@ def test_a_copy_made_mid_game_plays_on_alone(clone):
     venv.step(np.arange(4))
     twin = clone(venv)
     assert_same(*([each.step(np.arange(4)) for _ in range(40)] for each in (venv, twin)))
+
+
+@pytest.mark.parametrize("wrapper", [None, lambda env: ActionMasker(env, highest)])
+def test_set_attr_reaches_the_games_of_make_vec_env(wrapper):
+    venv = make_vec_env("ninetynine_env:NinetyNine-v0", 2, wrapper_class=wrapper)
+    venv.set_attr("opponents", ["hoarder"])
+    venv.reset()
+    assert [replay.names[1] for replay in venv.env_method("replay")] == ["hoarder"] * 2
+    with pytest.raises(NinetyNineError, match="reward cannot be changed"):
+        venv.set_attr("reward", "lives")
 
 
 def test_wrong_arguments_and_actions_are_refused():

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 import gymnasium
@@ -165,15 +165,6 @@ class NinetyNineVecEnv(LearnerEnv, VecEnv):
     def _chosen(self, indices: VecEnvIndices) -> Sequence[int]:
         every = range(self.num_envs)
         return every if indices is None else [every[i] for i in np.atleast_1d(cast(Any, indices))]
-
-    def _methods(self) -> dict[str, Callable[..., Any]]:
-        """Those of one game, which take its index."""
-        return {
-            "action_masks": lambda index: self.learner.observe(np.array([index]))[1][0],
-            "view": self.learner.view,
-            "replay": self.learner.replay,
-            "render": self._draw,
-        }
 
     def _show(self) -> None:
         if self._prints:

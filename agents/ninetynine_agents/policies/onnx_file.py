@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -33,6 +34,11 @@ _CONTRACT = (
     "scores and, with state, next_state. ninetynine_training.export_onnx writes such a file."
 )
 _UNKNOWN_RULES = "Its file does not say which rules it was trained under."
+_RANDOM = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform"}
+_RANDOM |= {"RandomUniformLike"}
+_CHECKED_CALLS = (
+    64  # the first so many batches are compared with their rows alone, then one in so many
+)
 
 Shape = tuple[int | None, ...]  # of one row, with None for a size that the file leaves open
 
@@ -51,8 +57,12 @@ class OnnxNetwork:
         require_onnx()
         self._content = content
         self.digest = hashlib.sha256(content).hexdigest()
-        description = _description_in(content)
+        model = _checked_model(content)
+        description = _description_in(model)
         self._session = _session_for(content)
+        # Dynamic quantisation scales by the whole batch, which may leave most rows as they were.
+        self._rows_mix = any(node.op_type.startswith("DynamicQuant") for node in _nodes_in(model))
+        self._batches = 0
         inputs, outputs = _checked_ports(self._session)
         self._input_types = {name: _TYPES[name][port.type] for name, port in inputs.items()}
         [self.width], [self.num_actions] = (
@@ -72,7 +82,28 @@ class OnnxNetwork:
     def run(
         self, observations: Floats, masks: Masks, state: Floats | None = None
     ) -> tuple[Floats, Floats | None]:
-        """Scores of the masks' shape, and the next state if it has a memory."""
+        """Scores of the masks' shape, and the next state if it has a memory.
+
+        Each row is computed as if alone. A network whose rows mix is given one at a time.
+        """
+
+        def alone(row: int) -> list[Floats]:
+            own = slice(row, row + 1)
+            return self._run(observations[own], masks[own], None if state is None else state[own])
+
+        count = len(masks)
+        if count <= 1 or not self._rows_mix:
+            outputs = self._run(observations, masks, state)
+        if count > 1 and not self._rows_mix:
+            self._batches += 1
+            if self._batches <= _CHECKED_CALLS or self._batches % _CHECKED_CALLS == 0:
+                for row in {0, count // 2, count - 1}:
+                    self._rows_mix |= _differ(alone(row), outputs, row, masks[row] != 0)
+        if count > 1 and self._rows_mix:
+            outputs = list(map(np.concatenate, zip(*map(alone, range(count)), strict=True)))
+        return outputs[0], None if state is None else outputs[1]
+
+    def _run(self, observations: Floats, masks: Masks, state: Floats | None) -> list[Floats]:
         given = {"observations": observations, "masks": masks, "state": state}
         feed: dict[str, Any] = {
             name: np.asarray(given[name], kind) for name, kind in self._input_types.items()
@@ -85,7 +116,7 @@ class OnnxNetwork:
         for (name, shape), output in zip(shapes.items(), outputs, strict=True):
             if output.shape != shape:
                 raise NinetyNineError(f"Its {name} has shape {output.shape}, and needs {shape}.")
-        return outputs[0], None if state is None else outputs[1]
+        return list(outputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxNetwork, (self._content,)  # a worker gets the file, and checks it again
@@ -102,8 +133,18 @@ def load_onnx(path: PathLike) -> OnnxNetwork:
         raise NinetyNineError(f"{path}: {error}") from None
 
 
-def _description_in(content: bytes) -> dict[str, Any]:
-    """What the file says of itself, once it is known to stand alone."""
+def _differ(alone: list[Floats], together: list[Floats], row: int, legal: Any) -> bool:
+    """By more than rounding, in a legal action's score or in the state."""
+    for own, shared, counted in zip(alone, together, (legal, ...), strict=False):
+        expected, found = own[0, counted], shared[row, counted]
+        scale = np.abs(expected[np.isfinite(expected)]).max(initial=0).clip(max=1)
+        if not np.allclose(found, expected, rtol=1e-4, atol=1e-4 * scale, equal_nan=True):
+            return True
+    return False
+
+
+def _checked_model(content: bytes) -> Any:
+    """The network, once it is known to stand alone and to leave nothing to chance."""
     import onnx
     from google.protobuf.message import DecodeError
 
@@ -120,6 +161,38 @@ def _description_in(content: bytes) -> dict[str, Any]:
                 "It refers to other files, which its hash would not cover and workers would lack. "
                 "Export it as one file, as with torch.onnx.export(..., external_data=False)."
             )
+    if cause := _randomness_in(model):
+        raise NinetyNineError(
+            f"It draws random numbers ({cause}), which no seed could repeat. Export it in "
+            "evaluation mode, with its scores before any sampling or noise."
+        )
+    return model
+
+
+def _nodes_in(model: Any) -> list[Any]:
+    return [part for part in parts_of(model) if part.DESCRIPTOR.name == "NodeProto"]
+
+
+def _randomness_in(model: Any) -> str:
+    """The first operator that draws, if any. Dropout does unless its third input is off."""
+    nodes = _nodes_in(model)
+    constants = {p.name: p for p in parts_of(model) if p.DESCRIPTOR.name == "TensorProto"} | {
+        name: attribute.t
+        for node in nodes
+        if node.op_type == "Constant"
+        for name, attribute in zip(node.output, node.attribute, strict=False)
+    }
+    for node in nodes:
+        if node.op_type in _RANDOM:
+            return str(node.op_type)
+        if node.op_type == "Dropout" and any(node.input[2:3]):
+            training = constants.get(node.input[2])
+            if training is None or any(training.raw_data) or any(training.int32_data):
+                return "Dropout in training mode"
+    return ""
+
+
+def _description_in(model: Any) -> dict[str, Any]:
     texts = [entry.value for entry in model.metadata_props if entry.key == METADATA_KEY]
     try:
         description = json.loads(texts[0]) if texts else {"format": FORMAT_VERSION}
@@ -154,7 +227,14 @@ def _session_for(content: bytes) -> Any:
         return onnxruntime.InferenceSession(
             content, options, ["CPUExecutionProvider"], enable_fallback=False
         )
-    except Exception as error:  # as in `run`
+    except Exception as error:  # as in `_run`
+        if newest := re.search(
+            r"Opset (\d+) is under.* domain (\S+) is till opset (\d+)", str(error)
+        ):
+            raise NinetyNineError(
+                f"It uses opset {newest[1]} of {newest[2]}, and this onnxruntime runs up to "
+                f"{newest[3]}. Export it with that opset or an older one, or upgrade onnxruntime."
+            ) from None
         raise NinetyNineError(
             f"onnxruntime cannot run it: {_gist(error)} Export it again, or upgrade onnxruntime."
         ) from None
@@ -206,7 +286,9 @@ def _state_shape(port: Any) -> tuple[int, ...]:
 
 
 def _gist(error: object) -> str:
-    return " ".join(str(error).split())[:300].rstrip(".") + "."
+    """onnxruntime puts its own source lines first, and the cause last."""
+    text = " ".join(str(error).split()).rstrip(".")
+    return f"{text[:150]} ... {text[-300:]}." if len(text) > 450 else f"{text}."
 
 
 def _damaged(cause: object) -> NinetyNineError:

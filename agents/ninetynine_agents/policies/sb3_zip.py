@@ -16,7 +16,7 @@ from ninetynine_agents.policies.policy_file import MAX_BYTES, described_policy
 from ninetynine_agents.policies.torch_file import TorchFile
 from ninetynine_env.engine.observing import observation_size
 from ninetynine_env.engine.state import Floats
-from ninetynine_env.envs.spaces import decode_observation
+from ninetynine_env.envs.spaces import decode_observation, is_observation_space
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, read_bytes
 
@@ -62,7 +62,10 @@ def _parse(archive: Archive) -> Policy:
     layers = _layers(TorchFile(archive.read("policy.pth"), MAX_BYTES), hidden, last)
     actions = layers[-1][1].size if layers else 0
     version = int(actions > 0 and layers[0][0].shape[1:] == (observation_size(1, actions),))
-    seen = _saved_observations(_table(settings, "_last_obs"), observation_size(version, actions))
+    size = observation_size(version, actions)
+    if layers and layers[0][0].shape[1:] == (size,):  # or else `Policy` names the other game
+        _check_space(_table(settings, "observation_space"), size, version, actions)
+    seen = _saved_rows(_table(settings, "_last_obs"), size)
     scaling = _scaling_cautions(settings, seen, version, _NETWORKS[module] is _ACTOR_CRITIC)
     if DESCRIPTION_MEMBER in archive.names:
         return described_policy(layers, _json_table(archive, DESCRIPTION_MEMBER))
@@ -89,6 +92,16 @@ def _activation(policy_settings: dict[str, Any], usual: str) -> str:
     return name.lower()
 
 
+def _check_space(space: dict[str, Any], size: int, version: int, actions: int) -> None:
+    low, high = (_saved_rows(space, size, bound) for bound in ("low", "high"))
+    if low is None or high is None or not is_observation_space(low[0], high[0], version, actions):
+        raise _unsupported(
+            "another observation space than the environment's, as from RescaleObservation or "
+            "NormalizeObservation",
+            "the observations as they are",
+        )
+
+
 def _scaling_cautions(
     settings: dict[str, Any], seen: NDArray[Any] | None, version: int, on_policy: bool
 ) -> tuple[str, ...]:
@@ -107,13 +120,17 @@ def _scaling_cautions(
     return (_UNKNOWN_SCALING,)
 
 
-def _saved_observations(saved: dict[str, Any], size: int) -> NDArray[Any] | None:
-    """The rows of a pickled array, read without unpickling. None if it holds no such rows."""
+def _saved_rows(saved: dict[str, Any], size: int, field: str = "") -> NDArray[Any] | None:
+    """The rows of a pickled array, or of a pickled object's field, read without unpickling.
+
+    None if it holds no such rows.
+    """
     try:
         pickled = base64.b64decode(saved[":serialized:"])
-        parts = [part for _, part, _ in itertools.islice(pickletools.genops(pickled), 100)]
-        # The numbers are the first long run of bytes, and their type is a text such as "f4".
-        raw = next(p for p in parts if isinstance(p, bytes | bytearray) and len(p) > 1)
+        parts = [part for _, part, _ in itertools.islice(pickletools.genops(pickled), 1000)]
+        # The numbers are the next long run of bytes, and their type is a text such as "f4".
+        rest = parts[parts.index(field) :] if field else parts
+        raw = next(p for p in rest if isinstance(p, bytes | bytearray) and len(p) > 1)
         kind = next(p for p in parts if p in ("f2", "f4", "f8"))
         return np.frombuffer(raw, f"<{kind}").reshape(-1, size)
     except (KeyError, TypeError, ValueError, OverflowError, StopIteration):

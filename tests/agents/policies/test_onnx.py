@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -243,3 +244,63 @@ def test_a_file_with_changed_bytes_loads_or_gets_a_clear_error(saved):
         except NinetyNineError:
             refused += 1
     assert 100 < refused < 300
+
+
+def after_the_product(*nodes):
+    return network([helper.make_node("MatMul", ["observations", "weight"], ["plain"]), *nodes])
+
+
+MIXING = {
+    "attention": [
+        helper.make_node("Softmax", ["plain"], ["shares"], axis=0),
+        helper.make_node("Mul", ["plain", "shares"], ["scores"]),
+    ],
+    "quantised": [
+        helper.make_node("DynamicQuantizeLinear", ["plain"], ["bytes", "scale", "zero"]),
+        helper.make_node("DequantizeLinear", ["bytes", "scale", "zero"], ["scores"]),
+    ],
+}
+
+
+@pytest.mark.parametrize("nodes", MIXING.values(), ids=MIXING)
+def test_a_file_whose_rows_mix_computes_each_as_if_alone(nodes, saved):
+    own, rows = load_agent(saved(after_the_product(*nodes))).policy, Batch(50, seed=1).observe()
+    together, _ = own.run(*rows)
+    alone = [own.run(row[None], mask[None])[0][0] for row, mask in zip(*rows, strict=True)]
+    assert np.array_equal(together, alone)
+
+
+def test_a_file_whose_rows_do_not_mix_runs_them_together():
+    own, rows = load_agent(SAMPLE).policy, Batch(500, seed=1).observe()
+    vars(own)["_session"] = session = mock.Mock(wraps=vars(own)["_session"])
+    own.run(*rows, np.zeros((500, 14), np.float32))
+    assert session.run.call_count < 5
+
+
+def dropping(training):
+    constants = {"ratio": np.array(0.5, np.float32), "training": np.array(training)}
+    return [
+        *(
+            helper.make_node("Constant", [], [name], value=numpy_helper.from_array(value))
+            for name, value in constants.items()
+        ),
+        helper.make_node("Dropout", ["plain", *constants], ["scores"]),
+    ]
+
+
+def test_a_file_that_draws_random_numbers_is_refused(saved):
+    for nodes in [helper.make_node("RandomUniformLike", ["plain"], ["scores"])], dropping(True):
+        with pytest.raises(NinetyNineError, match=f"draws random numbers .{nodes[-1].op_type}"):
+            load_agent(saved(after_the_product(*nodes)))
+    assert load_agent(saved(after_the_product(*dropping(False)))).policy.num_actions == 14
+
+
+def test_too_new_a_file_is_refused_with_the_cause(saved):
+    model = network()
+    model.opset_import[0].version = 99
+    with pytest.raises(NinetyNineError, match=r"uses opset 99 of ai.onnx.*runs up to \d+"):
+        load_agent(saved(model))
+    model = network()
+    model.ir_version = 99
+    with pytest.raises(NinetyNineError, match="IR version: 99, max supported"):
+        load_agent(saved(model))

@@ -11,7 +11,12 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from gymnasium.wrappers import DtypeObservation, TransformObservation
+from gymnasium.wrappers import (
+    DtypeObservation,
+    NormalizeObservation,
+    RescaleObservation,
+    TransformObservation,
+)
 from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
@@ -20,7 +25,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from ninetynine_agents import Policy, load_agent, load_policy, save_policy
 from ninetynine_agents.policies.policy_file import description_of
 from ninetynine_agents.policies.sb3_zip import DESCRIPTION_MEMBER, load_sb3_zip
-from ninetynine_env import Batch, NinetyNineError, Rules
+from ninetynine_env import Batch, NinetyNineError, Rules, parallel_env
 from ninetynine_training.sb3_env import make_sb3_env
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "maskable-ppo.zip"
@@ -185,6 +190,17 @@ def test_observations_of_another_width_load_unless_they_are_rescaled(dtype, load
     rescaled = TransformObservation(env, lambda row: row * 2 - 1, env.observation_space)
     with pytest.raises(NinetyNineError, match="rescaled"):
         load(A2C("MlpPolicy", rescaled).learn(5))
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_model_with_another_observation_space_is_refused(version, load):
+    env = gymnasium.make(f"ninetynine_env:NinetyNine-v{version}")
+    for wrapped in RescaleObservation(env, np.float32(0), np.float32(1)), NormalizeObservation(env):
+        with pytest.raises(NinetyNineError, match="another observation space"):
+            load(A2C("MlpPolicy", wrapped))
+    flat = parallel_env(version=version, mask_in="info").observation_space("player_0")
+    for own in env, TransformObservation(env, lambda row: row, flat):
+        assert load(A2C("MlpPolicy", own)).observation_version == version
 
 
 def test_weights_that_would_run_code_are_refused_and_run_nothing(load, tmp_path):

@@ -53,7 +53,7 @@ def test_a_long_hand_adds_only_its_newest_play_to_each_view_and_can_be_copied():
     )
     for _ in range(3000):
         view = played(game, 1).view(0)
-    _, newest = vars(view)["_source"].past
+    newest = vars(view)["_source"].past.entries
     assert len(newest) == game.store.logs.itemsize
     assert len(view.history) == 3000
     assert copy.deepcopy(view) == pickle.loads(pickle.dumps(view)) == view

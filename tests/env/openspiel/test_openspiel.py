@@ -223,6 +223,52 @@ def test_policy_asks_a_users_agent_and_refuses_an_illegal_answer():
         AgentPolicy(state.get_game(), lambda view: 5).action_probabilities(state)
 
 
+class Seeded:
+    def reset(self, seed):
+        self.side = seed % 2
+
+    def act(self, view):
+        return view.legal_actions[-self.side]
+
+
+class OwnGenerator:
+    def __init__(self):
+        self.random = random.Random(1)
+
+    def act(self, view):
+        return self.random.choice(view.legal_actions)
+
+
+class OwnGeneratorInBatches:
+    def __init__(self):
+        self.generator = np.random.default_rng(1)
+
+    def act_batch(self, observations, masks):
+        return (self.generator.random(masks.shape) * masks).argmax(1)
+
+
+@pytest.mark.parametrize(
+    "agent", [Seeded, OwnGenerator, OwnGeneratorInBatches, OwnGenerator().act, "search"]
+)
+def test_policy_refuses_an_agent_whose_chances_are_unknown(agent):
+    game = load(2, "mini")
+    with pytest.raises(NinetyNineError, match="chance of each action is unknown"):
+        exploitability.exploitability(game, AgentPolicy(game, agent))
+
+
+def test_policy_shows_an_agent_with_attributes_its_earlier_turns():
+    class HighAfterAnAce:
+        had_ace = False
+
+        def act(self, view):
+            self.had_ace |= 0 in view.legal_actions
+            return view.legal_actions[-self.had_ace]
+
+    state = dealt("A 7 K", "5 5 5")
+    later = state.child(0).child(1).child(5).child(1)
+    assert AgentPolicy(state.get_game(), HighAfterAnAce).action_probabilities(later)[13] == 1
+
+
 def test_policy_shows_an_agent_with_state_its_earlier_turns_in_the_version_that_it_reads():
     class SecondTurnHigh:
         observation_version = 1
