@@ -63,7 +63,8 @@ class BatchAgent:
         return actions
 
     def _in_play(self) -> Flags:
-        if isinstance(self._games, Batch):
-            return self._games.to_play >= 0
-        self._games.check_settled()
-        return ~self._games.ended
+        games: Batch | LearnerBatch = self._games
+        if isinstance(games, Batch):
+            return games.to_play >= 0
+        games.check_settled()
+        return ~games.ended

@@ -251,9 +251,9 @@ class OwnGeneratorInBatches:
     "agent", [Seeded, OwnGenerator, OwnGeneratorInBatches, OwnGenerator().act, "search"]
 )
 def test_policy_refuses_an_agent_whose_chances_are_unknown(agent):
-    game = load(2, "mini")
+    state = dealt("A 7 K", "5 5 5")
     with pytest.raises(NinetyNineError, match="chance of each action is unknown"):
-        exploitability.exploitability(game, AgentPolicy(game, agent))
+        AgentPolicy(state.get_game(), agent).action_probabilities(state)
 
 
 def test_policy_shows_an_agent_with_attributes_its_earlier_turns():
