@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from ninetynine_agents import load_agent, load_policy
+from ninetynine_agents import MatchResult, load_agent, load_policy
 from ninetynine_env import Batch, NinetyNineError
 from ninetynine_training import Recipe, exploit, resume, train
 from ninetynine_training.algorithms.checkpoints import fill, load_checkpoint
@@ -344,3 +344,32 @@ def test_gradients_are_clipped_on_a_device_without_foreach_kernels(tmp_path, mon
     for name in "_has_foreach_support", "_device_has_foreach_support":  # as on mps
         monkeypatch.setattr(f"torch.nn.utils.clip_grad.{name}", lambda *_: False)
     assert train(Recipe(**TINY | {"steps": 1}), tmp_path).finished
+
+
+def test_a_resume_with_a_recipe_keeps_the_hardware_that_the_run_was_given(command, tmp_path):
+    flags = *TINY_FLAGS, "--recipe", "selfplay", "--out", tmp_path
+    command("train", *flags, "--device", "auto")
+    assert command("train", *flags, "--resume").code == 0
+    assert RunFolder(tmp_path).load_recipe().device == "auto"
+
+
+def test_an_attack_killed_while_it_measures_goes_on_from_the_games_that_it_had(
+    tmp_path, monkeypatch
+):
+    small = {"games": 40_000, "layers": "8", "rollout": 1, "steps": 1, "seed": 1}
+    whole, save, kept = exploit("random", tmp_path / "whole", **small), MatchResult.save, []
+
+    def save_and_die(result, path):
+        save(result, path)
+        kept.append(result.games)
+        if len(kept) == 2:
+            kill()
+
+    monkeypatch.setattr("ninetynine_agents.evaluation.running.SECONDS_BETWEEN_PARTIALS", 0)
+    monkeypatch.setattr(MatchResult, "save", save_and_die)
+    with pytest.raises(KilledError):
+        exploit("random", tmp_path / "run", **small)
+    resumed = exploit("random", tmp_path / "run", games=40_000, resume=True)
+    assert kept[2] >= kept[1] > 0
+    assert resumed.exploiter == whole.exploiter
+    assert not (tmp_path / "run/resume/exploiter.json").exists()

@@ -193,3 +193,11 @@ def test_seeds_on_a_local_ray_share_its_gpus_and_a_numbered_one_stays_visible(
             assert place.send(order).result(60) is None
         with pytest.raises(NinetyNineError, match="3 of its GPUs"):
             seed_backends.open_places(Recipe(device="cuda:2"), 5, 1, "local").__enter__()
+
+
+def test_another_run_in_a_seeds_folder_is_left_alone(tmp_path):
+    train_seeds(Recipe(**TINY | {"steps": 1}), tmp_path, 2)
+    other = train(Recipe(**TINY | {"steps": 1}, seed=3, entropy=0.5), tmp_path / "seed-3")
+    with pytest.raises(NinetyNineError, match="seed-3 holds a run with another entropy"):
+        resume_seeds(tmp_path, 3, steps=2 * UPDATE)
+    assert digests(tmp_path)[2] == other.policy.digest

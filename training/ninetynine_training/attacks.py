@@ -13,6 +13,8 @@ from ninetynine_training.recipes.mixes import plain
 
 FORMAT_VERSION = 1
 RESULT_FILE = "exploit.json"
+# Matches in progress, which are kept until the result is.
+PARTIAL_BASELINE, PARTIAL_EXPLOITER = "resume/baseline.json", "resume/exploiter.json"
 METHODS = TRAIN, LOOKAHEAD = "train", "lookahead"
 
 
@@ -82,3 +84,5 @@ class ExploitResult:
 
 def save_result(result: ExploitResult) -> None:
     write_atomically(result.folder / RESULT_FILE, json.dumps(result.to_dict(), indent=1) + "\n")
+    for partial in PARTIAL_BASELINE, PARTIAL_EXPLOITER:
+        (result.folder / partial).unlink(missing_ok=True)

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ninetynine_agents import Policy
@@ -18,7 +19,14 @@ from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_training.algorithms.networks import hidden_widths
-from ninetynine_training.attacks import LOOKAHEAD, Attack, ExploitResult, save_result
+from ninetynine_training.attacks import (
+    LOOKAHEAD,
+    PARTIAL_BASELINE,
+    PARTIAL_EXPLOITER,
+    Attack,
+    ExploitResult,
+    save_result,
+)
 from ninetynine_training.lookahead import look_ahead, method_of
 from ninetynine_training.recipes.mixes import SELF, entries_of, is_live, name_of
 from ninetynine_training.recipes.recipe import Recipe, load_recipe
@@ -98,7 +106,8 @@ def _measured(run: RunResult, opposition: Opposition, games: int) -> ExploitResu
     recipe, baseline = run.recipe, None
     attack = functools.partial(_attack, opposition, recipe, games, "fresh deals")
     if recipe.start_from:
-        baseline = attack(name_of(recipe.start_from), RunFolder(run.folder).load_start())
+        start = RunFolder(run.folder).load_start()
+        baseline = attack(name_of(recipe.start_from), start, run.folder / PARTIAL_BASELINE)
     return ExploitResult(
         agent=name_of(recipe.opponents[0]),
         players=recipe.table_sizes[0],
@@ -106,7 +115,7 @@ def _measured(run: RunResult, opposition: Opposition, games: int) -> ExploitResu
         seed=checked_seed(recipe.seed),
         steps=run.steps,
         seconds=run.seconds,
-        exploiter=attack("exploiter", run.policy),
+        exploiter=attack("exploiter", run.policy, run.folder / PARTIAL_EXPLOITER),
         baseline=baseline,
         folder=run.folder,
     )
@@ -164,11 +173,17 @@ def _default_games(opposition: Opposition) -> int:
 
 
 def _attack(
-    opposition: Opposition, recipe: Recipe, games: int, purpose: str, name: str, policy: Policy
+    opposition: Opposition,
+    recipe: Recipe,
+    games: int,
+    purpose: str,
+    name: str,
+    policy: Policy,
+    partial: Path | None = None,
 ) -> Attack:
     # A start may have been trained under other rules, and is known to fit these.
     attacker = dataclasses.replace(policy, rules=None, training={"padded": True})
-    outcome = opposition.play(attacker, games, derive_seed(recipe.seed or 0, purpose))
+    outcome = opposition.play(attacker, games, derive_seed(recipe.seed or 0, purpose), partial)
     gain, low, high = (rate - 1 / recipe.table_sizes[0] for rate in outcome.share)
     wins = outcome.wins.value
     return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)

@@ -29,6 +29,7 @@ from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_training.attacks import (
     LOOKAHEAD,
     METHODS,
+    PARTIAL_BASELINE,
     TRAIN,
     Attack,
     ExploitResult,
@@ -137,8 +138,8 @@ def look_ahead(
         known.save()
         if run.baseline is None:
             even = Attack(name=own.name, games=0, win_rate=1 / players, gain=0, low=0, high=0)
-            count = _games_against(opponent)
-            measured = even if own is opponent else _measured(start, target, setups, count, seed)
+            playing = _games_against(opponent), seed, folder / PARTIAL_BASELINE
+            measured = even if own is opponent else _measured(start, target, setups, *playing)
             run.baseline = dataclasses.asdict(measured)
         _play(duel, run, folder, report)
         save_result(result := _result(run, opponent.name, rules, folder))
@@ -209,9 +210,11 @@ def _stronger(source: Any, target: Any, model: Model, setups: Setups, seed: int)
     )
 
 
-def _measured(start: Any, target: Any, setups: Setups, games: int, seed: int) -> Attack:
+def _measured(
+    start: Any, target: Any, setups: Setups, games: int, seed: int, partial: Path | None = None
+) -> Attack:
     players = setups.max_players
-    outcome = Opposition([target] * (players - 1), setups.rules).play(start, games, seed)
+    outcome = Opposition([target] * (players - 1), setups.rules).play(start, games, seed, partial)
     gain, low, high = (rate - 1 / players for rate in outcome.share)
     name, wins = agent_name(start), outcome.wins.value
     return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)

@@ -23,6 +23,7 @@ from ninetynine_env.text import printable
 from ninetynine_training.recipes.recipe import Recipe, load_recipe, shipped_recipes
 
 RUNS = Path("runs")
+_HARDWARE = "device", "precision", "checkpoint_seconds"
 _MAIN_SETTINGS = {"algo", "rules", "players", "opponents", "seed", "steps", "seconds", "device"}
 
 
@@ -67,7 +68,9 @@ def train(
     if recipe is not None or not resume:
         algo = Recipe(algo=changes.get("algo", "selfplay")).algo
         chosen = load_recipe(algo if recipe is None else recipe, **changes)
-        changes = {name: value for name, value in vars(chosen).items() if value is not None}
+        # A recipe that says nothing of the hardware leaves a resumed run on its own.
+        unsaid = [n for n in _HARDWARE if n not in changes and vars(chosen)[n] == vars(Recipe)[n]]
+        changes = {n: v for n, v in vars(chosen).items() if v is not None and n not in unsaid}
     if chosen and not resume:
         folder = folder or new_run_folder(chosen.algo)
     else:

@@ -26,7 +26,7 @@ from ninetynine_training.runs.run import Report, Run, RunResult, restored_run
 
 DEFAULT_SECONDS = 30.0
 _LIVE = "opponents", "monitor"  # a live start is kept in the run's folder
-_FREE_ON_RESUME = {"steps", "seconds", "device", "precision", "threads", "checkpoint_seconds"}
+FREE_ON_RESUME = {"steps", "seconds", "device", "precision", "threads", "checkpoint_seconds"}
 
 
 def train(recipe: Recipe, out: PathLike, *, report: Report | None = None) -> RunResult:
@@ -119,7 +119,7 @@ def resumed_recipe(saved: Recipe, changes: Mapping[str, Any], where: PathLike) -
     clashes = [
         _clash(name, saved.asked(name), value)
         for name, value in changes.items()
-        if name not in (*_FREE_ON_RESUME, *live) and not saved.has(name, value)
+        if name not in (*FREE_ON_RESUME, *live) and not saved.has(name, value)
     ]
     if clashes:
         raise NinetyNineError(

@@ -1,15 +1,17 @@
 """Playing a policy against a recipe's kind of opponents: agents or mixes, under rules or a mix."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ninetynine_agents import Policy, match
+from ninetynine_agents import Interrupted, MatchResult, Policy, RunError, match
 from ninetynine_agents.evaluation.intervals import interval
 from ninetynine_agents.policies.onnx_agent import OnnxAgent
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.engine.state import NOBODY
+from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.store import Store
 from ninetynine_env.mix import Mix, spread
@@ -46,19 +48,21 @@ class Opposition:
         self._drivers: dict[int, Driver] = {}  # they hold the bots' plans for each rule set
         self.is_slow = any(own.needs_views for own in self._seated()[0])
 
-    def play(self, policy: Any, games: int, seed: int) -> Outcome:
+    def play(self, policy: Any, games: int, seed: int, partial: Path | None = None) -> Outcome:
+        """Without a mix, the games so far are kept in the file `partial`, and go on from it."""
         if not any(isinstance(own, Mix) for own in (self._rules, *self._seats)):
-            return self._match(policy, games, seed)
+            return self._match(policy, games, seed, partial)
         generator = np.random.default_rng(seed)
         counts = [min(_GAMES_AT_ONCE, games - done) for done in range(0, games, _GAMES_AT_ONCE)]
         winners = np.concatenate([self._winners(policy, own, generator) for own in counts])
         won = (winners == 0).astype(np.float64)
         return Outcome(games, _mean(won), _mean(won + (winners == NOBODY) / (len(self._seats) + 1)))
 
-    def _match(self, policy: Any, games: int, seed: int) -> Outcome:
+    def _match(self, policy: Any, games: int, seed: int, partial: Path | None) -> Outcome:
         assert isinstance(self._rules, Rules)
         seats = [self._networks.get(_key(own), own) for own in self._seats]
-        own, *others = entrants = match([policy, *seats], games, seed, self._rules).entrants
+        result = _kept_match(partial, [policy, *seats], games, seed, self._rules)
+        own, *others = entrants = result.entrants
         share = wins = Rate(own.win_rate, own.low, own.high)
         if sum(entrant.wins for entrant in entrants) < own.games:
             # With truncated games shared, the gain is a weighted difference of win rates. Taking
@@ -101,6 +105,24 @@ class Opposition:
         player = player_for(resolve_agent(source, self._setups))
         player.check(self._setups)
         return player
+
+
+def _kept_match(partial: Path | None, *arguments: Any) -> MatchResult:
+    if partial is None:
+        return match(*arguments)
+    keeping: dict[str, Any] = {"on_partial": lambda result: result.save(partial)}
+    try:
+        if partial.exists():
+            try:
+                return match(*arguments, resume=partial, **keeping)
+            except RunError:
+                raise
+            except NinetyNineError:  # it is of another policy or length
+                partial.unlink()
+        return match(*arguments, **keeping)
+    except Interrupted as stop:
+        stop.result.save(partial)
+        raise
 
 
 def _key(source: Any) -> object:

@@ -18,13 +18,20 @@ from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
 from ninetynine_agents.evaluation.intervals import student_t
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
+from ninetynine_env.mix import Mix
 from ninetynine_env.seeds import MAX_SEED
 from ninetynine_training.algorithms.hardware import choose_device
 from ninetynine_training.recipes.recipe import Recipe
-from ninetynine_training.runs.folder import RunFolder, SeedsFolder
+from ninetynine_training.runs.folder import RUN_FILE, RunFolder, SeedsFolder
 from ninetynine_training.runs.interrupts import stop_requests
 from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agents_in
-from ninetynine_training.runs.loop import check_report, completed, resumed_recipe, starting_policy
+from ninetynine_training.runs.loop import (
+    FREE_ON_RESUME,
+    check_report,
+    completed,
+    resumed_recipe,
+    starting_policy,
+)
 from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.runs.monitoring import Measurement, Monitor, draw_curve
 from ninetynine_training.runs.run import RunResult
@@ -141,12 +148,29 @@ def resume_seeds(
     agents.check(agents_in(recipe))
     with folder.locked(), open_places(recipe, folder.count, workers, ray) as places:
         for number in range(folder.count):
-            folder.of_seed((recipe.seed or 0) + number).check_resumable()
+            _check_own(folder, recipe, (recipe.seed or 0) + number)
         folder.remove_drafts()
         folder.save_recipe(recipe)
         agents.save()
         start = folder.load_start() if recipe.start_from else None
         return _Seeds(folder, recipe, start, report, notify).train(places)
+
+
+def _check_own(folder: SeedsFolder, recipe: Recipe, seed: int) -> None:
+    """A seed's folder must not hold a run that someone trained there under other settings."""
+    own = folder.of_seed(seed)
+    own.check_resumable()
+    if (own.path / RUN_FILE).exists():
+        found, wanted = own.load_recipe(), dataclasses.replace(recipe, seed=seed)
+        for name, value in vars(wanted).items():
+            # A mix may have changed as the run went, and live objects are given again.
+            seats = value if isinstance(value, tuple) else (value,)
+            is_mixed = any(isinstance(each, Mix) for each in seats)
+            is_free = name in FREE_ON_RESUME or is_mixed or wanted.live(name)
+            if not is_free and not found.has(name, value):
+                raise NinetyNineError(
+                    f"{own.path} holds a run with another {name}. Move it out of {folder.path}."
+                )
 
 
 def _check(recipe: Recipe, workers: int | None, ray: str | None, report: object) -> None:
