@@ -34,6 +34,7 @@ Chances = NDArray[np.float64]
 HINTS_EDGE = 0.04
 _FEWEST_HANDS, _HANDS_AT_ONCE = 400, 8_192
 _MORE_FOR_VIEWS = 6  # times the work, where an agent is asked game by game
+_UNLIKELY, _LIKELY = 0.01, 0.6  # of a style
 _ENDS_KEPT = 200
 _DRAWS = 120_000  # of sample hands, at most, to value one end of a hand
 
@@ -119,7 +120,8 @@ class LaterHands:
     """The worth of a position's endings. `styles` has each other seat's chance of each model.
 
     There is a table for each style, with every stranger in that style, and it counts as much as
-    the strangers who are still in look like it. The tables share `work`.
+    the strangers who are still in look like it. The tables share `work`, until one style stands out
+    and has it all.
     """
 
     def __init__(
@@ -134,12 +136,16 @@ class LaterHands:
         self._seats = [(position.seat + step) % players for step in range(players)]
         others = [suspects[seat].models for seat in self._seats[1:]]
         doubted = [each for seat, each in styles.items() if len(each) > 1 and position.lives[seat]]
-        self._weights = np.mean(doubted, axis=0) if doubted else np.ones(1)
+        weights = np.mean(doubted, axis=0) if doubted else np.ones(1)
+        kept = np.flatnonzero(weights > _UNLIKELY)
+        self._weights, self._tables = weights[kept] / weights[kept].sum(), list[SampleHands]()
         self._lineups = [
-            (own, *(models[style % len(models)] for models in others))
-            for style in range(len(self._weights))
+            (
+                (own, *(models[style % len(models)] for models in others)),
+                work if weights[style] > _LIKELY else work / len(weights),
+            )
+            for style in kept
         ]
-        self._work, self._tables = work / len(self._lineups), list[SampleHands]()
         plays_on = position.rules.when_stuck == "play_on"
         self.may_come = max(position.lives) > 1 if plays_on else sum(position.lives) > 2
 
@@ -151,7 +157,7 @@ class LaterHands:
         if not len(going):
             return chances
         self._tables = self._tables or [
-            sample_hands(position.rules, models, self._work) for models in self._lineups
+            sample_hands(position.rules, *each) for each in self._lineups
         ]
         lives, leaders = ends["lives"][going], ends["turn"][going]
         moves_left = position.rules.max_moves - ends["moves"][going].astype(np.int64)

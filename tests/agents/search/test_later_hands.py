@@ -85,7 +85,7 @@ def test_a_game_that_runs_out_of_moves_is_survived_and_not_won(when_stuck):
 
 
 def test_a_stranger_is_valued_by_how_it_has_played():
-    game = Game(rules=Rules(lives=4), seed=3)
+    game = Game(rules=Rules(lives=4), seed=5)
     bots = [load_agent(name, 1, game.rules) for name in ("random", "novice")]
     while sum(game.lives) > 5 or game.to_play:
         game.play(bots[game.to_play].act(game.view(game.to_play)))
