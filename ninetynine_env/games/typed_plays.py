@@ -40,7 +40,7 @@ _SUBJECT = (
     r"|let's|let me|it(?:'s| is) (?:best|safest) to"
 )
 _HEADING = (
-    rf"(?:(?:(?:my|the|{_BEST}) )*(?:answer|action|play|move|choice|card)(?: ?[:=]| is:?)"
+    rf"(?:(?:(?:my|the|{_BEST}) )*(?:answer|action|play|move|choice|card|decision)(?: ?[:=]| is:?)"
     rf"|(?:(?:my|the) )?(?:my|{_BEST}) {_NOUN}(?: to play)?(?: here| now)?"
     r"(?: ?:| is:?| would be| will be)) ?(?:to )?"
 )
@@ -51,12 +51,18 @@ _OPENER = (
 _LEAD_IN = re.compile(rf"{_OPENER}(?:{_HEADING})?(?:(?:(?:{_SUBJECT}) )?{_VERB}:? )?")
 # A clause that announces a play: the play follows it, or is the group.
 _ANSWER = re.compile(
-    rf"(?:^|[,;:] |\b(?:so|and|but|therefore|hence|means|why) | --? ){_OPENER}"
-    rf"(?:{_HEADING}(?:{_VERB} )?|(?:{_SUBJECT}) {_VERB}:? |(?<=so )(?={_VERB} |the \w+$)"
-    rf"|([^,;:]{{1,40}}?) (?:it is$|"
-    rf"(?:is|seems) (?:clearly )?(?:my|(?:my |the ){_BEST}) {_NOUN}\b))"
+    rf"\b(?:{_SUBJECT}) (?:(?:save|keep|hold) [^,;]{{1,40}}? and )?(?:{_VERB}|take):? "
+    rf"|(?:^|[,;:] |\b(?:so|and|but|therefore|hence|means|why) | --? ){_OPENER}"
+    rf"(?:{_HEADING}(?:{_VERB} )?|(?<=so )(?={_VERB} |(?:the )?[a-z]+$)|([^,;:]{{1,40}}?) "
+    rf"(?:it is$|(?:is|seems) (?:clearly )?(?:my|(?:my |the ){_BEST}) {_NOUN}\b))"
 )
-_NOT_NOW = re.compile(r"\b(?:if|unless|otherwise|later|after|last|next (?:turn|time)|normally)\b")
+# Words before or after it that make it a thought, or a play for another time.
+_DOUBT_BEFORE = re.compile(
+    r"\b(?:if|unless|otherwise|later|earlier|previous\w*|(?:next|last) (?:turn|time)|normally"
+    r"|usually|ideally|suppose)\b"
+    r"|(?:n't|\b(?:not|never|when|whether|once|after|before|should|shall|could|can|would))\b[^,]*$"
+)
+_DOUBT_AFTER = re.compile(r"[^,;]*\b(?:later|earlier|(?:next|last) (?:turn|time))\b|.*\?$")
 _REASON = re.compile(
     r"(?:[ ,(]+(?:and )?(?:because|since|which|while|so|instead of|rather than|in order to"
     r"|as (?:it|this|that|they|i)|it's|it is|that|from my hand|for (?:safety|now)"
@@ -65,6 +71,7 @@ _REASON = re.compile(
     r"|to (?:keep|make|bring|stay|save|force|avoid|reach|lower|reduce|put|get|push|raise|take"
     r"|be|see|leave|hold|preserve|pressure|survive|jump|drop|set the|reverse the|skip the)"
     r"|(?:for a |new )?total(?! becomes))\b"
+    r"| and [^,]*\b(?:later|next (?:turn|time))\b"
     r"|, not\b| ?(?:->|→) ?(?=-?\d|total)|(?: -{1,2}|;) (?=[a-z]{2})|, (?:reason\w*|why) ?:).*"
 )
 _SPELT = dict.fromkeys(("plus", "add", "adding", "up"), "+")
@@ -73,7 +80,7 @@ _SPELT |= {"reverses": "reverse", "skips": "skip", "chooses": "choose", "becomes
 _SPELT |= {"hold": "pass"}
 _FILLER = {"a", "an", "and", "as", "at", "by", "for", "it", "of", "the", "to", "total"}
 _FILLER |= {"counting", "please", "points", "target", "turn", "value", "with", "worth"}
-_FILLER |= {"card", "count", "here", "i", "instead", "ll", "now", "then", "this", "time"}
+_FILLER |= {"card", "count", "here", "i", "instead", "ll", "now", "point", "then", "this", "time"}
 _NAMING = {"choose", "choosing", "name", "naming", "pass", "passing", "pick", "picking", "on"}
 
 
@@ -153,11 +160,17 @@ def _answers(text: str) -> list[str]:
 def _announced(sentence: str) -> Iterator[str]:
     """The plays that a sentence commits to, as "…, so I'll go with the King" does."""
     for found in _ANSWER.finditer(sentence):
-        before = sentence[max(found.start() - _MAX_PLAY, 0) : found.end()]
+        before = sentence[max(found.start() - _MAX_PLAY, 0) : found.start() + 1]
         clause = re.split(r"\b(?:so|but|therefore|hence)\b|;", before)[-1]
         words = found[1] or sentence[found.end() :][: 2 * _MAX_PLAY]
         play = words if re.match(f"{_VERB} ", words) else f"play {words}"
-        if not _NOT_NOW.search(clause) and any(_readings(play)):
+        concludes = re.search(r"\b(?:so|but|therefore|hence)\b", found[0])
+        is_doubted = (
+            (not concludes and _DOUBT_BEFORE.search(clause))
+            or _DOUBT_AFTER.match(_REASON.sub("", words))
+            or (re.search(r"'d\b|would", found[0]) and re.search(r"\b(?:but|if)\b", words))
+        )
+        if not is_doubted and any(_readings(play)):
             yield play
 
 

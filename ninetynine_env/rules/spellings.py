@@ -32,7 +32,7 @@ SPELLINGS = {
     "add": Spelling(
         ("+N", "add N"),
         (
-            rf"{_PLUS} ?(?:\+ ?)?N(?: (?:on )?to {_TOTAL}| on)?",
+            rf"{_PLUS} ?(?:\+ ?)?N(?: points?)?(?: (?:on ?)?to {_TOTAL}| on)?",
             rf"(?:increase|raise)s?(?: {_TOTAL})? by N",
             r"N more",
         ),
@@ -40,7 +40,7 @@ SPELLINGS = {
     "subtract": Spelling(
         ("-N", "minus N", "subtract N", "take N off"),
         (
-            rf"(?:adds? )?{_MINUS} ?N(?: (?:from|off|to) {_TOTAL})?",
+            rf"(?:adds? )?{_MINUS} ?N(?: points?)?(?: (?:from|off|to) {_TOTAL})?",
             rf"(?:(?:take|knock)s? )?N(?: points?)? (?:off|away|less)(?: (?:from |of )?{_TOTAL})?",
             rf"takes? N from {_TOTAL}",
             rf"(?:reduce|lower|decrease|drop)s?(?: {_TOTAL})? by N",
@@ -63,6 +63,7 @@ SPELLINGS = {
         (
             rf"pass(?:es)?(?: {_TURN})?|holds?(?: {_TOTAL})?|stays?|none|nil|neutral",
             r"(?:(?:adds?|do(?:es)?) )?nothing|(?:has )?no (?:change|effect|value|points)",
+            rf"(?:{_TOTAL} )?does(?:n't| not) (?:change|affect)(?: {_TOTAL})?",
             rf"(?:(?:keep|leave)s? )?(?:{_TOTAL} )?(?:(?:stay|remain)s? |is )?"
             rf"(?:(?:the )?same(?: {_TOTAL})?|unchanged|as it is)",
         ),
@@ -80,9 +81,9 @@ SPELLINGS = {
     "skip": Spelling(
         ("skip", "skip the next player", "miss a turn"),
         (
-            rf"skip(?:s|ping)?(?: over)?(?: (?:{_WHO}(?:'s (?:turn|go))?|(?:the )?next|{_TURN}))?",
+            rf"skip(?:s|ping)?(?: over)?(?: (?:{_WHO}(?:'?s (?:turn|go))?|{_TURN}|(?:the )?next))?",
             rf"(?:{_WHO} )?(?:miss(?:es)?|loses?|skips) {_TURN}",
-            rf"{_WHO} (?:is |gets )?skipped",
+            rf"{_WHO} (?:(?:is |gets )?skipped|skips)",
         ),
     ),
     "choose": Spelling(
@@ -101,4 +102,7 @@ SPELLINGS = {
 }
 # A number with no sign adds, unless it is the limit.
 BARE_NUMBER = r"(?:(?:is )?worth |counts? (?:as |for )?|value (?:of )?)?N"
-FILLER = r"(?:[ ,;.!()&]|\+(?= [a-z])|\b(?:and|then|also|but|either|points?|it|just)\b)*"
+FILLER = (
+    r"(?:[ ,;.!()&]|\+(?= [a-z])|\b(?:and|then|also|but|either|points?|it|just"
+    r"|(?:your|player's) choice)\b)*"
+)

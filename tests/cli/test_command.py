@@ -9,10 +9,13 @@ import subprocess
 import sys
 
 import pytest
+from rich.table import Table
+from rich.text import Text
 
 from ninetynine_cli.app import app
 from ninetynine_cli.main import main
-from ninetynine_cli.output import shell_words
+from ninetynine_cli.output import out, shell_words
+from ninetynine_env import NinetyNineError
 
 COMMANDS = [own.name or own.callback.__name__ for own in app.registered_commands]
 
@@ -132,3 +135,25 @@ def test_sigterm_and_sighup_stop_any_command_as_ctrl_c_does(number, command, mon
     outcome = command("agents")
     assert (outcome.code, outcome.err) == (130, "Stopped.\n")
     assert signal.getsignal(number) == before
+
+
+STEERING = "x\x1b[2J\x9b\x07"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["rules {}.toml", "replay {}", "match {}.safetensors novice", "train --recipe {}.toml", "{}"],
+)
+def test_an_escape_character_in_a_path_stays_text_in_a_message(command, arguments):
+    said = command(*arguments.format(STEERING).split()).err
+    assert r"x\x1b[2J\x9b\x07" in said
+    assert not set(STEERING[1] + STEERING[-2:]) & set(said)
+
+
+def test_an_escape_character_stays_text_in_whatever_is_printed_or_raised(capsys):
+    table = Table(STEERING)
+    table.add_row(Text(STEERING))
+    out.print(STEERING, Text(STEERING, "bold"), table)
+    said = capsys.readouterr().out + str(NinetyNineError(STEERING))
+    assert said.count(r"x\x1b[2J\x9b") >= 4
+    assert not set(STEERING[1] + STEERING[-2:]) & set(said)

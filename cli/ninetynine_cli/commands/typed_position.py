@@ -7,6 +7,7 @@ from ninetynine_agents.search.described import Named, Said
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.rules.cards import parse_rank_and_suit
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
+from ninetynine_env.text import in_digits
 
 _MAX_TEXT = 5_000
 _MAX_PLAYS = 300
@@ -20,7 +21,14 @@ _PLAY = (
     r"(?:\s+to\s+(?:the\s+)?(?P<target>[1-7])(?:st|nd|rd|th)?\b(?:\s+player)?)?"
     r"|[^\s,;]"
 )
-_TIDY = {**dict.fromkeys(map(ord, "\ufeff\u200b"), " "), ord("−"): "-"}
+_OPTION_IN_WORDS = r"(?i)(\sas\s+)(?:an?\s+)?(?:(minus|plus)\s+)?(\w+)|(?<!stuck)\(([-+]?\d+)\)"
+_TIDY = {**dict.fromkeys(map(ord, "\ufeff\u200b[]'\""), " "), ord("−"): "-"}
+_BETWEEN_CARDS = r"[,;&/]|->|→|\b(?:and|then)\b"
+# In "a King, a 7" each "a" is no Ace, though it is in "A 7, K" and "a k 7".
+_ARTICLE = (
+    r"^\s*(?:(?i:the|an)|a(?=\s+\d)|[aA](?=\s+(?!as |of |to )\w{3}))"
+    rf"\s+(?=(?i:{_CARD})\s*$)"
+)
 
 
 def cards(flag: str, text: str) -> list[Named]:
@@ -33,7 +41,8 @@ def cards(flag: str, text: str) -> list[Named]:
 
 def plays(text: str) -> list[Said]:
     said: list[Said] = []
-    for number, found in enumerate(re.finditer(_PLAY, _tidy("--plays", text), re.IGNORECASE), 1):
+    text = re.sub(_OPTION_IN_WORDS, _option_in_digits, _tidy("--plays", text))
+    for number, found in enumerate(re.finditer(_PLAY, text, re.IGNORECASE), 1):
         if number > _MAX_PLAYS:
             raise NinetyNineError(f"--plays takes at most {_MAX_PLAYS} plays.")
         if found["shown"] is not None:
@@ -51,6 +60,12 @@ def plays(text: str) -> list[Said]:
         option, target = (found["option"] or "").lower(), int(found["target"] or 0)
         said.append(Said(found[0], (card,), option, target))
     return said
+
+
+def _option_in_digits(found: re.Match[str]) -> str:
+    """ "as minus ten" and "(11)" become "as -10" and "as 11"."""
+    sign = "-" * ((found[2] or "").lower() == "minus")
+    return f" as {found[4] or sign + in_digits(found[3].lower())}"
 
 
 def lives(text: str | None, rules: Rules, players: int | None) -> list[int]:
@@ -71,4 +86,6 @@ def lives(text: str | None, rules: Rules, players: int | None) -> list[int]:
 def _tidy(flag: str, text: str) -> str:
     if len(text) > _MAX_TEXT:
         raise NinetyNineError(f"{flag} is longer than any deck: over {_MAX_TEXT:,} characters.")
-    return unicodedata.normalize("NFKC", text).translate(_TIDY)
+    text = unicodedata.normalize("NFKC", text).translate(_TIDY)
+    items = re.split(_BETWEEN_CARDS, text, flags=re.IGNORECASE)
+    return ",".join(re.sub(_ARTICLE, "", item) for item in items) if items[1:] else text

@@ -1,10 +1,12 @@
 """A computer seat."""
 
 import contextlib
+import hashlib
 from dataclasses import dataclass
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
-from ninetynine_agents.loading import load_agent
+from ninetynine_agents.evaluation.fingerprints import code_of, fingerprint, source_of
+from ninetynine_agents.loading import is_users_code, load_agent
 from ninetynine_agents.search.models import suspect
 from ninetynine_cli.game_setup import Setup, label_of
 from ninetynine_env.errors import NinetyNineError, brief
@@ -47,6 +49,12 @@ class Computer:
         # One that is asked view by view may be slow, or cost money, so the hint leaves it alone.
         is_asked = not (self._built_in or self._player.needs_views)
         self.plays_like = suspect(agent, rules, setup.num_players) if is_asked else None
+        # What a save knows it by. Code is not tried out as in a match, since a person is waiting.
+        self.digest = ""
+        if is_users_code(agent) and not self._built_in:
+            self.digest = hashlib.sha256(source_of(code_of(agent))).hexdigest()
+        elif not self._built_in:
+            self.digest = fingerprint(agent, rules, setup.num_players)
         self._act: Act | None = None
         self._missed: list[View] = []
 

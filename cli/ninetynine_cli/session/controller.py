@@ -56,6 +56,8 @@ class Controller:
             seat: Computer(source, setup, derive_seed(seed, seat))
             for seat, source in enumerate(setup.computers, start=0 if setup.watch else 1)
         }
+        if slot is not None:
+            slot.seat([computer.digest for computer in self._computers.values()])
         seats = tuple(
             SeatLabel(name, bot.level, bot.plays_like)
             if (bot := self._computers.get(seat))

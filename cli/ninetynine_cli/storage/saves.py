@@ -34,6 +34,7 @@ class SavedGame:
     plays: tuple[tuple[Card, int], ...]
     stand_ins: frozenset[int]
     piped: bool
+    digests: tuple[str, ...]
     game: Game
 
     def replay(self) -> Replay:
@@ -56,7 +57,18 @@ class SaveSlot:
         self.is_saved = lock is not None  # whether the file holds the latest play
         self.stand_ins: set[int] = set()  # the seats whose agent has failed to make a play
         self.piped = False  # whether a script has played in it, which keeps it off the record
+        self.digests: tuple[str, ...] = ()  # of each computer, once they are seated
         self.replay_path: Path | None = None
+
+    def seat(self, digests: Sequence[str]) -> None:
+        """Note who the opponents are, or refuse others than those with whom the game began."""
+        for source, was, now in zip(self.setup.computers, self.digests, digests, strict=False):
+            if was != now:
+                raise NinetyNineError(
+                    f"{source} has changed since the game was saved. Put it back as it was, or "
+                    "start a new game."
+                )
+        self.digests = tuple(digests)
 
     def write(self, plays: Sequence[tuple[Card, int]]) -> None:
         content = {
@@ -67,6 +79,7 @@ class SaveSlot:
             "plays": [(str(card), action) for card, action in plays],
             "stand_ins": sorted(self.stand_ins),
             "piped": self.piped,
+            "digests": self.digests,
         }
         self.is_saved = False
         with self._folder.writing():
@@ -154,7 +167,7 @@ def claim(folder: DataFolder, listed: SavedGame) -> tuple[SaveSlot, SavedGame]:
         raise NinetyNineError("That game has ended in another window.")
     slot = SaveSlot(folder, saved.setup, saved.game.seed, lock)
     slot.stand_ins |= saved.stand_ins
-    slot.piped = saved.piped
+    slot.piped, slot.digests = saved.piped, saved.digests
     return slot, saved
 
 
@@ -175,4 +188,5 @@ def _parse(path: Path, record: dict[str, Any]) -> SavedGame:
     seats = entry(record, "stand_ins", list) if "stand_ins" in record else []
     stand_ins = frozenset(whole_number("a seat", seat, 1, len(setup.computers)) for seat in seats)
     piped = "piped" in record and entry(record, "piped", bool)
-    return SavedGame(path, last_written(path), setup, tuple(plays), stand_ins, piped, game)
+    digests = texts(record, "digests") if "digests" in record else ()
+    return SavedGame(path, last_written(path), setup, tuple(plays), stand_ins, piped, digests, game)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from ninetynine_agents import Policy, load_agent, save_policy
 from ninetynine_cli.game_setup import lasting_source
 from ninetynine_cli.session.controller import Phase
 from ninetynine_cli.session.hint import hint_for
@@ -194,3 +195,33 @@ def test_a_hint_does_not_change_with_the_hidden_cards():
     assert one == other
     assert [chance.choice.label for chance in one.chances].count("") == 2  # and the Ace twice
     assert len(one.chances) == 4
+
+
+def write_code(file, version):
+    Path(file).write_text(f"def act(view):\n    return view.legal_actions[-{version}]\n")
+
+
+def write_weights(file, version):
+    champion = load_agent("champion").policy
+    *layers, (weight, bias) = champion.layers
+    save_policy(Policy([*layers, (weight * (1 - 2 * version), bias)], Rules()), file)
+
+
+@pytest.mark.parametrize(
+    ("source", "write"), [("own.py:act", write_code), ("own.safetensors", write_weights)]
+)
+def test_a_new_game_reads_an_agents_file_again_and_a_saved_one_waits_for_its_own(source, write):
+    file, host = source.partition(":")[0], Host(DataFolder())
+    write(file, 0)
+    first = deal(seed_dealing("2"), [source])
+    advance(first)
+    first.leave()
+    (saved,) = saved_games(host.folder)
+    write(file, 1)
+    second = deal(seed_dealing("2"), [source])
+    advance(second)
+    assert second.think() != first.think()
+    with pytest.raises(NinetyNineError, match="has changed since the game was saved"):
+        host.resume(saved)
+    write(file, 0)
+    assert host.resume(saved).think() == first.think()

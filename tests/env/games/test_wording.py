@@ -63,6 +63,12 @@ def read(view, text):
             "|10 is too precious, so play the King.|The total is 85, so the King."
             "|I'm playing the King rather than the Queen. Next turn, I'll play the 10."
             '|{"reason": "the Queen is weak", "action": "K"}|Sure! I will put down the King card.'
+            "|With 85 on the table I'll take the King|After some thought, I'll play the King."
+            "|The 10 would be wasted, so King.|I'll save the 10 and play the King.|Decision: K"
+            "|I would play the 10, but it's too valuable. I'll play the King."
+            "|I'll play the King this turn and the 10 next turn.|Should I play the 10? No. King."
+            "|If it were lower I would play the Queen, but at 95 I must play the King."
+            "|When I play the Queen it is 95. I'll play the 10 later. For now I play the King."
             "|I won't play the Queen; I'll play the King as it attacks.|Final answer: **K**",
             "K♠",
         ),
