@@ -46,7 +46,7 @@ _HEADING = (
 )
 _OPENER = (
     r"(?:(?:so|ok|okay|then|therefore|thus|now|actually|no|wait|instead|well|sure|alright|hmm+"
-    r"|i (?:think|guess|believe)(?: that)?),? )*"
+    r"|i (?:think|guess|believe)(?: that)?),? ){0,6}"
 )
 _LEAD_IN = re.compile(rf"{_OPENER}(?:{_HEADING})?(?:(?:(?:{_SUBJECT}) )?{_VERB}:? )?")
 # A clause that announces a play: the play follows it, or is the group.

@@ -183,3 +183,12 @@ def test_a_setting_that_would_not_be_used_is_refused_even_at_its_default(recipe,
 @pytest.mark.parametrize("name", shipped_recipes())
 def test_a_kill_loses_under_a_minute_of_a_shipped_recipe(name):
     assert load_recipe(name).checkpoint_seconds < 60
+
+
+def test_every_mistake_in_a_recipe_is_told_at_once_even_in_windows_1252(tmp_path):
+    path = tmp_path / "ours.toml"
+    path.write_bytes("# für Oma\nrules = taiwan\nstepz = 5\ngames = -1\n".encode("cp1252"))
+    with pytest.raises(NinetyNineError, match="There are 3 mistakes") as refusal:
+        load_recipe(path)
+    for words in ('Write rules = "taiwan"', "Did you mean 'steps'", "games must be"):
+        assert words in str(refusal.value)

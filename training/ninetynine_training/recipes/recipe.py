@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ninetynine_env.engine.state import MAX_PLAYERS, RECENT_PLAYS
-from ninetynine_env.errors import NinetyNineError, known_keys, name_key, unknown
+from ninetynine_env.errors import Mistakes, NinetyNineError, known_keys, name_key, one_of, unknown
 from ninetynine_env.files import PathLike, check_format_version, expanded, is_file
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
@@ -326,21 +326,37 @@ def load_recipe(source: PathLike = "selfplay", **changes: Any) -> Recipe:
         path = SHIPPED / f"{name_key(source)}.toml"
     elif isinstance(source, str) and not is_file(source) and not re.search(r"[/\\.]", source):
         raise unknown("recipe", source, shipped_recipes())
-    table = read_toml(path, "recipe")
+    mistakes = Mistakes()
+    typed = read_toml(path, "recipe", mistakes)
     try:
-        if not table:
+        if not typed and not mistakes.found:
             raise NinetyNineError("It has no settings. Save it again, or name a shipped recipe.")
-        table = known_keys("recipe key", table, ("format", *vars(Recipe())))
-        version = whole(1, 10**9)("format", table.pop("format", FORMAT_VERSION))
-        check_format_version("recipe", version, FORMAT_VERSION)
-        if isinstance(table.get("rules"), str):
-            table["rules"] = rules_beside(expanded(path).parent, table["rules"])
+        table = _settings_of(typed, expanded(path).parent, mistakes)
         recipe = Recipe(**table)
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
     recipe = recipe.changed(changes)
     _check_used(recipe, {*table, *known_keys("recipe key", changes, vars(recipe))})
     return recipe
+
+
+def _settings_of(typed: dict[str, Any], folder: Path, mistakes: Mistakes) -> dict[str, Any]:
+    """Each is checked on its own first, so that all of a file's mistakes are told at once."""
+    names, table = ("format", *vars(Recipe())), {}
+    for key, value in typed.items():
+        with mistakes.noting():
+            if (name := one_of("recipe key", key, names)) in table:
+                raise NinetyNineError(f"The recipe key {name!r} is given twice. Keep one.")
+            table[name] = value
+    version = whole(1, 10**9)("format", table.pop("format", FORMAT_VERSION))
+    check_format_version("recipe", version, FORMAT_VERSION)
+    for name, value in table.items():
+        with mistakes.noting(name):
+            if name == "rules" and isinstance(value, str):
+                table[name] = rules_beside(folder, value)
+            Recipe.checked({name: table[name]})
+    mistakes.refuse()
+    return table
 
 
 def _check_used(recipe: Recipe, given: set[str]) -> None:
