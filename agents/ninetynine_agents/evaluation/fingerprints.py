@@ -123,8 +123,12 @@ def _choices(agent: Agent, setups: Setups, games: int) -> list[list[int | None]]
 @contextlib.contextmanager
 def _seeded_luck(agent: Agent) -> Iterator[None]:
     """Seed the generators that an agent may draw from without a `reset`, and then restore them."""
-    module = sys.modules.get(code_of(agent).__module__)
-    within = [own for holder in (agent, module) for own in getattr(holder, "__dict__", {}).values()]
+    code = code_of(agent)
+    # Naming its file again replaces the module, so its functions know their own globals best.
+    functions = code, getattr(code, "act", None), getattr(code, "act_batch", None)
+    holders = [getattr(own, "__dict__", {}) for own in (agent, sys.modules.get(code.__module__))]
+    holders += [getattr(own, "__globals__", {}) for own in functions]
+    within = [own for holder in holders for own in holder.values()]
     with contextlib.ExitStack() as restoring:
         for own in (random, np.random, *within):
             if own is random or type(own) is random.Random:

@@ -52,3 +52,11 @@ def test_a_change_to_a_file_that_the_agent_reads_changes_its_fingerprint(tmp_pat
         (tmp_path / "pick").write_text(pick)
         prints.append(fingerprint(f"{tmp_path}/bot.py:Bot"))
     assert prints[0] == prints[1] != prints[2]
+
+
+def test_an_agent_keeps_its_fingerprint_once_its_file_is_named_again(tmp_path):
+    (path := tmp_path / "lucky.py").write_text(
+        "import random\nluck = random.Random()\nact = lambda view: luck.choice(view.legal_actions)"
+    )
+    first, second = (load_agent(f"{path}:act") for _ in range(2))
+    assert fingerprint(first, games=4) == fingerprint(second, games=4)
