@@ -32,7 +32,9 @@ def stopping_cleanly() -> Iterator[None]:
 def _hang_up(*_: object) -> None:
     """Stop as at SIGTERM, whoever handles that now, and print to nowhere if nobody is reading."""
     # The shell and the system each send one, and a second stop would cut the saving short.
-    signal.signal(signal.SIGHUP, lambda *_: None)
+    # The SIGCONT that comes with it would have the full-screen game draw itself again.
+    for number in (signal.SIGHUP, signal.SIGCONT):
+        signal.signal(number, lambda *_: None)
     time.sleep(_SECONDS_FOR_READERS)
     for output in (1, 2):
         if _has_no_reader(output):
