@@ -2,8 +2,11 @@
 
 import copy
 import inspect
+import random
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.players.agents import agent_name
@@ -54,6 +57,15 @@ class Copier:
         except Exception:
             return False
         return True
+
+
+def seed_generators(agent: Any, seed: int) -> None:
+    """For a copy that has no `reset`, and would otherwise have the same luck in every game."""
+    for number, own in enumerate(getattr(agent, "__dict__", {}).values()):
+        if type(own) in (random.Random, np.random.RandomState):
+            own.seed((seed + number) % 2**32)
+        elif type(own) is np.random.Generator:
+            own.bit_generator.state = type(own.bit_generator)(seed + number).state
 
 
 def _parts_of(thing: Any) -> Iterable[Any]:

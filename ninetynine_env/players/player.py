@@ -19,7 +19,7 @@ from ninetynine_env.games.setups import Setups, checked_version
 from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import AgentError, PlannedAgent, ReflexAgent, agent_name
-from ninetynine_env.players.copying import Copier
+from ninetynine_env.players.copying import Copier, seed_generators
 from ninetynine_env.seeds import derive_seed
 
 Act = Callable[[View], Any]
@@ -303,6 +303,8 @@ def is_slow(agent: Any) -> bool:
 
 def _seated_copy(copier: Copier, seed: int) -> Any:
     agent = copier()
+    if not hasattr(agent, "reset"):
+        seed_generators(agent, seed)
     _reset(agent, seed)
     return agent
 

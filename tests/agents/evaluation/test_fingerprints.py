@@ -60,3 +60,21 @@ def test_an_agent_keeps_its_fingerprint_once_its_file_is_named_again(tmp_path):
     )
     first, second = (load_agent(f"{path}:act") for _ in range(2))
     assert fingerprint(first, games=4) == fingerprint(second, games=4)
+
+
+@pytest.mark.parametrize("generator", [random.Random, np.random.default_rng, np.random.RandomState])
+def test_an_agent_without_reset_has_other_luck_in_each_game(generator):
+    first_draws = []
+
+    class Coin:
+        def __init__(self):
+            self.luck, self.began = generator(0), False
+
+        def act(self, view):
+            if not self.began:
+                self.began = True
+                first_draws.append(self.luck.random())
+            return view.legal_actions[0]
+
+    fingerprint(Coin, games=8)
+    assert len(set(first_draws)) == 8
