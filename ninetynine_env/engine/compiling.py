@@ -5,14 +5,14 @@
 import contextlib
 import functools
 import hashlib
-import pickle
 from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import typed_passes, untyped_passes
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime.nrt import rtsys
@@ -101,14 +101,10 @@ def compiled(function: Function, keeps_gil: bool = False) -> Function:
 
     It may use `inlined` functions and constants from its own folder and from the engine's.
     """
-    # numba notices edits only to a function's own file, not to what it inlined. It names cache
-    # files after the function, so a name that carries a digest of the sources never goes stale.
-    folder = Path(function.__code__.co_filename).parent
-    function.__qualname__ += f"_{_digest(Path(__file__).parent)}{_digest(folder)}"
     dispatcher: Any = numba.njit(nogil=not keeps_gil, pipeline_class=_Compiler, **_OPTIONS)(
         function
     )
-    with contextlib.suppress(RuntimeError):  # nowhere to write a cache: compile at every start
+    if not numba.config.DISABLE_JIT:
         dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
     return cast(Function, dispatcher)
 
@@ -134,27 +130,45 @@ class Direct(dict[int, Callable[..., Any]]):
         return first_call
 
 
-class _Cache(FunctionCache):
-    """A cache that fails costs time, and nothing else."""
+class _Cache(NullCache):
+    """numba's cache, with files of their own for each build. One that fails costs only time.
+
+    numba would number a function's builds in one index, so that two writers can take the same
+    number, and it would notice edits only to the function's own file, not to what that inlined.
+    """
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        folder = Path(function.__code__.co_filename).parent
+        self._sources = _sources_digest(Path(__file__).parent), _sources_digest(folder)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # numba would first import all that it can compile, which is half of a start. Cached code
-        # needs only the runtime.
+        # The public `load_overload` first imports all that numba can compile, which nearly doubles
+        # the time of a start. Cached code needs only the runtime.
         rtsys.initialize(target_context)
-        load = self._load_overload
-        try:
-            return load(sig, target_context)
-        except Exception:  # a damaged pickle can raise anything
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
+        with contextlib.suppress(Exception):  # a damaged pickle can raise anything
+            files = self._files(sig, target_context.codegen())
+            return files._load_overload(sig, target_context)  # noqa: SLF001
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(sig, data)
+        with contextlib.suppress(OSError, RuntimeError):  # a full disk, or nowhere to write
+            files = self._files(sig, data.codegen)
+            files.flush()
+            files.save_overload(sig, data)
+
+    def _files(self, signature: Any, codegen: Any) -> FunctionCache:
+        """They are named after the function, so name a copy of it after the build."""
+        build = self._sources, numba.__version__, codegen.magic_tuple(), signature
+        named = FunctionType(self._function.__code__, {})
+        named.__qualname__ += f"_{_digest(repr(build).encode())}"
+        return FunctionCache(named)
 
 
 @functools.cache
-def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    return hashlib.blake2b(sources, digest_size=4).hexdigest()
+def _sources_digest(folder: Path) -> str:
+    return _digest(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py"))))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=8).hexdigest()

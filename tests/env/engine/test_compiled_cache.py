@@ -56,11 +56,11 @@ def package(tmp_path, monkeypatch):
     return tmp_path / "tiny"
 
 
-def run():
+def run(number=2):
     """Import the package afresh. Returns the score, and whether its code came from the cache."""
     try:
         score = importlib.import_module("tiny.kernels.entry").score
-        return score(2), bool(score.stats.cache_hits)
+        return score(number), bool(score.stats.cache_hits)
     finally:
         for name in [name for name in sys.modules if name.partition(".")[0] == "tiny"]:
             del sys.modules[name]
@@ -126,10 +126,39 @@ def test_a_cache_that_cannot_be_written_is_done_without(package):
     assert printed_by_a_new_process(package, limit) == "21 0 True"
 
 
-def test_numba_still_has_each_private_part_that_is_overridden():
-    from numba.core.caching import FunctionCache
-    from numba.core.codegen import JITCodeLibrary
+def test_two_first_starts_at_once_each_find_their_own_code_later(package):
+    """Each starts from an empty cache. One's index lands last, and the other's code."""
+    cache, files = package / "kernels" / "__pycache__", []
+    for number in 2, 2.5:
+        run(number)
+        files.append({path: path.read_bytes() for path in cache.iterdir()})
+        shutil.rmtree(cache)
+    cache.mkdir()
+    late_index = {path: content for path, content in files[0].items() if path.suffix == ".nbi"}
+    for path, content in (files[0] | files[1] | late_index).items():
+        path.write_bytes(content)
+    assert [repr(run(2)), repr(run(2.5))] == ["(21, True)", "(26.0, True)"]
 
-    assert {"load_overload", "_load_overload", "save_overload"} <= set(dir(FunctionCache))
-    parts = {"_optimize_final_module", "_finalize_final_module", "_get_module_for_linking"}
-    assert parts <= set(dir(JITCodeLibrary))
+
+def test_two_kinds_of_processor_share_no_file(package, monkeypatch):
+    run()
+    own = {path: path.read_bytes() for path in package.glob("kernels/__pycache__/*")}
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    assert printed_by_a_new_process(package) == "21 0 True"
+    assert {path: path.read_bytes() for path in own} == own
+
+
+def test_a_failed_write_does_not_bring_back_other_code(package, monkeypatch):
+    run(2.5)
+    next(package.glob("kernels/__pycache__/*.nbi")).unlink()
+    replace = os.replace
+
+    def fail_on_code(source, target):
+        if target.endswith(".nbc"):
+            raise OSError("No space left on device")
+        replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", fail_on_code)
+        assert run() == (21, False)
+    assert [repr(run()), repr(run())] == ["(21, False)", "(21, True)"]
