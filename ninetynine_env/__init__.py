@@ -7,13 +7,13 @@ from ninetynine_env.envs.spaces import decode_observation
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.batch import Batch, Step
 from ninetynine_env.games.game import Game, Replay
-from ninetynine_env.games.history import Hand, HandEnd, Move, Play, Stuck
-from ninetynine_env.games.snapshots import Snapshot
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.generated import random_rules
 from ninetynine_env.rules.rules import Option, Rules
+from ninetynine_env.store.history import Hand, HandEnd, Move, Play, Stuck
+from ninetynine_env.store.snapshots import Snapshot
 
 env = NinetyNineAEC
 parallel_env = NinetyNineParallel

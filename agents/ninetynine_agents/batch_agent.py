@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ninetynine_agents.policies.policy import Policy
-from ninetynine_env.engine.state import Flags, Indices
+from ninetynine_env.core.arrays import Flags, Indices, checked_indices
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.arrays import checked_indices
 from ninetynine_env.games.batch import Batch
 from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.players.learner import LearnerBatch

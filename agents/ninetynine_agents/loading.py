@@ -12,7 +12,7 @@ from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
 from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_agents.user_agents import as_agent, import_agent
 from ninetynine_env import random_rules
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key, unknown, whole_number
 from ninetynine_env.files import is_file, is_folder
 from ninetynine_env.players.agents import Agent, AgentLike, ReflexAgent

@@ -3,18 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine.bits import count_bits, has_bit
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.state import (
-    MAX_PLAYERS,
-    NO_CARD,
-    NOBODY,
-    Floats,
-    Masks,
-    Records,
-    State,
-    Tables,
-)
+from ninetynine_env.core.arrays import Floats, Masks, Records
+from ninetynine_env.core.bits import count_bits, has_bit
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.limits import MAX_PLAYERS, NO_CARD, NOBODY
+from ninetynine_env.engine.state import State, Tables
 
 FAULTS = (
     "a card was lost or gained",

@@ -10,7 +10,7 @@ from typing import Self
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.policies.policy_file import POLICY_FILE
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key
 from ninetynine_env.files import expanded, is_file
 from ninetynine_env.rules.reading import presets_or_path

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.compiling import inlined
-from ninetynine_env.engine.state import MAX_HAND, MAX_PLAYERS, Records, State
-from ninetynine_env.engine.vectors import copy_bytes
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.compiling import inlined
+from ninetynine_env.core.limits import MAX_HAND, MAX_PLAYERS
+from ninetynine_env.core.vectors import copy_bytes
+from ninetynine_env.engine.state import State
 
 # An entry's `event` is one of these, plus any of the flags below.
 DEAL, PLAY, FORFEIT, STUCK, HAND_END = range(5)

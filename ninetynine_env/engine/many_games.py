@@ -4,18 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine import play, randomness
-from ninetynine_env.engine.bits import count_bits, has_bit
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.log import is_nearly_full
-from ninetynine_env.engine.observing import write_both, write_hidden, write_mask, write_observation
-from ninetynine_env.engine.prefetching import CACHE_LINE, ROWS_AHEAD, fetch_ahead, fetch_later
-from ninetynine_env.engine.rewards import FOR_LIVES, reward
-from ninetynine_env.engine.state import (
-    NOBODY,
-    ORDER_OF_PLAY,
-    REFUSE,
-    STATE,
+from ninetynine_env.core.arrays import (
+    CACHE_LINE,
     Flags,
     Floats,
     Indices,
@@ -24,9 +14,16 @@ from ninetynine_env.engine.state import (
     Records,
     Seats,
     Seeds,
-    State,
-    Tables,
 )
+from ninetynine_env.core.bits import count_bits, has_bit
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.limits import FOR_LIVES, NOBODY, REFUSE
+from ninetynine_env.engine import play
+from ninetynine_env.engine.log import is_nearly_full
+from ninetynine_env.engine.observing import write_both, write_hidden, write_mask, write_observation
+from ninetynine_env.engine.play import reward
+from ninetynine_env.engine.prefetching import ROWS_AHEAD, fetch_ahead, fetch_later
+from ninetynine_env.engine.state import ORDER_OF_PLAY, STATE, State, Tables
 
 ALL_ACCEPTED = -1
 SEAT_TO_PLAY = -1
@@ -182,7 +179,7 @@ def observe(
         observer = game.turn if seat == SEAT_TO_PLAY else np.uint8(seat)
         write_both(game, tables[game.table], observer, observations[row], masks[row])
         if len(luck):
-            luck[row] = randomness.luck(game) >> np.uint64(32)
+            luck[row] = play.luck(game) >> np.uint64(32)
 
 
 @compiled

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
+from ninetynine_env.core.arrays import CACHE_LINE, Floats, Masks
+from ninetynine_env.core.bits import has_bit
+from ninetynine_env.core.compiling import INLINED_OPTIONS, inlined
+from ninetynine_env.core.vectors import write_eight_bits
 from ninetynine_env.engine import observation_v0, observation_v1
-from ninetynine_env.engine.bits import has_bit
-from ninetynine_env.engine.compiling import INLINED_OPTIONS, inlined
-from ninetynine_env.engine.prefetching import CACHE_LINE
-from ninetynine_env.engine.state import TABLES, Floats, Masks, State, Tables
-from ninetynine_env.engine.vectors import write_eight_bits
+from ninetynine_env.engine.state import TABLES, State, Tables
 
-VERSIONS: tuple[Any, ...] = observation_v0, observation_v1
+_WRITERS: tuple[Any, ...] = observation_v0, observation_v1
 
 
 def _record(own_fields: list[Any]) -> Any:
@@ -27,17 +27,7 @@ def _record(own_fields: list[Any]) -> Any:
     return np.dtype(fields, align=True)
 
 
-TABLES_BY_VERSION = [_record(version.TABLE_FIELDS) for version in VERSIONS]
-
-
-def observation_size(version: int, num_actions: int) -> int:
-    if version == 0:
-        return observation_v0.OBSERVATION_SIZE
-    return observation_v1.TABLE_SIZE + num_actions * observation_v1.CHOICE_SIZE
-
-
-def state_size(version: int, num_actions: int) -> int:
-    return observation_size(version, num_actions) + int(VERSIONS[version].HIDDEN.size)
+TABLES_BY_VERSION = [_record(version.TABLE_FIELDS) for version in _WRITERS]
 
 
 def _by_version(name: str) -> Any:
@@ -47,7 +37,7 @@ def _by_version(name: str) -> Any:
         raise NotImplementedError(f"Only compiled code can call {name}.")
 
     def choose(*arguments: Any) -> Any:
-        write = getattr(VERSIONS[TABLES_BY_VERSION.index(arguments[1].dtype)], name)
+        write = getattr(_WRITERS[TABLES_BY_VERSION.index(arguments[1].dtype)], name)
         return lambda *arguments: write(*arguments)
 
     overload(stand_in, jit_options=INLINED_OPTIONS, strict=False)(choose)

@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ninetynine_env.core.arrays import Floats, Masks, Records
+from ninetynine_env.core.compiling import quick
 from ninetynine_env.engine import play
-from ninetynine_env.engine.compiling import quick
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both
-from ninetynine_env.engine.rewards import reward
-from ninetynine_env.engine.state import Floats, Masks, Records, State, Tables
+from ninetynine_env.engine.play import reward
+from ninetynine_env.engine.state import State, Tables
 
 WHOLE_DEAL = -1
 # What a move reports beside the turn and its actions. Most moves report none of them.

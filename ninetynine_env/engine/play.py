@@ -11,42 +11,46 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine import log as events
-from ninetynine_env.engine.bits import count_bits, has_bit, lowest_bit, nth_bit
-from ninetynine_env.engine.compiling import inlined, seldom
-from ninetynine_env.engine.log import note
-from ninetynine_env.engine.randomness import (
-    LEADER_WORD,
-    NEXT_GAME,
-    OPENING,
-    SETUP_WORD,
-    SHUFFLE,
-    below,
-    derive,
-    luck,
-    shuffled_position,
-    weighted,
-)
-from ninetynine_env.engine.state import (
-    CLOCKWISE,
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit, nth_bit
+from ninetynine_env.core.compiling import inlined, seldom
+from ninetynine_env.core.limits import (
+    FOR_GAME,
     LOSE_LIFE,
     MAX_ADD,
     MAX_DECK,
-    MAX_FACED,
     MAX_HAND,
     MAX_KINDS,
     MAX_PLAYERS,
     NO_CARD,
     NOBODY,
-    ORDER_OF_PLAY,
-    PLAY_BITS,
     USUAL_HAND,
     VERSION_0_PLAYERS,
-    Records,
+)
+from ninetynine_env.core.randomness import (
+    LEADER_WORD,
+    LUCK,
+    NEXT_GAME,
+    OPENING,
+    SETUP_WORD,
+    SHUFFLE,
+    STRIDE,
+    below,
+    derive,
+    mix,
+    weighted,
+)
+from ninetynine_env.core.vectors import copy_bytes
+from ninetynine_env.engine import log as events
+from ninetynine_env.engine.log import note
+from ninetynine_env.engine.state import (
+    CLOCKWISE,
+    MAX_FACED,
+    ORDER_OF_PLAY,
+    PLAY_BITS,
     State,
     Tables,
 )
-from ninetynine_env.engine.vectors import copy_bytes
 
 ANY_SLOT = -1
 
@@ -94,6 +98,21 @@ def escapes_held(game: State, rules: Tables, seat: Any) -> int:
             break
         escapes += rules.is_escape[game.hands[seat, slot]]
     return escapes
+
+
+@inlined
+def shuffled_position(game: State) -> Any:
+    """Where in the stock the next card comes from. Shuffling card by card skips the unused ones."""
+    if game.stacked:
+        return np.int64(game.stock_size - 1)
+    game.shuffle += STRIDE
+    return below(mix(game.shuffle), game.stock_size)
+
+
+@inlined
+def luck(game: State) -> Any:
+    """A random word for the move at hand, for whoever chooses it by chance."""
+    return derive(game.seed, LUCK, game.moves)
 
 
 @inlined
@@ -387,3 +406,25 @@ def move(game: State, rules: Tables, log: Records, action: Any, slot: Any, on_il
         refill_hand(game, rules, log, shuffled_position(game))
     if game.dealing:
         deal(game, rules, log)
+
+
+@inlined
+def defeat(game: State) -> float:
+    share: float = -1 / (game.num_players - 1)
+    return share
+
+
+@inlined
+def reward(game: State, seat: Any, scheme: int) -> float:
+    if scheme == FOR_GAME:
+        if game.winner == NOBODY:
+            return 0.0
+        return 1.0 if seat == game.winner else defeat(game)
+    # Each loss is shared among those who had a life then, so walk back from the last.
+    paid, seats, number = 0.0, np.uint64(game.seats_in), np.int64(game.num_losers)
+    while number:
+        number -= 1
+        loser = game.losers[number]
+        seats |= np.uint64(1 << loser)
+        paid += -1.0 if seat == loser else has_bit(seats, seat) / (count_bits(seats) - 1)
+    return paid

@@ -8,9 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ninetynine_env.engine.compiling import inlined
+from ninetynine_env.core.arrays import CACHE_LINE
+from ninetynine_env.core.compiling import inlined
 
-CACHE_LINE = 64
 ROWS_AHEAD = 8
 _BYTE, _OPTION = ir.IntType(8), ir.IntType(32)
 

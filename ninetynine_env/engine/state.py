@@ -5,29 +5,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_PLAYERS = 8
-MAX_HAND = 8
-USUAL_HAND = 3
-MAX_COPIES = 8
-MAX_JOKERS = 4
-MAX_OPTIONS = 4
-MAX_ADD = 200
-MAX_LIVES = 99
-MAX_ACTIONS = 64  # a set of actions is one word, and this is the "lowest bit" of an empty set
-NUM_RANKS = 13
-NUM_SUITS = 4
-MAX_DECK = NUM_RANKS * MAX_COPIES + MAX_JOKERS
-VERSION_0_PLAYERS = 4
+from ninetynine_env.core.limits import (
+    CARD_RANGE,
+    MAX_ACTIONS,
+    MAX_ADD,
+    MAX_DECK,
+    MAX_HAND,
+    MAX_KINDS,
+    MAX_PLAYERS,
+    VERSION_0_PLAYERS,
+)
 
-# A card is rank * NUM_SUITS + suit, and the joker follows the Kings.
-JOKER_CARD = NUM_RANKS * NUM_SUITS
-NO_CARD = JOKER_CARD + NUM_SUITS
-CARD_RANGE = NO_CARD + 1
-# Cards of one rank that play alike are a kind. A rank's first kind has the rank's number, and any
-# others follow the joker's.
-MAX_KINDS = NO_KIND = JOKER_CARD + 1
-NOBODY = -1
-NO_ACTION = -1
 NO_FLOOR = -(2**31)
 CLOCKWISE, ANTICLOCKWISE = 0, 1
 IS_ONE = (np.arange(256) == 1).astype(np.float32)  # quicker than making a float of a comparison
@@ -36,23 +24,11 @@ DIRECTIONS = np.array([1, -1], np.float32)  # as observations give them
 
 # `recent` holds a seat's latest plays, newest lowest: a byte for the action plus one, or 0 for no
 # play, and a byte for the room that it faced, up to MAX_FACED.
-RECENT_PLAYS, PLAY_BITS, MAX_FACED = 4, 16, 255
-
-# What an illegal action does.
-REFUSE, LOSE_LIFE, PLAY_RANDOM = range(3)
+PLAY_BITS, MAX_FACED = 16, 255
 
 # numba gives a record's fields as attributes, which no static type describes.
 State: TypeAlias = Any
 Tables: TypeAlias = Any
-Records: TypeAlias = NDArray[np.void]
-Floats: TypeAlias = NDArray[np.float32]
-Masks: TypeAlias = NDArray[np.int8]
-Seats: TypeAlias = NDArray[np.int8]
-Indices: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Seeds: TypeAlias = NDArray[np.uint64]
-Luck: TypeAlias = NDArray[np.uint32]
-
 STATE = np.dtype(
     [
         ("legal", "u8"),  # a bit for each action of the seat to play; 0 while nobody is to play

@@ -8,8 +8,8 @@ from numpy import empty
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
+from ninetynine_env.core.limits import FOR_LIVES
 from ninetynine_env.engine.one_game import ILLEGAL, LOST_LIFE, OVER
-from ninetynine_env.engine.rewards import FOR_LIVES
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
 from ninetynine_env.errors import NinetyNineError, brief

@@ -9,16 +9,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from ninetynine_env.engine.state import Flags, Floats, Masks
+from ninetynine_env.core.arrays import Flags, Floats, Masks, checked_array, within_memory
 from ninetynine_env.envs import specs
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.attributes import Fixed
 from ninetynine_env.envs.learner_env import RegisteredLearnerEnv
 from ninetynine_env.envs.spaces import observation_space
 from ninetynine_env.errors import NinetyNineError, one_of, unknown, whole_number
-from ninetynine_env.games.arrays import checked_array
 from ninetynine_env.games.batch import MAX_GAMES
-from ninetynine_env.games.memory import within_memory
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.learner import LearnerBatch, LearnerStep
 from ninetynine_env.players.opponents import Opponents

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ninetynine_env.engine.state import Floats, Masks
+from ninetynine_env.core.arrays import Floats, Masks
 from ninetynine_env.envs.attributes import EnvAttributes, Fixed
 from ninetynine_env.envs.spaces import observation_space, state_space
 from ninetynine_env.errors import NinetyNineError, one_of, unknown
 from ninetynine_env.games.game import Game, Replay, game_on
-from ninetynine_env.games.one_game import OneGame
-from ninetynine_env.games.options import on_illegal_code, reset_options, reward_code
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.rendering import RENDER_METADATA, render
 from ninetynine_env.rendering.scene import open_scene
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.store.options import on_illegal_code, reset_options, reward_code
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.single import OneGame
 
 Observation = Any  # a dict with the mask in it, or the flat array
 METADATA = {"name": "ninetynine_v0", "is_parallelizable": False, **RENDER_METADATA}

@@ -5,8 +5,8 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
+from ninetynine_env.core.arrays import Floats, Masks
 from ninetynine_env.engine.one_game import ILLEGAL, LOST_LIFE, OVER
-from ninetynine_env.engine.state import Floats, Masks
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.attributes import Fixed
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation

@@ -6,12 +6,12 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
-from ninetynine_env.engine import observation_v0, observation_v1
-from ninetynine_env.engine.fields import Layout
-from ninetynine_env.engine.observing import VERSIONS, observation_size, state_size
-from ninetynine_env.engine.state import MAX_ACTIONS, Floats
+from ninetynine_env.core.arrays import Floats
+from ninetynine_env.core.layouts import VERSIONS, observation_size, state_size, v0, v1
+from ninetynine_env.core.layouts.fields import Layout
+from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.setups import Setups, checked_version
+from ninetynine_env.store.setups import Setups, checked_version
 
 
 def observation_space(setups: Setups) -> Box:
@@ -41,12 +41,12 @@ def decode_observation(observation: ArrayLike, version: int | None = None) -> di
         raise NinetyNineError(f"An observation is an array, not {brief(observation)}.") from error
     size = rows.shape[-1] if rows.ndim and rows.dtype.kind == "f" else 0
     if version is None:
-        version = int(size > observation_v0.STATE_SIZE)
+        version = int(size > v0.STATE_SIZE)
     module = VERSIONS[checked_version("version", version)]
     counts = range(1, MAX_ACTIONS + 1)
     sizes = {measure(version, n): n for n in counts for measure in (observation_size, state_size)}
     if size not in sizes:
-        each = f" and {observation_v1.CHOICE_SIZE} more for each action" * version
+        each = f" and {v1.CHOICE_SIZE} more for each action" * version
         raise NinetyNineError(
             f"An observation has {observation_size(version, 0)} floats{each} and a state "
             f"{state_size(version, 0)}{each} in version {version}, but this is {rows.dtype} with "
@@ -72,7 +72,7 @@ def _split(layout: Layout, rows: Floats) -> dict[str, Floats]:
 
 
 def _layouts(version: int, num_actions: int) -> list[Layout]:
-    return [VERSIONS[version].OBSERVED] + [observation_v1.CHOICE] * num_actions * version
+    return [VERSIONS[version].OBSERVED] + [v1.CHOICE] * num_actions * version
 
 
 def _box(layouts: list[Layout]) -> Box:

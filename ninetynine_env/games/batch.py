@@ -8,31 +8,38 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ninetynine_env.engine import knowledge, many_games
-from ninetynine_env.engine.compiling import Direct
-from ninetynine_env.engine.randomness import STRIDE
-from ninetynine_env.engine.state import NOBODY, Flags, Floats, Indices, Masks, Seats, Seeds
-from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.arrays import (
+from ninetynine_env.core.arrays import (
     NO_LUCK,
     NO_ROWS,
+    Flags,
+    Floats,
+    Indices,
+    Masks,
+    Seats,
+    Seeds,
     checked_array,
     checked_buffer,
     checked_indices,
     checked_rows,
+    within_memory,
 )
+from ninetynine_env.core.compiling import Direct
+from ninetynine_env.core.limits import NOBODY
+from ninetynine_env.core.randomness import STRIDE
+from ninetynine_env.engine import many_games
+from ninetynine_env.engine import redact as knowledge
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Replay, replay_of
-from ninetynine_env.games.memory import within_memory
-from ninetynine_env.games.options import on_illegal_code, reward_code
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.snapshots import Snapshot, restore, snapshot_of
-from ninetynine_env.games.store import Store
-from ninetynine_env.games.threads import MAX_THREADS, QUICK_WORK, in_shares
 from ninetynine_env.games.view import UNRECORDED, View, own_version
-from ninetynine_env.games.worlds import deal_worlds, position_in
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import MAX_SEED, checked_seed
+from ninetynine_env.store.determinize import deal_worlds, position_in
+from ninetynine_env.store.options import on_illegal_code, reward_code
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.snapshots import Snapshot, restore, snapshot_of
+from ninetynine_env.store.store import Store
+from ninetynine_env.store.threads import MAX_THREADS, QUICK_WORK, in_shares
 
 MAX_GAMES = 10_000_000
 MAX_HISTORY = 10_000

@@ -7,21 +7,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from ninetynine_env.engine.state import CLOCKWISE, NOBODY, Floats
+from ninetynine_env.core.arrays import Floats
+from ninetynine_env.core.limits import NOBODY
+from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, read_json, write_output
 from ninetynine_env.games import replay_file
-from ninetynine_env.games.history import Hand, Move, entries_in, hands_in, has_blanks, moves_in
-from ninetynine_env.games.one_game import OneGame
-from ninetynine_env.games.options import on_illegal_code, set_bits
-from ninetynine_env.games.positions import Cards, checked_hands, set_position
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Deck, Store
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules, RulesLike
 from ninetynine_env.seeds import checked_seed
+from ninetynine_env.store.history import Hand, Move, entries_in, hands_in, has_blanks, moves_in
+from ninetynine_env.store.options import on_illegal_code, set_bits
+from ninetynine_env.store.positions import Cards, checked_hands, set_position
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.single import OneGame
+from ninetynine_env.store.store import Deck, Store
 
 
 class Game:

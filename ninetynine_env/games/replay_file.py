@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import FileKind, check_format_version
-from ninetynine_env.games.history import Move
-from ninetynine_env.games.scripted import ScriptedGame
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
+from ninetynine_env.store.history import Move
+from ninetynine_env.store.single import ScriptedGame
 
 FORMAT = "ninetynine-replay"
 FORMAT_VERSION = 1

@@ -7,18 +7,21 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from ninetynine_env.core.arrays import NO_LUCK, Floats, Masks, Records
+from ninetynine_env.core.layouts import observation_size
+from ninetynine_env.core.limits import MAX_HAND
 from ninetynine_env.engine import many_games
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.state import CLOCKWISE, MAX_HAND, STATE, Floats, Masks, Records
+from ninetynine_env.engine.state import CLOCKWISE, STATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games import history, typed_plays, wording
-from ninetynine_env.games.arrays import NO_LUCK
-from ninetynine_env.games.history import HandEnd, Play, Stuck
-from ninetynine_env.games.options import set_bits
-from ninetynine_env.games.setups import checked_version
-from ninetynine_env.games.tables import tables_for
+from ninetynine_env.games import describe as wording
+from ninetynine_env.games import parse as typed_plays
 from ninetynine_env.rules.cards import Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store import history
+from ninetynine_env.store.history import HandEnd, Play, Stuck
+from ninetynine_env.store.options import set_bits
+from ninetynine_env.store.setups import checked_version
+from ninetynine_env.store.tables import tables_for
 
 
 @dataclass(slots=True, eq=False, repr=False)

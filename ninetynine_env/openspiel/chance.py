@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Iterable
 
-from ninetynine_env.games.tables import tables_for
 from ninetynine_env.rules.cards import CARD_CODES, RANKS, Card
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.tables import tables_for
 
 
 class KindNumbers:

@@ -7,8 +7,7 @@ import random
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ninetynine_env.engine.rewards import FOR_GAME
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import FOR_GAME, MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, known_keys, require_extra, whole_number
 from ninetynine_env.openspiel import observers
 from ninetynine_env.openspiel.nodes import Node

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.game import Game, game_on
-from ninetynine_env.games.hidden_draws import Event, redraw
-from ninetynine_env.games.history import moves_in
-from ninetynine_env.games.scripted import ScriptedGame
 from ninetynine_env.openspiel.chance import kind_numbers
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.hidden_draws import Event, redraw
+from ninetynine_env.store.history import moves_in
+from ninetynine_env.store.single import ScriptedGame
 
 
 class Mark(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE
-from ninetynine_env.engine.observing import VERSIONS
-from ninetynine_env.engine.state import Floats
+from ninetynine_env.core.arrays import Floats
+from ninetynine_env.core.layouts import VERSIONS
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.openspiel.nodes import Node
 

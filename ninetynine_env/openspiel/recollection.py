@@ -7,10 +7,10 @@ from typing import Any
 
 from ninetynine_env.engine import log
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.hidden_draws import Event, redraw
-from ninetynine_env.games.history import Entry, entries_in
 from ninetynine_env.games.view import View, known_log
 from ninetynine_env.openspiel.game import NinetyNineGame
+from ninetynine_env.store.hidden_draws import Event, redraw
+from ninetynine_env.store.history import Entry, entries_in
 
 _KNOWN = -1  # to `redraw`, the seat that draws whichever own cards were seen
 

@@ -9,16 +9,23 @@ from typing import Any, Protocol, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.randomness import LUCK_RANGE
-from ninetynine_env.engine.state import Floats, Indices, Luck, Masks, Records
+from ninetynine_env.core.arrays import (
+    Floats,
+    Indices,
+    Luck,
+    Masks,
+    Records,
+    checked_array,
+    checked_masks,
+)
+from ninetynine_env.core.layouts import observation_size
+from ninetynine_env.core.randomness import LUCK_RANGE
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
-from ninetynine_env.games.arrays import checked_array, checked_masks
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.view import View
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
+from ninetynine_env.store.setups import Setups
 
 
 class Agent(Protocol):

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine import seated_games
-from ninetynine_env.engine.compiling import Direct
-from ninetynine_env.engine.heuristics import BY_PREFERENCE, PLAN
-from ninetynine_env.engine.seated_games import (
+from ninetynine_env.core.arrays import NO_ROWS, Flags, Floats, Indices, Masks, with_room
+from ninetynine_env.core.compiling import Direct
+from ninetynine_env.core.limits import MAX_PLAYERS, NO_ACTION, NOBODY
+from ninetynine_env.engine import seats as seated_games
+from ninetynine_env.engine.plans import BY_PREFERENCE, PLAN
+from ninetynine_env.engine.seats import (
     ANSWER,
     CANDIDATE,
     LEDGER,
@@ -18,19 +20,9 @@ from ninetynine_env.engine.seated_games import (
     NO_PLAN,
     SETTINGS,
 )
-from ninetynine_env.engine.state import (
-    MAX_PLAYERS,
-    NO_ACTION,
-    NOBODY,
-    Flags,
-    Floats,
-    Indices,
-    Masks,
-)
-from ninetynine_env.games.arrays import NO_ROWS, with_room
-from ninetynine_env.games.store import Store
 from ninetynine_env.players.agents import AgentError
 from ninetynine_env.players.player import Player
+from ninetynine_env.store.store import Store
 
 # The learner's rewards, flags, observations and masks, which the engine fills for every game.
 Results = tuple[NDArray[np.float64], Flags, Floats, Masks]

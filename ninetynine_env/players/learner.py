@@ -9,15 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ninetynine_env.engine.seated_games import FLAGS, LEARNER, OPEN, STEP, STEP_OR_OPEN
-from ninetynine_env.engine.state import Flags, Floats, Indices, Masks, Seeds
+from ninetynine_env.core.arrays import (
+    NO_ROWS,
+    Flags,
+    Floats,
+    Indices,
+    Masks,
+    Seeds,
+    checked_array,
+    within_memory,
+)
+from ninetynine_env.engine.seats import FLAGS, LEARNER, OPEN, STEP, STEP_OR_OPEN
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
-from ninetynine_env.games.arrays import NO_ROWS, checked_array
 from ninetynine_env.games.game import Replay, replay_of
-from ninetynine_env.games.memory import within_memory
-from ninetynine_env.games.options import on_illegal_code, reset_options, reward_code
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.driver import NO_RESULTS, Driver, Results
@@ -25,6 +29,9 @@ from ninetynine_env.players.opponents import FrozenOpponents, Opponents, Roster,
 from ninetynine_env.players.player import Player
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.store.options import on_illegal_code, reset_options, reward_code
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 _NO_LIMIT = 2**62
 _ROWS_A_GAME = 4  # of float32: the last observation, the next, and the bounds of a vector's space

@@ -6,14 +6,15 @@ from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from ninetynine_env.engine.randomness import LUCK_RANGE, steps_up_to
-from ninetynine_env.engine.seated_games import CANDIDATE
-from ninetynine_env.engine.state import MAX_PLAYERS, Indices, Records
+from ninetynine_env.core.arrays import Indices, Records
+from ninetynine_env.core.limits import MAX_PLAYERS
+from ninetynine_env.core.randomness import LUCK_RANGE, steps_up_to
+from ninetynine_env.engine.seats import CANDIDATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.players.player import Player, player_for
+from ninetynine_env.store.setups import Setups
 
 Opponents: TypeAlias = Sequence[AgentLike | Mix] | AgentLike | Mix
 _UNLOADED = -1

@@ -10,17 +10,17 @@ import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine.heuristics import PLAN
-from ninetynine_env.engine.seated_games import planned_actions
-from ninetynine_env.engine.state import MAX_PLAYERS, Floats, Indices, Masks, Records
+from ninetynine_env.core.arrays import Floats, Indices, Masks, Records, checked_array, with_room
+from ninetynine_env.core.limits import MAX_PLAYERS
+from ninetynine_env.engine.plans import PLAN
+from ninetynine_env.engine.seats import planned_actions
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.arrays import checked_array, with_room
-from ninetynine_env.games.setups import Setups, checked_version
-from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import AgentError, PlannedAgent, ReflexAgent, agent_name
 from ninetynine_env.players.copying import Copier, seed_generators
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups, checked_version
+from ninetynine_env.store.store import Store
 
 Act = Callable[[View], Any]
 

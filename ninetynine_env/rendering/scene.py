@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ninetynine_env.games.game import Game
-from ninetynine_env.games.history import Play, Stuck
 from ninetynine_env.games.view import View
 from ninetynine_env.rules.cards import Card, spelt
+from ninetynine_env.store.history import Play, Stuck
 from ninetynine_env.text import printable
 
 _MAX_NAME = 18

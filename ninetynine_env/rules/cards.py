@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ninetynine_env.engine.state import NO_CARD
+from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.errors import NinetyNineError, brief
 
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")

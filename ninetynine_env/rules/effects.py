@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from ninetynine_env.engine.state import MAX_OPTIONS
+from ninetynine_env.core.limits import MAX_OPTIONS
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, Card
 from ninetynine_env.rules.option import PASS, STANDARD_OPTIONS, Option, Options

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ninetynine_env.engine.state import MAX_ADD
+from ninetynine_env.core.limits import MAX_ADD
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.settings import MAX_TOTAL

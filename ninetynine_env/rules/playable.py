@@ -1,6 +1,6 @@
 """Refusing rules under which no game could be played."""
 
-from ninetynine_env.engine.state import MAX_ACTIONS
+from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.kinds import Kind

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ninetynine_env.engine.state import MAX_COPIES, MAX_JOKERS
+from ninetynine_env.core.limits import MAX_COPIES, MAX_JOKERS
 from ninetynine_env.errors import Mistakes, NinetyNineError, brief, name_key, one_of, whole_number
 from ninetynine_env.files import PathLike, check_format_version, is_file
 from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, SUITS, Card

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from ninetynine_env.core.limits import MAX_PLAYERS, VERSION_0_PLAYERS
 from ninetynine_env.engine.play import new_total
-from ninetynine_env.engine.state import MAX_PLAYERS, NO_FLOOR, VERSION_0_PLAYERS
+from ninetynine_env.engine.state import NO_FLOOR
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.rules import playable

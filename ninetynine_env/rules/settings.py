@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ninetynine_env.engine.state import MAX_COPIES, MAX_HAND, MAX_JOKERS, MAX_LIVES
+from ninetynine_env.core.limits import MAX_COPIES, MAX_HAND, MAX_JOKERS, MAX_LIVES
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.text import is_one_line

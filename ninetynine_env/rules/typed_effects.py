@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ninetynine_env.engine.state import MAX_ADD
+from ninetynine_env.core.limits import MAX_ADD
 from ninetynine_env.errors import NinetyNineError, brief, known_keys
 from ninetynine_env.rules.lacking import refuse_what_we_lack
 from ninetynine_env.rules.option import Option, Options

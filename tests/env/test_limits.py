@@ -96,7 +96,7 @@ def test_a_late_add_to_a_mix_costs_what_an_early_one_does(name, entry):
 
 
 def test_more_games_than_memory_holds_are_refused_before_any_is_made(monkeypatch):
-    monkeypatch.setattr("ninetynine_env.games.memory.physical_memory", lambda: 500_000)
+    monkeypatch.setattr("ninetynine_env.core.arrays.physical_memory", lambda: 500_000)
     batch = Batch(1000, seed=1)
     for attempt in (
         lambda: Batch(10_000_000),
@@ -114,7 +114,7 @@ def test_memory_that_the_system_refuses_is_named_as_the_cause(monkeypatch):
     def refuse(*_):
         raise MemoryError
 
-    monkeypatch.setattr("ninetynine_env.games.store.aligned_zeros", refuse)
+    monkeypatch.setattr("ninetynine_env.store.store.aligned_zeros", refuse)
     for make in Batch, vector:
         with pytest.raises(NinetyNineError, match="not enough memory"):
             make(1000)

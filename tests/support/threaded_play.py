@@ -7,7 +7,7 @@ import threading
 import numpy as np
 
 from ninetynine_env import Batch
-from ninetynine_env.games.threads import MIN_GAMES_PER_THREAD
+from ninetynine_env.store.threads import MIN_GAMES_PER_THREAD
 
 GAMES = 3 * MIN_GAMES_PER_THREAD + 5
 

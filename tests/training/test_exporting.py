@@ -6,7 +6,7 @@ from torch import nn
 
 from ninetynine_agents import load_agent, match
 from ninetynine_env import Batch, NinetyNineError, Rules
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, TABLE_SIZE
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
 from ninetynine_training import export_onnx, make_sb3_env
 
 

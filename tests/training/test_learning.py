@@ -6,7 +6,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from ninetynine_agents import load_agent, load_policy, match
 from ninetynine_env import Batch, Rules
-from ninetynine_env.games.setups import Setups
+from ninetynine_env.store.setups import Setups
 from ninetynine_training import Recipe, exploit, load_recipe, train
 from ninetynine_training.algorithms.networks import Inputs, Networks
 

@@ -13,11 +13,11 @@ from ninetynine_agents.loading import is_users_code
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.networks import hidden_widths
 from ninetynine_training.attacks import (
     LOOKAHEAD,

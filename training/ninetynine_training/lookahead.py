@@ -21,11 +21,11 @@ from ninetynine_env.files import (
     read_json,
     write_atomically,
 )
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import agent_name, resolve_agent
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.store.setups import Setups
 from ninetynine_training.attacks import (
     LOOKAHEAD,
     METHODS,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ninetynine_env.engine.state import Floats, Masks
+from ninetynine_env.core.arrays import Floats, Masks
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.learner_env import LearnerEnv
 from ninetynine_env.envs.spaces import observation_space

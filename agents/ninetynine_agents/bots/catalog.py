@@ -10,7 +10,7 @@ from ninetynine_agents.bots.counter import Counter
 from ninetynine_agents.bots.search import Search
 from ninetynine_agents.policies.policy import Policy
 from ninetynine_agents.policies.policy_file import load_policy
-from ninetynine_env.engine.state import VERSION_0_PLAYERS
+from ninetynine_env.core.limits import VERSION_0_PLAYERS
 from ninetynine_env.players.agents import Agent
 from ninetynine_env.rules.rules import Rules
 

@@ -1,8 +1,8 @@
 """The `counter` bot, which counts the cards played."""
 
 from ninetynine_agents.bots.heuristics import Heuristic, described_actions
-from ninetynine_env.engine import heuristics
-from ninetynine_env.engine.state import Records
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.engine import plans as heuristics
 from ninetynine_env.rules.rules import Rules
 
 # These were fitted by the cross-entropy method to two-player hands against `tactician`, then

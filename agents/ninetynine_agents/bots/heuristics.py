@@ -3,21 +3,14 @@
 import numpy as np
 
 from ninetynine_agents.kernels.following import follow_plan_v0, follow_plan_v1
-from ninetynine_env.engine import heuristics, observation_v0
-from ninetynine_env.engine.compiling import Direct
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.state import (
-    MAX_ACTIONS,
-    MAX_PLAYERS,
-    Floats,
-    Indices,
-    Luck,
-    Masks,
-    Records,
-)
-from ninetynine_env.games.tables import tables_for
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
+from ninetynine_env.core.compiling import Direct
+from ninetynine_env.core.layouts import observation_size, v0
+from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
+from ninetynine_env.engine import plans as heuristics
 from ninetynine_env.players.agents import PlannedAgent, check_width
 from ninetynine_env.rules.rules import Option, Rules
+from ninetynine_env.store.tables import tables_for
 
 # A card with a choice stays playable longer, so `hoarder` counts it as this much smaller. Under
 # the standard rules that puts an Ace as 11 between a Queen and an 8.
@@ -53,7 +46,7 @@ class Heuristic(PlannedAgent):
             rules = self._rules_for(width)
             self._plans[width] = rules, self.plan(rules)
         rules, plan = self._plans[width]
-        version = int(observations.shape[1] != observation_v0.OBSERVATION_SIZE)
+        version = int(observations.shape[1] != v0.OBSERVATION_SIZE)
         follow, actions = _FOLLOW[version][version], np.empty(len(masks), np.int64)
         follow(tables_for(rules, version), plan, observations, masks, luck, actions)
         return actions

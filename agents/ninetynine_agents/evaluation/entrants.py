@@ -24,10 +24,10 @@ from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import expanded, is_folder
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.players.agents import Agent, AgentLike, agent_name
 from ninetynine_env.players.player import is_slow, player_for
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.setups import Setups
 from ninetynine_env.text import printable
 
 Source: TypeAlias = AgentLike | Policy

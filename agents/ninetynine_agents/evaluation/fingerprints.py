@@ -19,8 +19,6 @@ from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.game import replay_of
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Store
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import (
     Agent,
@@ -35,6 +33,8 @@ from ninetynine_env.players.driver import Driver
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 GAMES = 64
 _SEED = derive_seed("fingerprint")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ninetynine_env.engine.state import Indices
+from ninetynine_env.core.arrays import Indices
 
 Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 

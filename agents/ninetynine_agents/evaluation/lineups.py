@@ -8,11 +8,11 @@ import numpy as np
 
 from ninetynine_agents.evaluation.entrants import Entrant
 from ninetynine_agents.evaluation.seatings import design, orders_per_deal, repeats, seatings
-from ninetynine_env.engine.randomness import STRIDE
-from ninetynine_env.engine.state import Indices, Seeds
-from ninetynine_env.games.setups import Setups
+from ninetynine_env.core.arrays import Indices, Seeds
+from ninetynine_env.core.randomness import STRIDE
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
 
 MAX_GAMES = 10**10
 # Games in a shard, by the slowest kind of agent at the table. Never a matter of workers.

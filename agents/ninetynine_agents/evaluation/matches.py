@@ -13,7 +13,7 @@ from ninetynine_agents.evaluation.lineups import MAX_GAMES, Lineup, Sample
 from ninetynine_agents.evaluation.results import Evaluation, Interrupted, record_to_resume
 from ninetynine_agents.evaluation.running import Progress, Run, watching
 from ninetynine_agents.evaluation.tally import Tally
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import PathLike, check_output_folder
 from ninetynine_env.players.player import is_slow

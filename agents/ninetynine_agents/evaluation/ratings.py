@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.evaluation.intervals import Z, student_t
 from ninetynine_agents.evaluation.tally import finishing_orders
-from ninetynine_env.engine.state import Indices
+from ninetynine_env.core.arrays import Indices
 
 Reals: TypeAlias = NDArray[np.float64]
 

@@ -21,8 +21,9 @@ from ninetynine_agents.search.odds import Trials
 from ninetynine_agents.search.playouts import PlayOuts
 from ninetynine_agents.search.position import Position, position_in
 from ninetynine_agents.search.racing import Effort, race
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.engine import one_game
-from ninetynine_env.engine.state import NOBODY, Records
 from ninetynine_env.games.game import Game
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.rules.rules import Rules

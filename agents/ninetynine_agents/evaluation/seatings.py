@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ninetynine_env.engine.state import Indices
+from ninetynine_env.core.arrays import Indices
 from ninetynine_env.seeds import derive_seed
 
 MOST_IN_EVERY_ORDER = 4  # players; at eight, every order would be 40,320 games a deal

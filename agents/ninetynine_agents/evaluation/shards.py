@@ -13,14 +13,14 @@ from ninetynine_agents.evaluation.fingerprints import fresh_player
 from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_agents.evaluation.tally import BLOCKS, Tally, count_rankings
 from ninetynine_agents.evaluation.timing import playing_time
-from ninetynine_env.engine.state import Indices
+from ninetynine_env.core.arrays import Indices
 from ninetynine_env.games.game import Replay, replay_of
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Store
 from ninetynine_env.players.agents import AgentError
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 
 @dataclass(frozen=True)

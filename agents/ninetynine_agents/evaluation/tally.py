@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_agents.evaluation.seatings import MOST_IN_EVERY_ORDER
-from ninetynine_env.engine.state import Indices
+from ninetynine_env.core.arrays import Indices
 
 BLOCKS = 64  # deals are dealt round into this many blocks, which the bootstrap draws from
 

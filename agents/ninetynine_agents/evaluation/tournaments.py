@@ -20,7 +20,7 @@ from ninetynine_agents.evaluation.schedule import MAX_ENTRANTS, meetings
 from ninetynine_agents.evaluation.seatings import design
 from ninetynine_agents.evaluation.standings import HeadToHead, Neighbours, Rating, TablePayoffs
 from ninetynine_agents.evaluation.tally import Tally
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules, RulesLike

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.bits import count_bits, lowest_bit, nth_bit
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.state import Floats, Indices, Luck, Masks
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
+from ninetynine_env.core.bits import count_bits, lowest_bit, nth_bit
+from ninetynine_env.core.compiling import compiled, inlined
 
 
 @inlined

@@ -5,28 +5,21 @@ from typing import Any
 import numpy as np
 
 from ninetynine_agents.kernels.choices import bits_of
-from ninetynine_env.engine import observation_v0 as v0
-from ninetynine_env.engine import observation_v1 as v1
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.heuristics import BY_PREFERENCE, Outlook, choose
-from ninetynine_env.engine.outlook import chance_stuck
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.layouts import v0, v1
+from ninetynine_env.core.limits import NUM_RANKS, NUM_SUITS
+from ninetynine_env.engine.observation_v0 import observed_total
+from ninetynine_env.engine.plans import BY_PREFERENCE, Outlook, choose
 from ninetynine_env.engine.play import total_after
-from ninetynine_env.engine.state import (
-    NUM_RANKS,
-    NUM_SUITS,
-    Floats,
-    Indices,
-    Luck,
-    Masks,
-    Records,
-    Tables,
-)
+from ninetynine_env.engine.preview import chance_stuck
+from ninetynine_env.engine.state import Tables
 
 
 @inlined
 def outlook_in_v0(row: Floats, rules: Tables, action: Any) -> Outlook:
     """No card chooses in a game of version 0, so it does not matter who plays next."""
-    room = rules.limit - total_after(rules, min(v0.observed_total(rules, row), rules.limit), action)
+    room = rules.limit - total_after(rules, min(observed_total(rules, row), rules.limit), action)
     if room >= rules.most_needed:
         return room, 0.0, 0.0, False, False
     unseen = misfits = 0.0

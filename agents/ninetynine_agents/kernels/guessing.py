@@ -5,22 +5,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ninetynine_env.core.arrays import Indices, Records, Seats
+from ninetynine_env.core.bits import has_bit
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.limits import MAX_HAND, MAX_KINDS, MAX_PLAYERS, NO_CARD
+from ninetynine_env.core.randomness import STRIDE, below, mix, weighted
 from ninetynine_env.engine import play
-from ninetynine_env.engine.bits import has_bit
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.heuristics import choose, outlook_in_game
-from ninetynine_env.engine.randomness import STRIDE, below, mix, shuffled_position, weighted
-from ninetynine_env.engine.state import (
-    MAX_HAND,
-    MAX_KINDS,
-    MAX_PLAYERS,
-    NO_CARD,
-    Indices,
-    Records,
-    Seats,
-    State,
-    Tables,
-)
+from ninetynine_env.engine.plans import choose, outlook_in_game
+from ninetynine_env.engine.play import shuffled_position
+from ninetynine_env.engine.state import State, Tables
 
 Cards: TypeAlias = NDArray[np.uint8]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ninetynine_env.engine.compiling import compiled
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, LEGAL, TABLE_SIZE
-from ninetynine_env.engine.state import Floats, Indices
-from ninetynine_env.engine.vectors import load, store
+from ninetynine_env.core.arrays import Floats, Indices
+from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, LEGAL, TABLE_SIZE
+from ninetynine_env.core.vectors import load, store
 
 
 @compiled

@@ -2,26 +2,16 @@
 
 import numpy as np
 
+from ninetynine_env.core.arrays import Flags, Indices, Records, Seats
+from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit
+from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.limits import LOSE_LIFE, MAX_PLAYERS, NO_ACTION, NOBODY
+from ninetynine_env.core.randomness import STRIDE, below, mix
 from ninetynine_env.engine import play
-from ninetynine_env.engine.bits import count_bits, has_bit, lowest_bit
-from ninetynine_env.engine.compiling import compiled
-from ninetynine_env.engine.heuristics import planned_action
 from ninetynine_env.engine.log import ENTRIES_A_MOVE
-from ninetynine_env.engine.randomness import STRIDE, below, mix, shuffled_position
-from ninetynine_env.engine.state import (
-    CLOCKWISE,
-    LOSE_LIFE,
-    MAX_PLAYERS,
-    NO_ACTION,
-    NOBODY,
-    ORDER_OF_PLAY,
-    Flags,
-    Indices,
-    Records,
-    Seats,
-    State,
-    Tables,
-)
+from ninetynine_env.engine.plans import planned_action
+from ninetynine_env.engine.play import shuffled_position
+from ninetynine_env.engine.state import CLOCKWISE, ORDER_OF_PLAY, State, Tables
 
 # The rows of `seats`: the model that a game waits for, the seat that the first move left stuck,
 # and the first seat to be stuck at any time.

@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 
 from ninetynine_agents.kernels import choices
 from ninetynine_agents.policies.onnx_file import OnnxNetwork
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.state import Floats, Indices, Luck, Masks
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, checked_array, checked_masks
+from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.arrays import checked_array, checked_masks
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import ReflexAgent, check_same_rules, check_turn, check_width
 from ninetynine_env.rules.rules import Rules

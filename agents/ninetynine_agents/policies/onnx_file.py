@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from ninetynine_agents.policies.policy_file import MAX_BYTES
-from ninetynine_env.engine.observation_v0 import OBSERVATION_SIZE
-from ninetynine_env.engine.state import Floats, Masks
+from ninetynine_env.core.arrays import Floats, Masks
+from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE
 from ninetynine_env.errors import NinetyNineError, brief, require_extra
 from ninetynine_env.files import PathLike, check_format_version, read_bytes
-from ninetynine_env.games.setups import checked_version
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.setups import checked_version
 
 FORMAT_VERSION = 1
 METADATA_KEY = "ninetynine"

@@ -10,13 +10,14 @@ import numpy as np
 from ninetynine_agents.kernels import choices
 from ninetynine_agents.kernels.layers import add_and_rectify, add_rows, gather_choices
 from ninetynine_agents.policies.blas import one_thread
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, TABLE_SIZE
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.state import MAX_ACTIONS, MAX_PLAYERS, Floats, Indices, Luck, Masks
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
+from ninetynine_env.core.layouts import observation_size
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
+from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, unknown
-from ninetynine_env.games.setups import checked_version
 from ninetynine_env.players.agents import ReflexAgent, check_width
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.setups import checked_version
 
 Layers = tuple[tuple[Floats, Floats], ...]
 

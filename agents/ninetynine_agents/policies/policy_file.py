@@ -8,7 +8,7 @@ import safetensors
 import safetensors.numpy
 
 from ninetynine_agents.policies.policy import Policy
-from ninetynine_env.engine.observing import VERSIONS
+from ninetynine_env.core.layouts import VERSIONS
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import FileKind, PathLike, check_format_version, read_bytes, write_output
 from ninetynine_env.rules.rules import Rules

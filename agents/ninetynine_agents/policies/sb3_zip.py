@@ -14,8 +14,8 @@ from ninetynine_agents.policies.archive import Archive
 from ninetynine_agents.policies.policy import ACTIVATIONS, Policy
 from ninetynine_agents.policies.policy_file import MAX_BYTES, described_policy
 from ninetynine_agents.policies.torch_file import TorchFile
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.state import Floats
+from ninetynine_env.core.arrays import Floats
+from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.envs.spaces import decode_observation, is_observation_space
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, read_bytes

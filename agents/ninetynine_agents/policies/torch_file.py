@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ninetynine_agents.policies.archive import Archive
-from ninetynine_env.engine.state import Floats
+from ninetynine_env.core.arrays import Floats
 from ninetynine_env.errors import NinetyNineError, brief
 
 _MAX_PICKLE_BYTES = 2**18

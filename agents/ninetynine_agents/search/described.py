@@ -10,7 +10,8 @@ import numpy as np
 from ninetynine_agents.kernels.guessing import hold_hands
 from ninetynine_agents.search.position import Position, tables_of, with_unseen_in_stock
 from ninetynine_agents.search.retracing import Retracing
-from ninetynine_env.engine.state import NO_CARD, Records
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.choices import option_label
 from ninetynine_env.games.game import Game

@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 from ninetynine_agents.kernels.guessing import planned_chances
 from ninetynine_agents.kernels.playouts import AWAITED, LOG_ROOM, NEVER, play_on
 from ninetynine_agents.search.position import Position, tables_of
-from ninetynine_env.engine.heuristics import AT_RANDOM, BY_COIN, PLAN
+from ninetynine_env.core.arrays import Indices, Records, Seats
+from ninetynine_env.core.limits import NOBODY
+from ninetynine_env.core.randomness import LUCK_RANGE
 from ninetynine_env.engine.log import ENTRY
-from ninetynine_env.engine.randomness import LUCK_RANGE
-from ninetynine_env.engine.state import NOBODY, Indices, Records, Seats
+from ninetynine_env.engine.plans import AT_RANDOM, BY_COIN, PLAN
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Store
-from ninetynine_env.games.worlds import write_log
 from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.players.copying import Copier
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.determinize import write_log
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
 

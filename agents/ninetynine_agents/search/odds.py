@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ninetynine_agents.search.models import EXPERT, Opponents, built_in, suspects_by_seat
 from ninetynine_agents.search.playouts import PlayOuts
 from ninetynine_agents.search.position import Position, position_in
-from ninetynine_env.engine.state import NOBODY
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.errors import whole_number
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import check_turn

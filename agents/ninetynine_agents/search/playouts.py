@@ -14,18 +14,12 @@ from ninetynine_agents.search.models import Lineup, Model, Suspects, give_histor
 from ninetynine_agents.search.position import Position, tables_of
 from ninetynine_agents.search.reading import Reading, read_hands, styles_of, work_of_reading
 from ninetynine_agents.search.typical import typical_hands
-from ninetynine_env.engine.randomness import steps_up_to
-from ninetynine_env.engine.state import (
-    MAX_KINDS,
-    MAX_PLAYERS,
-    NO_CARD,
-    NOBODY,
-    STATE,
-    Records,
-    Seats,
-)
-from ninetynine_env.games.store import Store
+from ninetynine_env.core.arrays import Records, Seats
+from ninetynine_env.core.limits import MAX_KINDS, MAX_PLAYERS, NO_CARD, NOBODY
+from ninetynine_env.core.randomness import steps_up_to
+from ninetynine_env.engine.state import STATE
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.store import Store
 
 _GAMES_AT_ONCE = 8_192
 _SWEEPS = 3  # over the seats between two guesses, where their cards may clash

@@ -8,26 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.search.retracing import PublicHand, Turn, retraced
+from ninetynine_env.core.arrays import Indices, Records
+from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE, UNSEEN
+from ninetynine_env.core.limits import MAX_KINDS, NO_CARD, NUM_RANKS, NUM_SUITS
 from ninetynine_env.engine import log
-from ninetynine_env.engine.observation_v0 import OBSERVATION_SIZE, UNSEEN
-from ninetynine_env.engine.state import (
-    MAX_KINDS,
-    NO_CARD,
-    NUM_RANKS,
-    NUM_SUITS,
-    Indices,
-    Records,
-)
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games import history
 from ninetynine_env.games.game import Game
-from ninetynine_env.games.history import Play, Stuck
-from ninetynine_env.games.options import set_bits
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.tables import tables_for
 from ninetynine_env.games.view import Unrecorded, View, known_log, known_state
 from ninetynine_env.rules.cards import CARD_CODES, RANKS, Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store import history
+from ninetynine_env.store.history import Play, Stuck
+from ninetynine_env.store.options import set_bits
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.tables import tables_for
 
 EARLIER_HANDS = 4  # that are read for the opponents' styles
 

@@ -15,11 +15,12 @@ from ninetynine_agents.kernels.guessing import Cards, hold_hands
 from ninetynine_agents.search.models import Suspects, give_history, store_for
 from ninetynine_agents.search.position import Position, card_of_kind, kinds_in, tables_of
 from ninetynine_agents.search.retracing import PublicHand, Turn, retraced
-from ninetynine_env.engine.randomness import STRIDE, mix
-from ninetynine_env.engine.state import MAX_KINDS, Indices
-from ninetynine_env.games.setups import Setups
+from ninetynine_env.core.arrays import Indices
+from ninetynine_env.core.limits import MAX_KINDS
+from ninetynine_env.core.randomness import STRIDE, mix
 from ninetynine_env.rules.cards import CARD_CODES
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.setups import Setups
 
 Weights = NDArray[np.float64]
 

@@ -6,15 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.limits import MAX_HAND, NO_CARD, NOBODY, REFUSE
 from ninetynine_env.engine import log, one_game
-from ninetynine_env.engine.state import MAX_HAND, NO_CARD, NOBODY, REFUSE, STATE, Records
+from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.history import Play, Stuck
-from ninetynine_env.games.one_game import OneGame
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.worlds import write_log
 from ninetynine_env.rules.cards import CARD_CODES, Card
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.determinize import write_log
+from ninetynine_env.store.history import Play, Stuck
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.single import OneGame
 
 
 @dataclass(frozen=True)

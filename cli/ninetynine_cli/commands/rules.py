@@ -11,7 +11,7 @@ from ninetynine_cli.plain.rules_report import (
     choices_in_words,
     table_in_words,
 )
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import whole_number
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules

@@ -10,7 +10,7 @@ from rich.text import Text
 from ninetynine_cli.output import out
 from ninetynine_cli.plain.report import say
 from ninetynine_env.errors import brief
-from ninetynine_env.games.typed_plays import tidy
+from ninetynine_env.games.parse import tidy
 from ninetynine_env.text import printable
 
 MAX_LINE = 200

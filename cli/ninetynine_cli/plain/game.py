@@ -20,7 +20,7 @@ from ninetynine_cli.storage.preferences import remember
 from ninetynine_cli.storage.saves import SavedGame
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice
-from ninetynine_env.games.typed_plays import read_play
+from ninetynine_env.games.parse import read_play
 
 
 class PlainGame:

@@ -10,11 +10,11 @@ from ninetynine_agents.loading import is_users_code, load_agent
 from ninetynine_agents.search.models import suspect
 from ninetynine_cli.game_setup import Setup, label_of
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.view import View
 from ninetynine_env.players.player import Act, player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
 from ninetynine_env.text import printable
 
 STAND_IN = "medium"

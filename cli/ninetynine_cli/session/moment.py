@@ -7,9 +7,9 @@ from typing import Self, TypeVar
 from ninetynine_cli.seats import SeatLabel
 from ninetynine_env.games.choices import Choice, option_label, seats_after
 from ninetynine_env.games.game import Game
-from ninetynine_env.games.history import Move
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.history import Move
 
 Entry = TypeVar("Entry")
 

@@ -11,8 +11,8 @@ from ninetynine_cli.session.narration import Line
 from ninetynine_cli.session.review import Review
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.game import Replay
-from ninetynine_env.games.history import Hand, Move
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.store.history import Hand, Move
 
 STAND_IN = "expert"  # for an opponent whom the replay only names
 

@@ -10,8 +10,8 @@ from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
 from ninetynine_env.errors import whole_number
 from ninetynine_env.games.game import Replay
-from ninetynine_env.games.history import Move
 from ninetynine_env.games.view import View
+from ninetynine_env.store.history import Move
 from ninetynine_env.text import printable
 
 MOST_SHOWN = 8

@@ -9,7 +9,7 @@ from ninetynine_cli.tui import art, palette
 from ninetynine_cli.tui.canvas import Canvas
 from ninetynine_cli.tui.layout import CardSize, Layout
 from ninetynine_cli.tui.picture import Picture
-from ninetynine_env.games.typed_plays import initials
+from ninetynine_env.games.parse import initials
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 

@@ -16,7 +16,7 @@ from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, choice_words
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice
-from ninetynine_env.games.typed_plays import initials
+from ninetynine_env.games.parse import initials
 
 _MOST_ODDS = 7
 _STYLES = {

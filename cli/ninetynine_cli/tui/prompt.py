@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widgets import Button, Static
 
 from ninetynine_cli.tui.toolbar import quiet_button
-from ninetynine_env.games.typed_plays import initials
+from ninetynine_env.games.parse import initials
 
 _AROUND_A_LABEL = 3
 

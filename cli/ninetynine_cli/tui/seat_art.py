@@ -12,7 +12,7 @@ from ninetynine_cli.tui.canvas import Canvas
 from ninetynine_cli.tui.layout import Layout
 from ninetynine_cli.tui.picture import Picture
 from ninetynine_env.games.choices import options_of
-from ninetynine_env.games.typed_plays import initials
+from ninetynine_env.games.parse import initials
 
 _MOST_HEARTS = 5
 _SMALL_CARD = 5, 3

@@ -7,7 +7,7 @@ from ninetynine_cli.session.hint import Hint
 from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.questions import OpenQuestion, question_between
 from ninetynine_env.games.choices import Choice, options_of, why_not
-from ninetynine_env.games.typed_plays import seats_called
+from ninetynine_env.games.parse import seats_called
 
 
 @dataclass

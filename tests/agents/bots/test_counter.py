@@ -3,7 +3,7 @@ import pytest
 
 from ninetynine_agents import load_agent, match
 from ninetynine_env import Batch, Game, Rules
-from ninetynine_env.engine.observation_v0 import UNSEEN, UNSEEN_ESCAPES
+from ninetynine_env.core.layouts.v0 import UNSEEN, UNSEEN_ESCAPES
 from ninetynine_env.rules.presets import PRESETS
 
 

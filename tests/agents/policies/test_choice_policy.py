@@ -12,7 +12,7 @@ import safetensors
 
 from ninetynine_agents import Policy, arena, load_agent, load_policy, match, save_policy
 from ninetynine_env import Batch, Mix, NinetyNineError, Rules, decode_observation, random_rules
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, TABLE_SIZE
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 

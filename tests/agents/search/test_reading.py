@@ -11,7 +11,7 @@ from ninetynine_agents.search.odds import playouts_from
 from ninetynine_agents.search.position import kinds_in, position_in
 from ninetynine_agents.search.racing import TO_PLAY
 from ninetynine_env import Batch, Game, Rules
-from ninetynine_env.engine.state import NO_CARD
+from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.rules.cards import RANKS
 from support.decks import stacked_game
 

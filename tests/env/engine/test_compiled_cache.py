@@ -8,25 +8,25 @@ import sys
 
 import pytest
 
-from ninetynine_env.engine import compiling
+from ninetynine_env.core import compiling
 
 SOURCES = {
     "engine/rule.py": """
-from tiny.engine.compiling import inlined
+from tiny.core.compiling import inlined
 
 @inlined
 def bonus():
     return 1
 """,
     "kernels/habit.py": """
-from tiny.engine.compiling import inlined
+from tiny.core.compiling import inlined
 
 @inlined
 def scale():
     return 10
 """,
     "kernels/entry.py": """
-from tiny.engine.compiling import compiled
+from tiny.core.compiling import compiled
 from tiny.engine.rule import bonus
 from tiny.kernels.habit import scale
 
@@ -48,7 +48,8 @@ def package(tmp_path, monkeypatch):
     for name, source in SOURCES.items():
         (tmp_path / "tiny" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "tiny" / name).write_text(source)
-    shutil.copy(compiling.__file__, tmp_path / "tiny" / "engine")
+    (tmp_path / "tiny" / "core").mkdir()
+    shutil.copy(compiling.__file__, tmp_path / "tiny" / "core")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr("numba.config.CACHE_DIR", "")

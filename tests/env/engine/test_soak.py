@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ninetynine_env import Batch
-from ninetynine_env.engine.state import NO_CARD
+from ninetynine_env.core.limits import NO_CARD
 
 
 @pytest.fixture

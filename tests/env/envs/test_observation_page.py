@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from ninetynine_env.engine import observation_v0 as v0
-from ninetynine_env.engine import observation_v1 as v1
+from ninetynine_env.core.layouts import v0, v1
 
 PAGE = Path(__file__).parents[3] / "docs" / "environments.md"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ninetynine_env import Batch, Mix, NinetyNineError, Rules, Snapshot, random_rules
-from ninetynine_env.games.snapshots import digest_of
+from ninetynine_env.store.snapshots import digest_of
 from support.fuzzing import TIMES, read_or_none
 from support.houses import wider_houses
 

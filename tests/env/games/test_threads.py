@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ninetynine_env import Batch, NinetyNineError
-from ninetynine_env.games.threads import in_shares
+from ninetynine_env.store.threads import in_shares
 from support.threaded_play import GAMES, played, played_in_a_new_process
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from ninetynine_env import Card, Game, NinetyNineError, Rules
 from ninetynine_env.games.choices import legal_choices
-from ninetynine_env.games.typed_plays import MAX_TEXT, read_play
+from ninetynine_env.games.parse import MAX_TEXT, read_play
 from support.fuzzing import TIMES, read_or_none
 from support.houses import wider_houses
 

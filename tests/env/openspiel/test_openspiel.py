@@ -14,7 +14,7 @@ from open_spiel.python.algorithms import exploitability, ismcts, mcts
 from ninetynine_agents import Policy, load_agent
 from ninetynine_agents.openspiel import AgentPolicy
 from ninetynine_env import Game, NinetyNineError, Rules
-from ninetynine_env.engine.observation_v0 import OBSERVATION_SIZE
+from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE
 from ninetynine_env.openspiel import NinetyNineGame
 from ninetynine_env.openspiel.nodes import Node
 from ninetynine_env.rules.cards import RANKS

@@ -12,9 +12,14 @@ from numpy.typing import NDArray
 
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import check_format_version, read_bytes, write_atomically
-from ninetynine_env.games.snapshots import Snapshot, digest_of, restore, snapshot_of
-from ninetynine_env.games.store import Store
-from ninetynine_env.games.upgrading import snapshot_from_fields
+from ninetynine_env.store.snapshots import (
+    Snapshot,
+    digest_of,
+    restore,
+    snapshot_from_fields,
+    snapshot_of,
+)
+from ninetynine_env.store.store import Store
 
 FORMAT_VERSION = 2  # 1 kept games as bare fields
 MAX_BYTES = 4 * 2**30

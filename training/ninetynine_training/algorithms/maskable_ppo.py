@@ -20,8 +20,8 @@ from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_agents.policies.policy_file import description_of
 from ninetynine_agents.policies.sb3_zip import DESCRIPTION_MEMBER
 from ninetynine_env.files import write_atomically
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.checkpoints import Parts
 from ninetynine_training.algorithms.hardware import choose_device
 from ninetynine_training.algorithms.process_state import Scope, state_for

@@ -12,10 +12,9 @@ from torch import Tensor, nn
 from ninetynine_agents import Policy
 from ninetynine_agents.policies.policy import Layers
 from ninetynine_env import Batch, Mix
-from ninetynine_env.engine import observation_v1 as v1
-from ninetynine_env.engine.observing import VERSIONS
-from ninetynine_env.engine.state import MAX_PLAYERS, RECENT_PLAYS, VERSION_0_PLAYERS
-from ninetynine_env.games.setups import Setups
+from ninetynine_env.core.layouts import VERSIONS, v1
+from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS, VERSION_0_PLAYERS
+from ninetynine_env.store.setups import Setups
 from ninetynine_training.recipes.recipe import Recipe
 
 _SMALLEST_SPREAD = 0.2  # rare one-hot entries would otherwise be scaled up without bound

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE
-from ninetynine_env.engine.state import Floats, Records
-from ninetynine_env.games.store import Store
-from ninetynine_env.games.threads import in_shares
+from ninetynine_env.core.arrays import Floats, Records
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE
+from ninetynine_env.store.store import Store
+from ninetynine_env.store.threads import in_shares
 from ninetynine_training.algorithms.networks import Inputs, Networks
 from ninetynine_training.kernels.inputs import write_inputs
 from ninetynine_training.kernels.ppo import MOVE

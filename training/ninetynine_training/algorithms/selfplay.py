@@ -11,7 +11,8 @@ import torch
 from numpy.typing import NDArray
 
 from ninetynine_agents import Policy
-from ninetynine_env.engine.state import MAX_ACTIONS, Flags, Floats, Seats
+from ninetynine_env.core.arrays import Flags, Floats, Seats
+from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.seeds import derive_seed
 from ninetynine_training.algorithms.checkpoints import Parts
 from ninetynine_training.algorithms.hardware import choose_device, choose_dtype

@@ -6,8 +6,9 @@ Each seat's estimate runs back through every move, so it collects rewards paid o
 
 import numpy as np
 
-from ninetynine_env.engine.compiling import compiled
-from ninetynine_env.engine.state import NOBODY, Flags, Floats, Seats
+from ninetynine_env.core.arrays import Flags, Floats, Seats
+from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.limits import NOBODY
 
 
 @compiled

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ninetynine_env.engine.bits import lowest_bit
-from ninetynine_env.engine.compiling import compiled
+from ninetynine_env.core.arrays import Floats, Indices, Records
+from ninetynine_env.core.bits import lowest_bit
+from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
+from ninetynine_env.core.vectors import load, store
 from ninetynine_env.engine.many_games import GAME_BYTES
-from ninetynine_env.engine.observation_v1 import CHOICE_SIZE, TABLE_SIZE
 from ninetynine_env.engine.observing import write_hidden, write_observation
 from ninetynine_env.engine.prefetching import fetch_ahead
-from ninetynine_env.engine.state import Floats, Indices, Records, State, Tables
-from ninetynine_env.engine.vectors import load, store
+from ninetynine_env.engine.state import State, Tables
 
 
 @compiled

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine.bits import count_bits, lowest_bit, nth_bit
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.state import NOBODY, Floats, Indices, Records, Seats
+from ninetynine_env.core.arrays import Floats, Indices, Records, Seats
+from ninetynine_env.core.bits import count_bits, lowest_bit, nth_bit
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.limits import NOBODY
 
 MOVE = np.dtype(
     [

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ninetynine_env import random_rules
-from ninetynine_env.engine.state import MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key
 from ninetynine_env.files import is_file
 from ninetynine_env.mix import MAX_ENTRIES, Mix

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ninetynine_env.engine.state import MAX_PLAYERS, RECENT_PLAYS
+from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS
 from ninetynine_env.errors import Mistakes, NinetyNineError, known_keys, name_key, one_of, unknown
 from ninetynine_env.files import PathLike, check_format_version, expanded, is_file
 from ninetynine_env.mix import Mix

@@ -11,11 +11,11 @@ from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import resolve_agent
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
+from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.networks import hidden_widths
 from ninetynine_training.recipes.mixes import name_of
 from ninetynine_training.recipes.recipe import Recipe

@@ -10,15 +10,15 @@ from ninetynine_agents import Interrupted, MatchResult, Policy, RunError, match
 from ninetynine_agents.evaluation.intervals import interval
 from ninetynine_agents.policies.onnx_agent import OnnxAgent
 from ninetynine_agents.policies.policy import PolicyAgent
-from ninetynine_env.engine.state import NOBODY
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Store
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.players.agents import resolve_agent
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 _GAMES_AT_ONCE = 32_768
 

@@ -8,26 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine import log as events
-from ninetynine_env.engine.bits import count_bits, has_bit
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.play import legal_actions, total_after
-from ninetynine_env.engine.state import (
+from ninetynine_env.core.arrays import Indices, Records
+from ninetynine_env.core.bits import count_bits, has_bit
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.limits import (
     JOKER_CARD,
     MAX_HAND,
     MAX_KINDS,
     MAX_PLAYERS,
     NO_CARD,
     NOBODY,
-    PLAY_BITS,
     RECENT_PLAYS,
-    STATE,
     VERSION_0_PLAYERS,
-    Indices,
-    Records,
-    State,
-    Tables,
 )
+from ninetynine_env.engine import log as events
+from ninetynine_env.engine.play import legal_actions, total_after
+from ninetynine_env.engine.state import PLAY_BITS, STATE, State, Tables
 
 # What is checked of a game, in order.
 PARTS = ("rules", "seats", "counts", "hands", "cards", "turn", "latest plays", "history")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.engine import log
-from ninetynine_env.engine.state import NO_CARD
 from ninetynine_env.rules.cards import CARDS, Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
 

@@ -11,10 +11,10 @@ from ninetynine_env.games.choices import (
     seat_name,
     seats_after,
 )
-from ninetynine_env.games.history import Play
 from ninetynine_env.rules.cards import Card, spelt
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.rules.summary import card_effects, rules_in_words
+from ninetynine_env.store.history import Play
 
 MOST_PLAYS = 100
 

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.limits import CARD_RANGE, MAX_PLAYERS, NO_CARD, NOBODY
 from ninetynine_env.engine import log
-from ninetynine_env.engine.state import CARD_RANGE, MAX_PLAYERS, NO_CARD, NOBODY, STATE, Records
+from ninetynine_env.engine.determinize import Draws, deal_hidden
+from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.hidden_draws import Event, Origins, origins
-from ninetynine_env.games.history import entries_in, latest_hand
-from ninetynine_env.games.options import set_bits
-from ninetynine_env.games.store import Store
 from ninetynine_env.games.view import View, known_log, known_state
-from ninetynine_env.kernels.dealing import Draws, deal_hidden
+from ninetynine_env.store.hidden_draws import Event, Origins, origins
+from ninetynine_env.store.history import entries_in, latest_hand
+from ninetynine_env.store.options import set_bits
+from ninetynine_env.store.store import Store
 
 # Where a deck has twin cards, a reshuffle leaves it open which twin was played. The worlds share
 # this many answers to that.

@@ -99,13 +99,12 @@ def seldom(function: Function) -> Function:
 def compiled(function: Function, keeps_gil: bool = False) -> Function:
     """Mark compiled code that Python calls. It releases the GIL and is cached on disk.
 
-    It may use `inlined` functions and constants from its own folder and from the engine's.
+    It may use `inlined` functions and constants from its own folder, `core` and `engine`.
     """
     dispatcher: Any = numba.njit(nogil=not keeps_gil, pipeline_class=_Compiler, **_OPTIONS)(
         function
     )
-    if not numba.config.DISABLE_JIT:
-        dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
+    dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
     return cast(Function, dispatcher)
 
 
@@ -140,7 +139,8 @@ class _Cache(NullCache):
     def __init__(self, function: Any) -> None:
         self._function = function
         folder = Path(function.__code__.co_filename).parent
-        self._sources = _sources_digest(Path(__file__).parent), _sources_digest(folder)
+        core = Path(__file__).parent
+        self._sources = [_sources_digest(own) for own in (core, core.parent / "engine", folder)]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # The public `load_overload` first imports all that numba can compile, which nearly doubles

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.compiling import inlined
+from ninetynine_env.core.compiling import inlined
+from ninetynine_env.core.limits import MAX_ADD, MAX_DECK, MAX_HAND, MAX_KINDS
+from ninetynine_env.core.vectors import sum_above
 from ninetynine_env.engine.play import is_past_hand
-from ninetynine_env.engine.state import MAX_ADD, MAX_DECK, MAX_HAND, MAX_KINDS, State, Tables
-from ninetynine_env.engine.vectors import sum_above
+from ninetynine_env.engine.state import State, Tables
 
 # By the size of a hand and a number of cards: the ways to deal it from them, in order.
 WAYS = np.array(

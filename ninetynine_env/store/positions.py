@@ -6,22 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.limits import MAX_DECK, MAX_KINDS, MAX_PLAYERS, NO_CARD, NOBODY
 from ninetynine_env.engine import log
-from ninetynine_env.engine.state import (
-    ANTICLOCKWISE,
-    CLOCKWISE,
-    MAX_DECK,
-    MAX_KINDS,
-    MAX_PLAYERS,
-    NO_CARD,
-    NOBODY,
-    Records,
-)
+from ninetynine_env.engine.state import ANTICLOCKWISE, CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.one_game import OneGame
-from ninetynine_env.games.worlds import deal_unseen, write_log
 from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
+from ninetynine_env.store.determinize import deal_unseen, write_log
+from ninetynine_env.store.single import OneGame
 
 Cards = Sequence[str | Card] | str
 _LOWEST_TOTAL = -1_000_000

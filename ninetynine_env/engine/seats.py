@@ -8,28 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ninetynine_env.core.arrays import Flags, Floats, Indices, Masks, Records
+from ninetynine_env.core.bits import count_bits
+from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.limits import FOR_GAME, LOSE_LIFE, MAX_PLAYERS, NO_ACTION, NOBODY
+from ninetynine_env.core.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine import play
-from ninetynine_env.engine.bits import count_bits
-from ninetynine_env.engine.compiling import compiled, inlined
-from ninetynine_env.engine.heuristics import planned_action
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.many_games import fetch_game_ahead, is_refused, next_game
 from ninetynine_env.engine.observing import write_both
-from ninetynine_env.engine.randomness import OPENING, SEAT_WORDS, derive, weighted
-from ninetynine_env.engine.rewards import FOR_GAME, defeat, reward
-from ninetynine_env.engine.state import (
-    LOSE_LIFE,
-    MAX_PLAYERS,
-    NO_ACTION,
-    NOBODY,
-    Flags,
-    Floats,
-    Indices,
-    Masks,
-    Records,
-    State,
-    Tables,
-)
+from ninetynine_env.engine.plans import planned_action
+from ninetynine_env.engine.play import defeat, reward
+from ninetynine_env.engine.state import State, Tables
 
 LEARNER = 0
 NO_PLAN = -1

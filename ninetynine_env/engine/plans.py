@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit, nth_bit
+from ninetynine_env.core.compiling import inlined
+from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.engine import play
-from ninetynine_env.engine.bits import count_bits, has_bit, lowest_bit, nth_bit
-from ninetynine_env.engine.compiling import inlined
-from ninetynine_env.engine.outlook import danger
-from ninetynine_env.engine.randomness import luck
-from ninetynine_env.engine.state import MAX_ACTIONS, State, Tables
+from ninetynine_env.engine.play import luck
+from ninetynine_env.engine.preview import danger
+from ninetynine_env.engine.state import State, Tables
 
 # A uniform action; the highest total; a coin between those two; by `places`; by `weights`.
 AT_RANDOM, GREEDILY, BY_COIN, BY_PREFERENCE, BY_WEIGHING = range(5)

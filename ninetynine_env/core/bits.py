@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from ninetynine_env.engine.compiling import inlined
+from ninetynine_env.core.compiling import inlined
 
 
 def _count_bits(context: Any, bits: Any) -> Any:

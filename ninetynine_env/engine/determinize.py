@@ -5,10 +5,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine.compiling import compiled
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.randomness import SHUFFLE, STRIDE, below, derive, mix
 from ninetynine_env.engine.play import legal_actions, take_card
-from ninetynine_env.engine.randomness import SHUFFLE, STRIDE, below, derive, mix
-from ninetynine_env.engine.state import Records, State, Tables
+from ninetynine_env.engine.state import State, Tables
 
 # [layouts, cards, 3]: a seat, a slot of its hand, and the lowest position in the stock from which
 # that slot may be filled.

@@ -3,15 +3,25 @@
 import ctypes
 import functools
 import math
-from typing import Any
+import os
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ninetynine_env.engine.prefetching import CACHE_LINE
-from ninetynine_env.engine.state import Floats, Indices, Luck, Masks
 from ninetynine_env.errors import NinetyNineError, brief
 
+Records: TypeAlias = NDArray[np.void]
+Floats: TypeAlias = NDArray[np.float32]
+Masks: TypeAlias = NDArray[np.int8]
+Seats: TypeAlias = NDArray[np.int8]
+Indices: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Seeds: TypeAlias = NDArray[np.uint64]
+Luck: TypeAlias = NDArray[np.uint32]
+
+CACHE_LINE = 64
 NO_LUCK: Luck = np.empty(0, np.uint32)
 NO_ROWS: tuple[Floats, Masks] = np.empty((0, 0), np.float32), np.empty((0, 0), np.int8)
 _ROWS_WORTH_ALIGNING = 256
@@ -124,3 +134,37 @@ def with_room(records: NDArray[np.void], *shape: int) -> NDArray[np.void]:
 def _from_next_line(room: Any, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     address = ctypes.addressof(ctypes.c_char.from_buffer(room))  # `room.ctypes` is slow
     return np.ndarray(shape, dtype, room, -address % CACHE_LINE)
+
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+_FIX = "Use fewer games at once."
+
+
+@functools.cache
+def physical_memory() -> float:
+    if not hasattr(os, "sysconf"):  # Windows, which refuses any allocation that it cannot back
+        return float("inf")
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def check_memory(games: int, needed: int) -> None:
+    """Before allocating, since a system may grant the memory and then kill the process."""
+    if needed > (present := physical_memory()):
+        raise NinetyNineError(
+            f"{games:,} games need {needed / 1e9:,.1f} GB of memory, and this machine has "
+            f"{present / 1e9:,.1f} GB. {_FIX}"
+        )
+
+
+def within_memory(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a method that allocates a row for each game."""
+
+    @functools.wraps(method)
+    def guarded(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        try:
+            return method(*arguments, **named)
+        except MemoryError as error:
+            raise NinetyNineError(f"There is not enough memory for these games. {_FIX}") from error
+
+    return guarded

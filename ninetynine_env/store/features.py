@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine import observation_v1 as v1
-from ninetynine_env.engine.fields import Layout
-from ninetynine_env.engine.state import MAX_HAND, MAX_KINDS, MAX_OPTIONS, MAX_PLAYERS, Floats
+from ninetynine_env.core.arrays import Floats
+from ninetynine_env.core.layouts import v1
+from ninetynine_env.core.layouts.fields import Layout
+from ninetynine_env.core.limits import MAX_HAND, MAX_KINDS, MAX_OPTIONS, MAX_PLAYERS
 from ninetynine_env.rules.rules import Option, Rules
 
 _GRAIN = 2**16  # sums of a whole deck of such multiples are exact in float32

@@ -13,15 +13,17 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
+from ninetynine_env.core.arrays import Indices, Records, checked_indices
+from ninetynine_env.core.limits import JOKER_CARD, MAX_PLAYERS, NO_CARD, NOBODY, NUM_RANKS
+from ninetynine_env.engine import checking
 from ninetynine_env.engine.log import ENTRIES_A_MOVE, ENTRY
-from ninetynine_env.engine.state import MAX_PLAYERS, STATE, Indices, Records
+from ninetynine_env.engine.state import MAX_FACED, STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.files import check_format_version
-from ninetynine_env.games.arrays import checked_indices
-from ninetynine_env.games.setups import Setups
-from ninetynine_env.games.store import Store
-from ninetynine_env.kernels import checking
+from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 FORMAT_VERSION = 1
 Arrays = dict[str, NDArray[Any]]
@@ -223,3 +225,24 @@ def _rule_sets(arrays: Arrays) -> dict[int, Rules]:
 
 def _damaged(cause: str) -> NinetyNineError:
     return NinetyNineError(f"This snapshot is damaged: {cause}. Use another copy of it.")
+
+
+_OLD_NO_CARD = JOKER_CARD
+
+
+def snapshot_from_fields(fields: Mapping[str, NDArray[Any]], rules: Rules) -> Snapshot:
+    try:
+        games = np.zeros(len(fields["seed"]), STATE)
+        games["hands"] = NO_CARD
+        for name in fields.keys() & set(STATE.names or ()):
+            games[name][tuple(map(slice, fields[name].shape))] = fields[name]
+        games["hands"][games["hands"] == _OLD_NO_CARD] = NO_CARD
+        games["playing"], games["first_stuck"], games["serial"] = games["seats_in"], NOBODY, 1
+        # Version 0 reads only the rank of a seat's latest play, so any action of it will do.
+        codes = np.array([(*rules.actions_of(rank), -1)[0] + 1 for rank in RANKS] + [0])
+        ranks = fields["latest_rank"]
+        faced = np.minimum(rules.limit - fields["latest_faced"], MAX_FACED) * (ranks < NUM_RANKS)
+        games["recent"][:, : ranks.shape[1]] = codes[ranks] + (faced << 8)
+    except (LookupError, TypeError, ValueError) as error:
+        raise NinetyNineError(f"The games in this checkpoint are damaged: {error!r}.") from error
+    return Snapshot(games, None, {0: rules})

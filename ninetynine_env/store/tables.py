@@ -7,23 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.observing import TABLES_BY_VERSION
-from ninetynine_env.engine.state import (
+from ninetynine_env.core.arrays import Records, aligned_zeros
+from ninetynine_env.core.limits import (
     CARD_RANGE,
     MAX_ADD,
-    MAX_FACED,
     MAX_KINDS,
     MAX_PLAYERS,
-    NO_FLOOR,
     NO_KIND,
     NUM_RANKS,
     NUM_SUITS,
-    Records,
 )
-from ninetynine_env.games.arrays import aligned_zeros
-from ninetynine_env.games.features import least_room, next_place, version_1_columns
+from ninetynine_env.engine.observing import TABLES_BY_VERSION
+from ninetynine_env.engine.state import MAX_FACED, NO_FLOOR
 from ninetynine_env.rules.cards import CARD_CODES
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.features import least_room, next_place, version_1_columns
 
 _KEPT = 256
 # By identity, since hashing rules costs more than observing a game. Holding them keeps it theirs.

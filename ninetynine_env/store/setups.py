@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.engine.observing import VERSIONS, observation_size, state_size
-from ninetynine_env.engine.randomness import LUCK_RANGE, steps_up_to
-from ninetynine_env.engine.state import SETUP, Indices, Records
+from ninetynine_env.core.arrays import Indices, Records, with_room
+from ninetynine_env.core.layouts import VERSIONS, observation_size, state_size
+from ninetynine_env.core.randomness import LUCK_RANGE, steps_up_to
+from ninetynine_env.engine.state import SETUP
 from ninetynine_env.errors import NinetyNineError, whole_number
-from ninetynine_env.games.arrays import with_room
-from ninetynine_env.games.tables import new_tables, tables_for
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.rules.rules import Rules, RulesLike
+from ninetynine_env.store.tables import new_tables, tables_for
 
 
 def checked_version(name: str, version: object) -> int:

@@ -5,8 +5,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from ninetynine_env.engine.rewards import FOR_GAME, FOR_LIVES
-from ninetynine_env.engine.state import LOSE_LIFE, PLAY_RANDOM, REFUSE
+from ninetynine_env.core.limits import FOR_GAME, FOR_LIVES, LOSE_LIFE, PLAY_RANDOM, REFUSE
 from ninetynine_env.errors import NinetyNineError, brief, one_of, unknown
 from ninetynine_env.rules.rules import Rules
 

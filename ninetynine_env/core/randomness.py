@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.engine.compiling import inlined
-from ninetynine_env.engine.state import Records, State
+from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.compiling import inlined
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 LUCK_RANGE = 1 << 32
@@ -47,21 +47,6 @@ def weighted(entries: Records, word: Any) -> Any:
         else:
             low = middle + 1
     return low
-
-
-@inlined
-def shuffled_position(game: State) -> Any:
-    """Where in the stock the next card comes from. Shuffling card by card skips the unused ones."""
-    if game.stacked:
-        return np.int64(game.stock_size - 1)
-    game.shuffle += STRIDE
-    return below(mix(game.shuffle), game.stock_size)
-
-
-@inlined
-def luck(game: State) -> Any:
-    """A random word for the move at hand, for whoever chooses it by chance."""
-    return derive(game.seed, LUCK, game.moves)
 
 
 def steps_up_to(chances: NDArray[np.float64]) -> NDArray[np.int64]:

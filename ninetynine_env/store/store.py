@@ -13,20 +13,32 @@ from typing import Any, Self
 import numba
 import numpy as np
 
-from ninetynine_env.engine import knowledge, many_games, one_game
-from ninetynine_env.engine.compiling import Direct
+from ninetynine_env.core.arrays import (
+    NO_LUCK,
+    Floats,
+    Indices,
+    Luck,
+    Masks,
+    Records,
+    Seeds,
+    aligned,
+    aligned_zeros,
+    check_memory,
+)
+from ninetynine_env.core.compiling import Direct
+from ninetynine_env.core.layouts import observation_size
+from ninetynine_env.core.limits import NOBODY
+from ninetynine_env.engine import many_games, one_game
+from ninetynine_env.engine import redact as knowledge
 from ninetynine_env.engine.log import ENTRY
 from ninetynine_env.engine.many_games import SEAT_TO_PLAY
-from ninetynine_env.engine.observing import observation_size
-from ninetynine_env.engine.state import NOBODY, STATE, Floats, Indices, Luck, Masks, Records, Seeds
+from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.arrays import NO_LUCK, aligned, aligned_zeros
-from ninetynine_env.games.memory import check_memory
-from ninetynine_env.games.options import illegal_action
-from ninetynine_env.games.setups import Setups
 from ninetynine_env.games.view import UNRECORDED, Past, View, view_from
 from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.options import illegal_action
+from ninetynine_env.store.setups import Setups
 
 Deck = Sequence[str | Card]
 _FIRST_LOG_LENGTH = 128

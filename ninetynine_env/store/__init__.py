@@ -1,0 +1,1 @@
+"""The only Python that names a field of the engine's records."""
