@@ -1,18 +1,24 @@
-"""Reading files of bounded size, and writing files whole or not at all."""
+"""Reading versioned files of bounded size, and writing files whole or not at all."""
 
+import functools
 import json
 import mmap
 import os
 import re
 import secrets
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.errors import Mistakes, NinetyNineError, brief
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 PathLike = str | os.PathLike[str]
+Model = TypeVar("Model")
 
 
 def expanded(path: PathLike) -> Path:
@@ -51,12 +57,15 @@ def read_bytes(path: PathLike, kind: str, max_bytes: int) -> bytes:
 
 
 def read_json(path: PathLike, kind: str, max_bytes: int) -> Any:
-    content = read_bytes(path, kind, max_bytes)
+    return _parse_json(read_bytes(path, kind, max_bytes), os.fspath(path), kind)
+
+
+def _parse_json(content: bytes, subject: str, kind: str) -> Any:
     try:
         return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise NinetyNineError(
-            f"{path} is not valid JSON, so it is not a {kind} file: {error}."
+            f"{subject} is not valid JSON, so it is not a {kind} file: {error}."
         ) from error
 
 
@@ -68,6 +77,117 @@ def check_format_version(kind: str, version: object, newest: int) -> None:
             f"This {kind} has format version {brief(version)}, and this release reads up to "
             f"{newest}. Upgrade ninetynine."
         )
+
+
+@dataclass(frozen=True)
+class Format:
+    """A versioned JSON format.
+
+    Attributes:
+        kind: What messages call it, such as "replay".
+        version: The version that this release writes, and the newest that it reads.
+        name: Such as "ninetynine-replay". A file has it under "format", beside "version". Without
+            a name, a file has its version under "format".
+        max_bytes: A larger file is refused unread.
+        advice: What to do about a damaged file, as a sentence.
+    """
+
+    kind: str
+    version: int
+    name: str = ""
+    max_bytes: int = 2**20
+    advice: str = ""
+
+    @property
+    def header(self) -> dict[str, Any]:
+        """The keys with which a file begins."""
+        if self.name:
+            return {"format": self.name, "version": self.version}
+        return {"format": self.version}
+
+
+def load_versioned(
+    source: PathLike | bytes | Mapping[str, Any], model: type[Model], form: Format, name: str = ""
+) -> Model:
+    """Read a JSON file, its bytes or its parsed data as a dataclass or a pydantic model.
+
+        SAVE = Format("save", 1, "ninetynine-save")
+
+        @dataclass
+        class Save:
+            rules: Rules
+            names: tuple[str, ...]
+            hints: int = 0  # older files lack it
+
+        write_atomically(path, json.dumps(SAVE.header | fields))
+        save = load_versioned(path, Save, SAVE)
+
+    Types are strict: neither "1" nor true is an int, and a float is finite. Lists become tuples,
+    and objects nested dataclasses, where the model says so. Keys that it lacks are ignored. Check
+    ranges in `__post_init__`, so that the model's module need not import pydantic, which is slow.
+    Every failure is a `NinetyNineError` that names the field and the file, or `name` if given.
+    """
+    data: Any = source
+    if isinstance(source, str | os.PathLike):
+        name, data = name or os.fspath(source), read_bytes(source, form.kind, form.max_bytes)
+    name = name or f"This {form.kind}"
+    if isinstance(data, bytes):
+        if len(data) > form.max_bytes:
+            raise NinetyNineError(f"{name} is too large: it has over {form.max_bytes:,} bytes.")
+        data = _parse_json(data, name, form.kind)
+    if form.name and not (isinstance(data, Mapping) and data.get("format") == form.name):
+        raise NinetyNineError(f'{name} is not a {form.kind}: it lacks "format": "{form.name}".')
+    if not isinstance(data, Mapping):
+        raise NinetyNineError(f"{name} is damaged: it is {brief(data)}. {form.advice}".strip())
+    try:
+        check_format_version(
+            form.kind, data.get("version" if form.name else "format"), form.version
+        )
+    except NinetyNineError as error:
+        raise NinetyNineError(str(error).replace(f"This {form.kind}", name, 1)) from None
+    try:
+        return validate(dict(data), model)
+    except NinetyNineError as error:
+        raise NinetyNineError(f"{name} is damaged: {error} {form.advice}".strip()) from None
+
+
+def validate(data: Any, model: type[Model]) -> Model:
+    """JSON's data as a `model`, read as `load_versioned` does. The error names each wrong field."""
+    from pydantic import ValidationError
+
+    try:
+        # Strict pydantic takes a list for a tuple, or a dict for a dataclass, only from JSON text.
+        text = json.dumps([data], ensure_ascii=False).encode(errors="replace")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise NinetyNineError(f"It is not plain data ({error}).") from None
+    try:
+        loaded: Model = _adapter(model).validate_json(text, strict=True)[0]
+    except ValidationError as error:
+        mistakes = Mistakes()
+        for problem in error.errors(include_url=False)[:100]:
+            mistakes.note(_in_words(problem))
+        raise NinetyNineError(str(mistakes)) from None
+    return loaded
+
+
+@functools.cache
+def _adapter(model: Any) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
+    # A plain dataclass takes its configuration only from a type around it.
+    return TypeAdapter(tuple[model], config={"allow_inf_nan": False})
+
+
+def _in_words(problem: Mapping[str, Any]) -> str:
+    path = ".".join(str(part)[:40] for part in problem["loc"][1:])
+    field = f'"{path}"' if path else "It"
+    if problem["type"] == "missing":
+        return f"{field} is missing."
+    if problem["type"] == "value_error":
+        return f"{field}: " * bool(path) + str(problem["ctx"]["error"])
+    if problem["msg"].startswith("Input "):
+        return f"{field}{problem['msg'].removeprefix('Input')}, not {brief(problem['input'])}."
+    return f"{field} is wrong: {problem['msg']}."
 
 
 @dataclass(frozen=True)

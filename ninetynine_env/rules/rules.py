@@ -121,6 +121,13 @@ class Rules:
         """Read a table with the keys of a rules file."""
         return Rules(**fields_of_table(table))
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
+        """A field of this type, in a model for `load_versioned`, holds what `to_dict` gave."""
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(cls.from_dict)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data for `from_dict`, which names no preset."""
         settings = {
