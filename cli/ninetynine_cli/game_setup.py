@@ -13,7 +13,7 @@ from ninetynine_agents.policies.policy_file import POLICY_FILE
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key
 from ninetynine_env.files import expanded, is_file
-from ninetynine_env.rules.reading import presets_or_path
+from ninetynine_env.rules.parse import presets_or_path
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 

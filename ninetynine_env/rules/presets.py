@@ -6,8 +6,7 @@ from typing import Any
 
 from ninetynine_env.errors import NinetyNineError, name_key, one_of
 from ninetynine_env.rules.cards import RANKS, Card
-from ninetynine_env.rules.lacking import refuse_what_we_lack
-from ninetynine_env.rules.option import STANDARD_OPTIONS, Option, Options
+from ninetynine_env.rules.effects import STANDARD_OPTIONS, Option, Options, refuse_what_we_lack
 
 
 @dataclass(frozen=True)

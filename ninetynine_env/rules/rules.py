@@ -11,15 +11,14 @@ from ninetynine_env.engine.play import new_total
 from ninetynine_env.engine.state import NO_FLOOR
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.files import PathLike
-from ninetynine_env.rules import playable
+from ninetynine_env.rules import validate
 from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, Card
-from ninetynine_env.rules.effects import CardOptions, settled_effects
-from ninetynine_env.rules.kinds import Kind, action_name, kinds_in
-from ninetynine_env.rules.option import PASS, STANDARD_OPTIONS, Option, Options
-from ninetynine_env.rules.playable import MIN_PLAYERS
+from ninetynine_env.rules.effects import PASS, STANDARD_OPTIONS, Option, Options
+from ninetynine_env.rules.pack import CardOptions, Kind, action_name, kinds_in, settled_effects
+from ninetynine_env.rules.parse import fields_of_file, fields_of_table, presets_or_path
 from ninetynine_env.rules.presets import preset_fields
-from ninetynine_env.rules.reading import fields_of_file, fields_of_table, presets_or_path
-from ninetynine_env.rules.settings import (
+from ninetynine_env.rules.validate import (
+    MIN_PLAYERS,
     PROCEDURES,
     RANGES,
     SETTINGS,
@@ -94,7 +93,7 @@ class Rules:
         if not self.name or self.name == "standard":
             settle("name", "standard" if self._is_standard() else "house rules")
         self.check_players(MIN_PLAYERS)
-        playable.check_the_leader_can_play(self.kinds, self.deck, self.hand_size, self.limit)
+        validate.check_the_leader_can_play(self.kinds, self.deck, self.hand_size, self.limit)
 
     def __repr__(self) -> str:
         return f"<Rules {self.name}>"
@@ -250,8 +249,8 @@ class Rules:
     def check_players(self, num_players: object) -> int:
         """The size of a table that these rules can deal to. Any other is refused."""
         players = whole_number("num_players", num_players, MIN_PLAYERS, MAX_PLAYERS)
-        playable.check_enough_cards(players, self.hand_size, sum(self.copies) + self.jokers)
-        playable.check_few_enough_actions(players, *self._option_counts)
+        validate.check_enough_cards(players, self.hand_size, sum(self.copies) + self.jokers)
+        validate.check_few_enough_actions(players, *self._option_counts)
         return players
 
     @functools.cached_property

@@ -13,9 +13,9 @@ from ninetynine_cli.plain.rules_report import (
 )
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import whole_number
+from ninetynine_env.games.describe import rules_in_words
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
-from ninetynine_env.rules.summary import rules_in_words
 from ninetynine_env.text import printable
 
 

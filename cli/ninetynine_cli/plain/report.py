@@ -10,9 +10,9 @@ from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, choice_words, direction_words
 from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_env.games.choices import face, options_of
+from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.rules.summary import card_effects, rules_in_words
 
 HOW_TO_PLAY = "Type a card to play it (k, ten, qh, a 11), or hint, counter, help or quit."
 _TURNS = ("reverse", "skip", "choose")

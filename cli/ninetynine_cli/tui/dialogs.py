@@ -19,8 +19,8 @@ from ninetynine_cli.storage.saves import SavedGame
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.more_room import MoreRoom
 from ninetynine_cli.tui.toolbar import quiet_button
+from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.rules.summary import card_effects, rules_in_words
 
 Answer = TypeVar("Answer")
 

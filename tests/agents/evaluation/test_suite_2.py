@@ -10,7 +10,7 @@ from ninetynine_agents.evaluation.entrants import Entrant, enter, under_rules
 from ninetynine_agents.evaluation.sending import pack
 from ninetynine_agents.evaluation.suites import suite_named
 from ninetynine_env import NinetyNineError, Rules, random_rules
-from ninetynine_env.rules.settings import SETTINGS
+from ninetynine_env.rules.validate import SETTINGS
 
 SUITE = suite_named(2)
 RULES = [own.rules for own in SUITE.rule_sets]

@@ -3,8 +3,8 @@
 import pytest
 
 from ninetynine_env import Card, NinetyNineError, Option, Rules
-from ninetynine_env.rules.spellings import SPELLINGS
-from ninetynine_env.rules.typed_effects import typed_options
+from ninetynine_env.rules.effects import SPELLINGS
+from ninetynine_env.rules.parse_effects import typed_options
 from support.houses import rules_of, wider_houses
 from support.referee import Effect, house_of
 

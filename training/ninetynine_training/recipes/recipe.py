@@ -13,9 +13,9 @@ from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS
 from ninetynine_env.errors import Mistakes, NinetyNineError, known_keys, name_key, one_of, unknown
 from ninetynine_env.files import PathLike, check_format_version, expanded, is_file
 from ninetynine_env.mix import Mix
+from ninetynine_env.parse_toml import read_toml
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
-from ninetynine_env.typed_toml import read_toml
 from ninetynine_training.recipes.checks import (
     Check,
     choice,

@@ -9,9 +9,14 @@ from typing import Any, NamedTuple
 
 from ninetynine_env.core.limits import MAX_ADD
 from ninetynine_env.errors import NinetyNineError, brief, known_keys
-from ninetynine_env.rules.lacking import refuse_what_we_lack
-from ninetynine_env.rules.option import Option, Options
-from ninetynine_env.rules.spellings import BARE_NUMBER, FILLER, SPELLINGS
+from ninetynine_env.rules.effects import (
+    BARE_NUMBER,
+    FILLER,
+    SPELLINGS,
+    Option,
+    Options,
+    refuse_what_we_lack,
+)
 from ninetynine_env.text import in_digits
 
 _MAX_TEXT = 200

@@ -1,0 +1,156 @@
+"""Kinds: the cards of one rank that play alike, and the names of the actions that play them."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ninetynine_env.core.limits import MAX_OPTIONS
+from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.rules.cards import CARDS_OF_RANK, COLOURS, JOKER, RANKS, Card
+from ninetynine_env.rules.effects import PASS, STANDARD_OPTIONS, Option, Options
+
+_COLOUR_OF_SUITS = {suits: colour for colour, suits in COLOURS.items()}
+_PLACES = ("next", "2nd", "3rd", "4th", "5th", "6th", "7th")
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The cards of one rank that play alike.
+
+    Attributes:
+        name: The rank, or which part of it, such as "KS", "red 5", "other K" or "7S/7D".
+        rank: Their rank.
+        cards: The distinct cards.
+        options: The ways to play any of them.
+    """
+
+    name: str
+    rank: str
+    cards: tuple[Card, ...]
+    options: Options
+
+
+def kinds_in(
+    copies: tuple[int, ...],
+    options: tuple[Options, ...],
+    exceptions: Mapping[Card, Options],
+    jokers: int,
+) -> Iterator[Kind]:
+    split_ranks = {card.rank for card in exceptions}
+    for rank, count, usual in zip(RANKS, copies, options, strict=True):
+        if rank in split_ranks:
+            yield from _kinds_of_rank(rank, count, usual, exceptions)
+        elif count:
+            yield Kind(rank, rank, CARDS_OF_RANK[rank][:count], usual)
+    if jokers:
+        yield Kind(JOKER.rank, JOKER.rank, (JOKER,), exceptions.get(JOKER, (PASS,)))
+
+
+def _kinds_of_rank(
+    rank: str, copies: int, usual: Options, exceptions: Mapping[Card, Options]
+) -> Iterator[Kind]:
+    """In the order of their first suits."""
+    alike: dict[Options, list[Card]] = {}
+    for card in CARDS_OF_RANK[rank][:copies]:
+        alike.setdefault(exceptions.get(card, usual), []).append(card)
+    for options, cards in alike.items():
+        name = rank if len(alike) == 1 else _name_of_part(rank, cards)
+        yield Kind(name, rank, tuple(cards), options)
+
+
+def _name_of_part(rank: str, cards: list[Card]) -> str:
+    colour = _COLOUR_OF_SUITS.get(tuple(card.suit for card in cards))
+    if colour:
+        return f"{colour} {rank}"
+    return f"other {rank}" if len(cards) > 2 else "/".join(map(str, cards))
+
+
+def action_name(kind: Kind, option: Option, target: int, limit: int) -> str:
+    rivals = [other for other in kind.options if other != option and other.choose == option.choose]
+    adds = [other.add for other in rivals if other.total_set(limit) is None]
+    if len(kind.options) == 1:
+        name = kind.name
+    elif option.total_set(limit) is None and option.add not in adds:
+        name = f"{kind.name} as {option.add}"
+    else:
+        name = f"{kind.name} as {dataclasses.replace(option, choose=False).describe(limit)}"
+    return f"{name} to the {_PLACES[target - 1]} player" if target else name
+
+
+CardOptions: TypeAlias = tuple[tuple[Card, Options], ...]
+
+
+def settled_effects(
+    by_rank: tuple[Any, ...],
+    by_card: Any,
+    *,
+    copies: tuple[int, ...],
+    jokers: int,
+    floor: int | None,
+    limit: int,
+) -> tuple[tuple[Options, ...], CardOptions]:
+    """The commonest options of each rank, and the cards in the deck that differ from them."""
+    own = {card: checked_options(card, options, floor, limit) for card, options in _pairs(by_card)}
+    split_ranks = {card.rank for card in own}
+    usual, exceptions = [], []
+    for rank, count, given, standard in zip(RANKS, copies, by_rank, STANDARD_OPTIONS, strict=True):
+        options = standard if given is standard else checked_options(rank, given, floor, limit)
+        if count and rank in split_ranks:
+            cards = CARDS_OF_RANK[rank][:count]
+            by_suit = [own.get(card, options) for card in cards]
+            options = max(reversed(by_suit), key=by_suit.count)
+            exceptions += [pair for pair in zip(cards, by_suit, strict=True) if pair[1] != options]
+        usual.append(options if count else standard)  # a rank that is left out does nothing
+    if jokers and own.get(JOKER, (PASS,)) != (PASS,):
+        exceptions.append((JOKER, own[JOKER]))
+    return tuple(usual), tuple(exceptions)
+
+
+def _pairs(by_card: Any) -> list[tuple[Card, Any]]:
+    entries = list(by_card.items()) if isinstance(by_card, Mapping) else by_card
+    if not isinstance(entries, tuple | list) or not all(
+        isinstance(entry, tuple | list) and len(entry) == 2 for entry in entries
+    ):
+        raise NinetyNineError(
+            'cards must give options to cards, as in {"KS": [Option(add=10)]}, '
+            f"not {brief(by_card)}."
+        )
+    pairs: dict[Card, Any] = {}
+    for text, options in entries:
+        if (card := Card.parse(text)) in pairs:
+            raise NinetyNineError(f"cards names {card} twice. Keep one.")
+        pairs[card] = options
+    return list(pairs.items())
+
+
+def checked_options(card: Card | str, given: object, floor: int | None, limit: int) -> Options:
+    if (
+        not isinstance(given, tuple | list)
+        or not 1 <= len(given) <= MAX_OPTIONS
+        or not all(isinstance(option, Option) for option in given)
+    ):
+        raise NinetyNineError(
+            f"Card {card} needs 1 to {MAX_OPTIONS} options. To leave it out, give it 0 copies."
+        )
+    options = tuple([_within_bounds(card, option, floor, limit) for option in given])
+    if len(options) > 1 and len(set(options)) < len(options):
+        raise NinetyNineError(f"Card {card} has the same option twice. Keep one.")
+    return options
+
+
+def _within_bounds(card: Card | str, option: Option, floor: int | None, limit: int) -> Option:
+    total = option.set_to
+    if total is None:
+        return option
+    if total > limit:
+        raise NinetyNineError(
+            f"Card {card} sets the total to {total}, which is past the limit of {limit}. "
+            f"Set it to {limit} or less, or raise the limit."
+        )
+    if floor is not None and total < floor:
+        raise NinetyNineError(
+            f"Card {card} sets the total to {total}, which is under the floor of {floor}. "
+            f"Set it to {floor} or more, or lower the floor."
+        )
+    return dataclasses.replace(option, set_to=None, to_limit=True) if total == limit else option
