@@ -10,7 +10,7 @@ from pathlib import Path
 from ninetynine_agents import BenchmarkResult, benchmark
 from ninetynine_agents.bots.catalog import BOTS
 from ninetynine_agents.evaluation.entrants import enter
-from ninetynine_agents.evaluation.formats import markdown_text
+from ninetynine_agents.evaluation.results import markdown_text
 from ninetynine_env import NinetyNineError, Rules
 from ninetynine_env.files import write_atomically
 from ninetynine_env.players.player import is_slow

@@ -1,12 +1,12 @@
 """Bots for 99, trained policies, and the arena that compares them."""
 
 from ninetynine_agents.batch_agent import BatchAgent
-from ninetynine_agents.evaluation.arena_result import ArenaResult
 from ninetynine_agents.evaluation.benchmark_result import BenchmarkResult
 from ninetynine_agents.evaluation.benchmarking import benchmark
 from ninetynine_agents.evaluation.matches import EntrantResult, MatchResult, match
 from ninetynine_agents.evaluation.results import Interrupted, RunError
-from ninetynine_agents.evaluation.running import EntrantError
+from ninetynine_agents.evaluation.runner import EntrantError
+from ninetynine_agents.evaluation.standings import ArenaResult
 from ninetynine_agents.evaluation.tournaments import arena
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.policy import Policy

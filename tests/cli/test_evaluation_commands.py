@@ -151,7 +151,7 @@ def test_a_run_saves_as_it_goes_and_tidies_up_at_its_end(command, tmp_path, monk
         saved.extend(json.loads(path.read_text())["games"] for path in tmp_path.iterdir())
 
     saved = []
-    monkeypatch.setattr("ninetynine_agents.evaluation.running.SECONDS_BETWEEN_PARTIALS", 0)
+    monkeypatch.setattr("ninetynine_agents.evaluation.runner.SECONDS_BETWEEN_PARTIALS", 0)
     monkeypatch.setattr(f"{OPTIONS}._Milestones.__call__", look)
     run = command("match", "greedy", "random", "--games", 10_000)
     assert saved == [0, 4608, 9216, 9216]

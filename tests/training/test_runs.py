@@ -365,7 +365,7 @@ def test_an_attack_killed_while_it_measures_goes_on_from_the_games_that_it_had(
         if len(kept) == 2:
             kill()
 
-    monkeypatch.setattr("ninetynine_agents.evaluation.running.SECONDS_BETWEEN_PARTIALS", 0)
+    monkeypatch.setattr("ninetynine_agents.evaluation.runner.SECONDS_BETWEEN_PARTIALS", 0)
     monkeypatch.setattr(MatchResult, "save", save_and_die)
     with pytest.raises(KilledError):
         exploit("random", tmp_path / "run", **small)

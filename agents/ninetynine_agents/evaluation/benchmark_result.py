@@ -3,9 +3,15 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ninetynine_agents.evaluation.formats import Rows, csv_text, markdown_table, markdown_text
 from ninetynine_agents.evaluation.matches import EntrantResult
-from ninetynine_agents.evaluation.results import Evaluation, warnings
+from ninetynine_agents.evaluation.results import (
+    Evaluation,
+    Rows,
+    csv_text,
+    markdown_table,
+    markdown_text,
+    warnings,
+)
 from ninetynine_agents.evaluation.scores import Score
 from ninetynine_env.files import FileKind
 from ninetynine_env.rules.rules import Rules

@@ -14,16 +14,20 @@ from ninetynine_agents.evaluation.benchmark_result import (
     SeedScore,
     TableScore,
 )
-from ninetynine_agents.evaluation.entrants import Entrant, Source, enter, under_rules
-from ninetynine_agents.evaluation.experience import Experience
-from ninetynine_agents.evaluation.folders import folder_of_policies, seeds_in
-from ninetynine_agents.evaluation.lineups import MAX_GAMES, Lineup
+from ninetynine_agents.evaluation.entrants import (
+    Entrant,
+    Source,
+    enter,
+    folder_of_policies,
+    seeds_in,
+    under_rules,
+)
 from ninetynine_agents.evaluation.matches import EntrantResult
 from ninetynine_agents.evaluation.results import record_to_resume
-from ninetynine_agents.evaluation.running import Progress, Run
+from ninetynine_agents.evaluation.runner import Progress, Runner
+from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, design
 from ninetynine_agents.evaluation.scores import Score, difference, over_seeds, over_tables
-from ninetynine_agents.evaluation.seatings import design
-from ninetynine_agents.evaluation.suites import RuleSet, Suite, suite_named
+from ninetynine_agents.evaluation.suites import Provenance, RuleSet, Suite, suite_named
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.players.player import is_slow
@@ -75,7 +79,7 @@ def benchmark(
     trial = _Trial(
         chosen, candidates, games, seed, printable(str(name or folder)) if folder else None
     )
-    run = Run(trial.entrants, trial.lineups, resumed.get("checkpoint"))
+    run = Runner(trial.entrants, trial.lineups, resumed.get("checkpoint"))
     backend = open_backend(trial.entrants, workers, ray)
     return run.evaluate(backend, progress, on_partial, lambda: trial.result(run))
 
@@ -95,11 +99,11 @@ class _Trial:
         self, suite: Suite, candidates: list[Entrant], games: int, seed: int, folder: str | None
     ) -> None:
         self._suite, self._candidates, self._games, self._seed = suite, candidates, games, seed
-        self._folder, self._experience = folder, Experience(candidates)
+        self._folder, self._provenance = folder, Provenance(candidates)
         self._name = folder or candidates[0].name
         self.entrants: list[Entrant] = []
         self.lineups: list[Lineup] = []
-        extra = self._experience.sample(suite) if suite.tests_rules else []
+        extra = self._provenance.sample(suite) if suite.tests_rules else []
         self._tables = {own: self._laid(own) for own in (*suite.rule_sets, *extra)}
 
     def _laid(self, rule_set: RuleSet) -> list[_Table]:
@@ -120,7 +124,7 @@ class _Trial:
             tables.append(_Table(rule_set, opponent, players, range(start, start + count)))
         return tables
 
-    def result(self, run: Run) -> BenchmarkResult:
+    def result(self, run: Runner) -> BenchmarkResult:
         suite = self._suite
         tables = [table for own in suite.rule_sets for table in self._tables[own]]
         result = BenchmarkResult(
@@ -151,11 +155,11 @@ class _Trial:
             result = replace(result, seeds=tuple(seeds))
         return self._with_rule_sets(result, run) if suite.tests_rules else result
 
-    def _with_rule_sets(self, result: BenchmarkResult, run: Run) -> BenchmarkResult:
+    def _with_rule_sets(self, result: BenchmarkResult, run: Runner) -> BenchmarkResult:
         scores = tuple(
             RuleSetScore(
                 name=own.rules.name,
-                trained_on=self._experience.has_played(own),
+                trained_on=self._provenance.has_played(own),
                 seed=own.seed,
                 rules=own.rules,
                 **vars(self._score([own], run)),
@@ -164,7 +168,7 @@ class _Trial:
         )
         size = len(self._suite.rule_sets)
         result = replace(result, rule_sets=scores[:size], training_rule_sets=scores[size:])
-        seen = [own for own in self._tables if self._experience.has_played(own)]
+        seen = [own for own in self._tables if self._provenance.has_played(own)]
         unseen = [own for own in self._tables if own not in seen]
         if not seen or not unseen:
             return result
@@ -176,15 +180,16 @@ class _Trial:
             gap=over_seeds(list(gaps), least=-math.inf),
         )
 
-    def _by_candidate(self, rule_sets: Sequence[RuleSet], run: Run) -> list[Score]:
+    def _by_candidate(self, rule_sets: Sequence[RuleSet], run: Runner) -> list[Score]:
         lineups = (table.lineups for own in rule_sets for table in self._tables[own])
-        return [over_tables([run.tallies[n] for n in own]) for own in zip(*lineups, strict=True)]
+        counts = [tally.deals_by_wins for tally in run.tallies]
+        return [over_tables([counts[n] for n in own]) for own in zip(*lineups, strict=True)]
 
-    def _score(self, rule_sets: Sequence[RuleSet], run: Run) -> Score:
+    def _score(self, rule_sets: Sequence[RuleSet], run: Runner) -> Score:
         most = sum(self._suite.sizes) / len(self._suite.sizes)
         return over_seeds(self._by_candidate(rule_sets, run), most=most)
 
-    def _table_score(self, table: _Table, run: Run) -> TableScore:
+    def _table_score(self, table: _Table, run: Runner) -> TableScore:
         tallies = [run.tallies[number] for number in table.lineups]
         entrant = self.entrants[self.lineups[table.lineups[0]].members[0]]
         own = EntrantResult.of(entrant, functools.reduce(operator.add, tallies), 0)
@@ -197,8 +202,8 @@ class _Trial:
             opponent=table.opponent,
             players=table.players,
             score=own.win_rate * table.players,
-            trained_against=self._experience.has_met(table.opponent),
+            trained_against=self._provenance.has_met(table.opponent),
             rule_set=table.rule_set.rules.name,
-            trained_on=self._experience.has_played(table.rule_set),
+            trained_on=self._provenance.has_played(table.rule_set),
             **vars(own),
         )

@@ -1,13 +1,20 @@
-"""Who takes part: each agent with a name of its own, and whether it is another's twin."""
+"""Who takes part: agents with names of their own, and the folders that stand for several."""
 
+import contextlib
 import hashlib
+import itertools
+import json
 import os
 import pickle
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
-from ninetynine_agents.bots.catalog import BOTS
+import safetensors
+
+from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.evaluation.fingerprints import (
     GAMES,
     code_of,
@@ -16,14 +23,14 @@ from ninetynine_agents.evaluation.fingerprints import (
     is_ours,
     source_of,
 )
-from ninetynine_agents.evaluation.unfinished import shortfall
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.onnx_agent import OnnxAgent, onnx_agent
 from ninetynine_agents.policies.onnx_file import OnnxNetwork
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
+from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
 from ninetynine_agents.user_agents import FunctionAgent
-from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import expanded, is_folder
+from ninetynine_env.errors import NinetyNineError, brief, name_key
+from ninetynine_env.files import expanded, is_file, is_folder, read_json
 from ninetynine_env.players.agents import Agent, AgentLike, agent_name
 from ninetynine_env.players.player import is_slow, player_for
 from ninetynine_env.rules.rules import Rules
@@ -32,6 +39,14 @@ from ninetynine_env.text import printable
 
 Source: TypeAlias = AgentLike | Policy
 Sources: TypeAlias = Iterable[Source] | Mapping[str, Source]
+
+_MAX_FOLDER_ENTRIES = 10_000
+_SUFFIXES = ".safetensors", ".onnx", ".zip"
+_SEED = re.compile(r"(seed[-_ ]?)?\d+", re.IGNORECASE)
+
+_SEEDS_FILE = "seeds.json"
+_MAX_RECORD_BYTES = 64 * 2**20
+_MAX_SEEDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -156,3 +171,134 @@ def _identity(agent: Agent, text: str | None, built_in: bool) -> str:
         line = getattr(getattr(kind, "__code__", None), "co_firstlineno", 0)
         return f"{label}:{line}:{agent_name(agent)}@{id(code)}"
     return f"{label}:{hashlib.sha256(state + source_of(kind)).hexdigest()[:16]}"
+
+
+def with_checkpoints(
+    sources: Sequence[tuple[str | None, Source]],
+) -> Iterator[tuple[str | None, Source]]:
+    """The sources, with each folder that is not one run replaced by the policies in it.
+
+    A policy is named for its file, and for its folder too where that alone would not say which.
+    """
+    folders = [folder_of_policies(source) for _, source in sources]
+    found = [_policies_in(folder) if folder else {} for folder in folders]
+    for (label, source), folder, policies in zip(sources, folders, found, strict=True):
+        if folder is None:
+            yield label, source
+            continue
+        shared = any(policies.keys() & other for other in found if other is not policies)
+        if not label and (shared or any(map(_SEED.fullmatch, policies))):
+            label = Path(folder).as_posix()
+        for name, path in policies.items():
+            yield (f"{label}/{name}" if label else name), path
+
+
+def folder_of_policies(source: Source) -> str | None:
+    """The folder as it was typed, if the source is one and is not itself a run."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    if isinstance(source, str) and name_key(source) in (*BOTS, *LEVELS):
+        return None
+    text = os.fspath(source).strip()
+    return text if is_folder(text) and not is_file(Path(text, POLICY_FILE)) else None
+
+
+def seeds_in(folder: str) -> list[Path]:
+    """The runs in a folder of seeds."""
+    runs = [path for path in _entries(folder) if _is_run(path) or _is_seed(path)]
+    check_finished(expanded(folder), runs)
+    if not runs:
+        raise NinetyNineError(
+            f"The folder {folder} holds no {POLICY_FILE} and no runs. Name a run's folder, a "
+            "folder of seeds or one policy file. To compare checkpoints, use arena."
+        )
+    return runs
+
+
+def _policies_in(folder: str) -> dict[str, Path]:
+    entries = _entries(folder)
+    paths = [path for path in entries if _is_run(path) or _is_policy_file(path)]
+    check_finished(expanded(folder), list(filter(_is_seed, entries)))
+    if not paths:
+        raise NinetyNineError(
+            f"The folder {folder} holds no run's folder and no {', '.join(_SUFFIXES)} file."
+        )
+    by_stem = {path.name if path.is_dir() else path.stem: path for path in paths}
+    return by_stem if len(by_stem) == len(paths) else {path.name: path for path in paths}
+
+
+def _entries(folder: str) -> list[Path]:
+    entries = list(itertools.islice(expanded(folder).iterdir(), _MAX_FOLDER_ENTRIES + 1))
+    if len(entries) > _MAX_FOLDER_ENTRIES:
+        raise NinetyNineError(
+            f"The folder {folder} holds over {_MAX_FOLDER_ENTRIES:,} files. Put the policies in "
+            "one of their own."
+        )
+    return sorted((path for path in entries if not path.name.startswith(".")), key=_as_people_count)
+
+
+def _is_run(path: Path) -> bool:
+    return is_file(path / POLICY_FILE)
+
+
+def _is_seed(path: Path) -> bool:
+    return bool(_SEED.fullmatch(path.name)) and path.is_dir()
+
+
+def _is_policy_file(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and not path.is_dir()
+
+
+def _as_people_count(path: Path) -> list[str]:
+    """So that step-200 comes before step-1000."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
+
+
+def check_finished(folder: Path, runs: list[Path]) -> None:
+    """Refuse seeds of which one is unfinished. To leave it out would flatter the others."""
+    recipe, expected = _plan_in(folder)
+    for run in dict.fromkeys([*expected, *runs]):
+        trained = is_file(run / POLICY_FILE)
+        state = shortfall(run, recipe) if trained else f"holds no {POLICY_FILE}"
+        if state:
+            raise NinetyNineError(
+                f"{run} {state}, so it cannot stand beside the other seeds. Finish it with: "
+                f'ninetynine train --resume --out "{folder if run in expected else run}"'
+            )
+
+
+def shortfall(run: Path, recipe: Any = None) -> str:
+    """How far a run got, in words, or "" if it finished or its files do not say."""
+    notes = load_policy(run / POLICY_FILE).training
+    with contextlib.suppress(KeyError, TypeError, AttributeError, ValueError):
+        recipe, shares = recipe or notes["recipe"], []
+        if recipe["steps"]:
+            shares.append(notes["steps"] / recipe["steps"])
+        if recipe["seconds"]:
+            shares.append(_seconds_trained(run) / recipe["seconds"])
+        if max(shares) < 1:
+            return f"was stopped at {int(100 * max(shares))}% of its training"
+    return ""
+
+
+def _plan_in(folder: Path) -> tuple[Any, list[Path]]:
+    """The recipe that `train --seeds` was given, and the runs that it set out to make."""
+    if not is_file(path := folder / _SEEDS_FILE):
+        return None, []
+    record = read_json(path, "seeds", _MAX_RECORD_BYTES)
+    try:
+        first, count = record["recipe"]["seed"] or 0, min(record["seeds"], _MAX_SEEDS)
+        return record["recipe"], [folder / f"seed-{seed}" for seed in range(first, first + count)]
+    except (KeyError, TypeError):
+        raise NinetyNineError(f"{path} is damaged. Remove it, to measure the runs there.") from None
+
+
+def _seconds_trained(run: Path) -> Any:
+    """A policy's file holds no times, so that a seed fixes its bytes. Its checkpoint does."""
+    for path in sorted(run.glob("resume/step-*.state"), reverse=True):
+        with (
+            contextlib.suppress(safetensors.SafetensorError, OSError),
+            safetensors.safe_open(path, "numpy") as checkpoint,
+        ):
+            return json.loads(checkpoint.get_tensor("description").tobytes())["seconds"]
+    return None

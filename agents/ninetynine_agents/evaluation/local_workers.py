@@ -8,7 +8,7 @@ from typing import Any
 import loky
 
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.sending import pack, play_packed
+from ninetynine_agents.evaluation.serialize import pack, play_packed
 from ninetynine_agents.evaluation.shards import Outcome, Task
 from ninetynine_agents.evaluation.worker_pool import WorkerPool
 from ninetynine_env.errors import NinetyNineError

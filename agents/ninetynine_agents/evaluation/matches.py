@@ -8,11 +8,11 @@ from typing import ClassVar
 
 from ninetynine_agents.evaluation.backends import open_backend
 from ninetynine_agents.evaluation.entrants import Entrant, Sources, enter, in_fixed_order, labelled
-from ninetynine_agents.evaluation.intervals import deals_needed, estimate
-from ninetynine_agents.evaluation.lineups import MAX_GAMES, Lineup, Sample
 from ninetynine_agents.evaluation.results import Evaluation, Interrupted, record_to_resume
-from ninetynine_agents.evaluation.running import Progress, Run, watching
-from ninetynine_agents.evaluation.tally import Tally
+from ninetynine_agents.evaluation.runner import Progress, Runner, watching
+from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, Sample
+from ninetynine_agents.evaluation.scores import deals_needed, estimate
+from ninetynine_agents.evaluation.shards import Tally
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import PathLike, check_output_folder
@@ -164,7 +164,7 @@ def match(
     names, members = [entrant.name for entrant in entrants], range(len(entrants))
     sample = _checked_sample(names, save_games, keep, losses_of)
 
-    def result_of(run: Run, tally: Tally) -> MatchResult:
+    def result_of(run: Runner, tally: Tally) -> MatchResult:
         return MatchResult(
             entrants=tuple(EntrantResult.of(own, tally, names.index(own.name)) for own in given),
             deals=tally.deals,
@@ -176,7 +176,7 @@ def match(
             **run.summary(),
         )
 
-    def before_any_game(pilot: Run) -> MatchResult:
+    def before_any_game(pilot: Runner) -> MatchResult:
         result = result_of(pilot, Tally.empty(pilot.lineups[0]))
         checkpoint = {"pilot": pilot.checkpoint()}
         return replace(result, games=0, truncated=0, partial=True, checkpoint=checkpoint)
@@ -184,7 +184,9 @@ def match(
     saved, notes = resumed.get("checkpoint"), {}
     with contextlib.closing(open_backend(entrants, workers, ray)) as backend:
         if precision is not None:
-            pilot = Run(entrants, [_pilot(entrants, seed)], (saved or {}).get("pilot"), save_games)
+            pilot = Runner(
+                entrants, [_pilot(entrants, seed)], (saved or {}).get("pilot"), save_games
+            )
             try:
                 pilot.play(backend, watching(progress, on_partial, lambda: before_any_game(pilot)))
             except KeyboardInterrupt:
@@ -193,7 +195,7 @@ def match(
             games, notes = deals * pilot.lineups[0].orders, {"pilot": pilot.checkpoint()}
             saved = None if saved and saved.keys() == notes.keys() else saved
         lineup = Lineup.of(entrants, members, seed, games, sample)
-        run = Run(entrants, [lineup], saved, save_games, notes)
+        run = Runner(entrants, [lineup], saved, save_games, notes)
         return run.evaluate(backend, progress, on_partial, lambda: result_of(run, run.tallies[0]))
 
 

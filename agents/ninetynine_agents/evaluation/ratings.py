@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.evaluation.intervals import Z, student_t
-from ninetynine_agents.evaluation.tally import finishing_orders
+from ninetynine_agents.evaluation.scores import Z, student_t
+from ninetynine_agents.evaluation.shards import finishing_orders
 from ninetynine_env.core.arrays import Indices
 
 Reals: TypeAlias = NDArray[np.float64]

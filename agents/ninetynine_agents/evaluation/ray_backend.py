@@ -15,7 +15,7 @@ import ray
 
 from ninetynine_agents.evaluation.entrants import Entrant
 from ninetynine_agents.evaluation.ray_patch import on_loopback, without_api_server
-from ninetynine_agents.evaluation.sending import ONE_THREAD, pack, play_packed
+from ninetynine_agents.evaluation.serialize import ONE_THREAD, pack, play_packed
 from ninetynine_agents.evaluation.shards import Outcome, Task
 from ninetynine_env.errors import NinetyNineError, brief
 

@@ -1,13 +1,17 @@
-"""What every result records, and its JSON file."""
+"""What all results share: their fields, their JSON file, and rows as CSV and Markdown."""
 
+import csv
 import dataclasses
 import functools
+import io
 import json
 import os
 import platform
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import FileKind, PathLike, check_format_version, read_json, write_output
@@ -18,6 +22,8 @@ FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20
 
 _installed = functools.cache(metadata.version)
+
+Rows: TypeAlias = list[list[str]]  # the first is the header
 
 
 def versions(environment: int = 0) -> dict[str, str | int]:
@@ -149,3 +155,36 @@ def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {name: _plain(own) for name, own in vars(value).items()}
     return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def span(low: float, high: float) -> str:
+    """An interval of rates, with enough digits to show its width."""
+    digits = 2 if high - low < 0.005 else 1
+    return f"{100 * low:.{digits}f} to {100 * high:.{digits}f}"
+
+
+def percent(rate: float, low: float, high: float) -> str:
+    return f"{rate:.{2 if high - low < 0.005 else 1}%}"
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in rows]
+    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:]])
+
+
+def markdown_text(text: str) -> str:
+    text = re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text)
+    return re.sub(r"^(#+|[-+]|\d+[.)])(?= )", lambda hit: f"{hit[0][:-1]}\\{hit[0][-1]}", text)
+
+
+def csv_text(records: Iterable[dict[str, Any]]) -> str:
+    text, rows = io.StringIO(), list(records)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows(rows[:1])  # the keys
+    writer.writerows(map(_never_a_formula, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _never_a_formula(value: object) -> object:
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value

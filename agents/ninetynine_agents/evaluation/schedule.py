@@ -1,13 +1,43 @@
-"""Who meets whom in a tournament."""
+"""Who meets whom, in which seating orders, and for which deals."""
 
+import collections
+import functools
 import itertools
 import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+
+from ninetynine_agents.evaluation.entrants import Entrant
+from ninetynine_env.core.arrays import Indices, Seeds
+from ninetynine_env.core.randomness import STRIDE
+from ninetynine_env.players.player import Player, player_for
+from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
 
 MAX_ENTRANTS = 200
 MAX_TABLES = 500
 MOST_WHO_ALL_MEET = max(n for n in range(MAX_TABLES) if math.comb(n, 2) <= MAX_TABLES)  # in twos
+
+MOST_IN_EVERY_ORDER = 4  # players; at eight, every order would be 40,320 games a deal
+
+# Each pair generates a group of seating orders in which any two seats hold each two members
+# equally often. A Williams square would not do: it balances neighbours along a row, and at a round
+# table the last seat is also followed by the first.
+_GENERATORS: dict[int, tuple[Callable[[int], int], ...]] = {
+    5: (lambda x: (x + 1) % 5, lambda x: 2 * x % 5),
+    6: ((1, 2, 3, 4, 0, 5).__getitem__, (5, 4, 2, 3, 1, 0).__getitem__),  # PSL(2, 5)
+    7: (lambda x: (x + 1) % 7, lambda x: 3 * x % 7),
+    8: (lambda x: x ^ 1, lambda x: 2 * x ^ 0b1011 * (x >> 2)),  # the same in the field of eight
+}
+
+MAX_GAMES = 10**10
+# Games in a shard, by the slowest kind of agent at the table. Never a matter of workers.
+_SHARD_OF_REFLEXES, _SHARD_OF_BATCHES, _SHARD_OF_VIEWS = 4608, 1152, 48
+_MAX_LOGGED_MOVES = 2**26
+_SHARD_SECONDS = 15
 
 
 def meetings(entrants: int, players: int, seed: int) -> list[tuple[int, ...]]:
@@ -24,3 +54,150 @@ def meetings(entrants: int, players: int, seed: int) -> list[tuple[int, ...]]:
         ring = generator.permutation(entrants).tolist() * 2
         tables |= {tuple(sorted(ring[start : start + players])) for start in range(entrants)}
     return sorted(tables)
+
+
+@functools.cache
+def design(players: int) -> tuple[tuple[int, ...], ...]:
+    """The member in each seat, for 2, 6, 24, 20, 60, 42 or 56 orders at 2 to 8 players."""
+    if players <= MOST_IN_EVERY_ORDER:
+        return tuple(itertools.permutations(range(players)))
+    orders = [tuple(range(players))]
+    for order in orders:  # the list grows until it is the whole group
+        moved = (tuple(map(move, order)) for move in _GENERATORS[players])
+        orders += [new for new in moved if new not in orders]
+    return tuple(orders)
+
+
+def orders_per_deal(kinds: tuple[int, ...]) -> int:
+    """`kinds` has a number for each member, which is equal for twins."""
+    return len(_turns(kinds)[0])
+
+
+def seatings(kinds: tuple[int, ...], seed: int, deals: Indices) -> Indices:
+    """[deal, order, seat]: the member who sits there."""
+    turns = _turns(kinds)
+    orders: Indices = turns[deals % len(turns)]
+    if _is_complete(kinds):
+        return orders
+    # The design balances pairs. Dealing its parts out afresh lets every order come up, so that
+    # a win rate is that over all orders, and owes nothing to who follows a given two.
+    members = range(len(kinds))
+    lots = [[derive_seed("parts", seed, deal, own) for own in members] for deal in deals.tolist()]
+    return np.take_along_axis(np.argsort(lots)[:, None, :], orders, axis=2)
+
+
+def repeats(kinds: tuple[int, ...], orders: Indices) -> Indices:
+    """[deal, order]: how many earlier orders of its deal differ from it only by swapping twins."""
+    if _is_complete(kinds) or len(set(kinds)) == 1:
+        return np.zeros(orders.shape[:2], np.int64)
+    patterns = np.array(kinds)[orders] @ len(kinds) ** np.arange(len(kinds))
+    counts: Indices = np.tril(patterns[:, :, None] == patterns[:, None, :], -1).sum(axis=2)
+    return counts
+
+
+def _is_complete(kinds: tuple[int, ...]) -> bool:
+    """Whether the design holds every order, twins apart: it does if all but two are twins."""
+    twins = max(collections.Counter(kinds).values())
+    return len(kinds) <= MOST_IN_EVERY_ORDER or twins >= len(kinds) - 2
+
+
+@functools.cache
+def _turns(kinds: tuple[int, ...]) -> Indices:
+    """[turn, order, seat]. Orders that only swap twins are one game, so they take turns by deal.
+
+    A table of nothing but twins is played in every order, which gives each an exactly even share.
+    """
+    if len(set(kinds)) == 1 or not _is_complete(kinds):
+        return np.array([design(len(kinds))], np.int64)
+    alike: dict[tuple[int, ...], list[tuple[int, ...]]] = {}
+    for order in design(len(kinds)):
+        alike.setdefault(tuple(kinds[member] for member in order), []).append(order)
+    return np.array(list(alike.values()), np.int64).swapaxes(0, 1)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Which games to keep: the first `count`, or the first that the member `loser` did not win."""
+
+    count: int = 0
+    loser: int | None = None
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """`members` are positions among the run's entrants, and `kinds` is equal for twins."""
+
+    members: tuple[int, ...]
+    kinds: tuple[int, ...]
+    seed: int
+    games: int  # a multiple of the number of seating orders
+    shard_games: int
+    sample: Sample
+    divisible: bool  # nobody's luck depends on the shard, so smaller ones give the same result
+
+    @classmethod
+    def of(
+        cls,
+        entrants: Sequence[Entrant],
+        members: Sequence[int],
+        seed: int,
+        games: int,
+        sample: Sample | None = None,
+    ) -> Self:
+        seated = [entrants[member] for member in members]
+        rules = seated[0].rules
+        setups = Setups(rules, len(seated), None)
+        players = [player_for(entrant.agent, entrant.name) for entrant in seated]
+        for player in players:  # here, and not in a worker after other tables have played
+            player.check(setups)
+        divisible = all(player.is_pure or player.needs_views for player in players)
+        prints = [entrant.identity for entrant in seated]
+        shard = min(*map(_shard_games, players), _MAX_LOGGED_MOVES // rules.max_moves)
+        orders = len(design(len(members)))
+        games, shard = -(-games // orders) * orders, max(shard // orders, 1) * orders
+        kinds = tuple(map(prints.index, prints))
+        return cls(tuple(members), kinds, seed, games, shard, sample or Sample(), divisible)
+
+    @property
+    def players(self) -> int:
+        return len(self.members)
+
+    @property
+    def orders(self) -> int:
+        """How many times each deal is played."""
+        return orders_per_deal(self.kinds)
+
+    @property
+    def deals(self) -> int:
+        return self.games // self.orders
+
+    def paced(self, deals: int, seconds: float) -> Self:
+        """With shards that end soon, given that so many deals took so long.
+
+        Until any has been timed, a table that may be slow plays one deal a shard.
+        """
+        if not self.divisible or (not deals and self.shard_games >= _SHARD_OF_BATCHES):
+            return self
+        soon = max(1, int(_SHARD_SECONDS * deals / max(seconds, 1e-9)))
+        return replace(self, shard_games=min(self.shard_games, soon * self.orders))
+
+    def shard(self, first_deal: int) -> Indices:
+        return np.arange(first_deal, min(first_deal + self.shard_games // self.orders, self.deals))
+
+    def seeds(self, deals: Indices) -> Seeds:
+        """For each game of these deals, the seed with which `Game` deals it."""
+        first = np.uint64(derive_seed("deals", self.seed))
+        # An order that only swaps twins would be the same game again, so it gets other cards.
+        again = repeats(self.kinds, seatings(self.kinds, self.seed, deals))
+        numbers = deals[:, None] + again * 2 * MAX_GAMES
+        return first + numbers.ravel().astype(np.uint64) * STRIDE
+
+    def seatings(self, deals: Indices) -> Indices:
+        """[games, seats]: which member sits where in each game of these deals."""
+        return seatings(self.kinds, self.seed, deals).reshape(-1, self.players)
+
+
+def _shard_games(player: Player) -> int:
+    if player.is_pure:
+        return _SHARD_OF_REFLEXES
+    return _SHARD_OF_VIEWS if player.needs_views else _SHARD_OF_BATCHES

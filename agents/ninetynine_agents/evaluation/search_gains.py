@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.evaluation.intervals import student_t
+from ninetynine_agents.evaluation.scores import student_t
 from ninetynine_agents.search.models import Model, Suspects, store_for, suspects_by_seat
 from ninetynine_agents.search.odds import Trials
 from ninetynine_agents.search.playouts import PlayOuts

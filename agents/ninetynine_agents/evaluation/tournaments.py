@@ -7,19 +7,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from ninetynine_agents.evaluation.arena_result import ArenaResult
 from ninetynine_agents.evaluation.backends import open_backend
-from ninetynine_agents.evaluation.entrants import Entrant, Sources, enter, in_fixed_order, labelled
-from ninetynine_agents.evaluation.folders import with_checkpoints
-from ninetynine_agents.evaluation.intervals import Z, estimate, interval
-from ninetynine_agents.evaluation.lineups import MAX_GAMES, Lineup
+from ninetynine_agents.evaluation.entrants import (
+    Entrant,
+    Sources,
+    enter,
+    in_fixed_order,
+    labelled,
+    with_checkpoints,
+)
 from ninetynine_agents.evaluation.ratings import Fit, fit_ratings
 from ninetynine_agents.evaluation.results import record_to_resume
-from ninetynine_agents.evaluation.running import Progress, Run
-from ninetynine_agents.evaluation.schedule import MAX_ENTRANTS, meetings
-from ninetynine_agents.evaluation.seatings import design
-from ninetynine_agents.evaluation.standings import HeadToHead, Neighbours, Rating, TablePayoffs
-from ninetynine_agents.evaluation.tally import Tally
+from ninetynine_agents.evaluation.runner import Progress, Runner
+from ninetynine_agents.evaluation.schedule import MAX_ENTRANTS, MAX_GAMES, Lineup, design, meetings
+from ninetynine_agents.evaluation.scores import Z, estimate, interval
+from ninetynine_agents.evaluation.shards import Tally
+from ninetynine_agents.evaluation.standings import (
+    ArenaResult,
+    HeadToHead,
+    Neighbours,
+    Rating,
+    TablePayoffs,
+)
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
@@ -64,7 +73,7 @@ def arena(
         Lineup.of(entrants, members, derive_seed(seed, *members), games)
         for members in meetings(len(entrants), players, seed)
     ]
-    run = Run(entrants, lineups, resumed.get("checkpoint"))
+    run = Runner(entrants, lineups, resumed.get("checkpoint"))
     names = [entrant.name for entrant in entrants]
 
     def unrated() -> ArenaResult:
@@ -132,7 +141,7 @@ def _payoffs(names: list[str], lineup: Lineup, tally: Tally) -> TablePayoffs:
 
 
 def _ratings(
-    entrants: Sequence[Entrant], run: Run, fit: Fit, anchor: int, best_first: list[int]
+    entrants: Sequence[Entrant], run: Runner, fit: Fit, anchor: int, best_first: list[int]
 ) -> list[Rating]:
     games = np.zeros(len(entrants), np.int64)
     sums = np.zeros((len(entrants), 4), np.int64)
@@ -170,7 +179,7 @@ def _neighbours(names: list[str], fit: Fit, higher: int, lower: int) -> Neighbou
 
 
 def _head_to_head(
-    names: list[str], run: Run, fit: Fit, best_first: list[int]
+    names: list[str], run: Runner, fit: Fit, best_first: list[int]
 ) -> tuple[HeadToHead, ...]:
     deals, games = np.zeros((2, len(names), len(names)), np.int64)
     for lineup, tally in zip(run.lineups, run.tallies, strict=True):

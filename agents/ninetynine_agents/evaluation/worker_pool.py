@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import loky
 
-from ninetynine_agents.evaluation.sending import ONE_THREAD
+from ninetynine_agents.evaluation.serialize import ONE_THREAD
 
 Value = TypeVar("Value")
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ninetynine_agents import ArenaResult
-from ninetynine_agents.evaluation import arena_result, tournaments
+from ninetynine_agents.evaluation import standings, tournaments
 from ninetynine_cli.commands.evaluation_options import (
     AGENT_HELP,
     CsvOption,
@@ -73,8 +73,8 @@ def arena(
         print_arena,
         json,
         [
-            (csv, arena_result.CSV, ArenaResult.to_csv),
-            (markdown, arena_result.MARKDOWN, ArenaResult.to_markdown),
+            (csv, standings.CSV, ArenaResult.to_csv),
+            (markdown, standings.MARKDOWN, ArenaResult.to_markdown),
             (plot, _PLOT, lambda result: _picture(result, kind)),
         ],
     )

@@ -17,7 +17,7 @@ from ninetynine_agents.evaluation.results import (
     file_kind,
     would_lose_work,
 )
-from ninetynine_agents.evaluation.running import Progress
+from ninetynine_agents.evaluation.runner import Progress
 from ninetynine_cli.output import err, shell_words
 from ninetynine_cli.stopping import INTERRUPTED
 from ninetynine_env.errors import NinetyNineError

@@ -6,8 +6,8 @@ from rich import box
 from rich.table import Column, Table
 
 from ninetynine_agents import ArenaResult, BenchmarkResult, MatchResult
-from ninetynine_agents.evaluation import arena_result, benchmark_result, formats
-from ninetynine_agents.evaluation.results import Evaluation, warnings
+from ninetynine_agents.evaluation import benchmark_result, standings
+from ninetynine_agents.evaluation.results import Evaluation, Rows, percent, span, warnings
 from ninetynine_cli.output import out
 
 _WIDTH_OF_A_SHARE, _WIDTH_FOR_NAMES = 6, 20
@@ -20,8 +20,8 @@ def print_match(result: MatchResult) -> None:
     rows = [[*header.split(","), "variance\nsaved"]] + [
         [
             own.name,
-            formats.percent(own.win_rate, own.low, own.high),
-            formats.span(own.low, own.high),
+            percent(own.win_rate, own.low, own.high),
+            span(own.low, own.high),
             f"{own.mean_place:.2f}",
             f"{own.lives_lost:.2f}",
             f"{own.illegal_moves:,}",
@@ -41,16 +41,16 @@ def print_match(result: MatchResult) -> None:
 
 
 def print_arena(result: ArenaResult) -> None:
-    _heading(arena_result.arena_title(result))
+    _heading(standings.arena_title(result))
     if not result.entrants:
-        _footing(result, arena_result.verdicts(result))
+        _footing(result, standings.verdicts(result))
         return
-    out.print(_table(arena_result.rating_rows(result), names=1))
-    _lines(arena_result.verdicts(result))
+    out.print(_table(standings.rating_rows(result), names=1))
+    _lines(standings.verdicts(result))
     out.print()
     if len(result.entrants) * _WIDTH_OF_A_SHARE + _WIDTH_FOR_NAMES <= out.width:
-        out.print(arena_result.head_to_head_caption(result))
-        out.print(_table(arena_result.head_to_head_rows(result), names=1))
+        out.print(standings.head_to_head_caption(result))
+        out.print(_table(standings.head_to_head_rows(result), names=1))
     else:
         out.print("The head-to-head table is too wide to show. Use --csv, --markdown or --plot.")
     _footing(result, [])
@@ -78,7 +78,7 @@ def _lines(lines: Iterable[str], style: str = "") -> None:
         out.print(line, style=style, soft_wrap=True)
 
 
-def _table(rows: formats.Rows, names: int) -> Table:
+def _table(rows: Rows, names: int) -> Table:
     """A long name wraps, so that no number is cut short."""
     columns = [
         Column(title, overflow="fold") if number == names else _numbers(title)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from ninetynine_agents import match
-from ninetynine_agents.evaluation.intervals import estimate
+from ninetynine_agents.evaluation.scores import estimate
 from ninetynine_env import Rules
 
 ONE_LIFE = Rules(lives=1)

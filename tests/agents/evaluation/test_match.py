@@ -9,7 +9,7 @@ import pytest
 
 from ninetynine_agents import EntrantError, Policy, arena, load_agent, match, save_policy
 from ninetynine_agents.evaluation.entrants import enter
-from ninetynine_agents.evaluation.lineups import Lineup
+from ninetynine_agents.evaluation.schedule import Lineup
 from ninetynine_env import Game, NinetyNineError, Replay, Rules
 
 ONE_LIFE = Rules(lives=1)

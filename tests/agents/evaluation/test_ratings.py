@@ -11,7 +11,7 @@ from scipy import stats
 from ninetynine_agents import arena, load_agent, save_policy
 from ninetynine_agents.evaluation.ratings import ELO_PER_NAT, fit_ratings
 from ninetynine_agents.evaluation.schedule import MAX_TABLES, meetings
-from ninetynine_agents.evaluation.tally import BLOCKS, count_rankings
+from ninetynine_agents.evaluation.shards import BLOCKS, count_rankings
 from ninetynine_env import NinetyNineError, Rules
 
 ONE_LIFE = Rules(lives=1)

@@ -7,7 +7,7 @@ import pytest
 
 from ninetynine_agents import EntrantError, Interrupted, RunError, arena, benchmark, match
 from ninetynine_agents.evaluation.entrants import enter
-from ninetynine_agents.evaluation.lineups import Lineup
+from ninetynine_agents.evaluation.schedule import Lineup
 from ninetynine_env import NinetyNineError, Rules
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -180,7 +180,7 @@ def test_an_agent_that_reads_a_changed_file_cannot_be_resumed(run, tmp_path):
 
 @pytest.mark.parametrize("kind", RUNS)
 def test_every_result_on_the_way_can_be_resumed(kind, monkeypatch):
-    monkeypatch.setattr("ninetynine_agents.evaluation.running.SECONDS_BETWEEN_PARTIALS", 0)
+    monkeypatch.setattr("ninetynine_agents.evaluation.runner.SECONDS_BETWEEN_PARTIALS", 0)
     partials = []
     whole = RUNS[kind](seed=1, on_partial=partials.append)
     assert 0 == partials[0].games < partials[-1].games < whole.games

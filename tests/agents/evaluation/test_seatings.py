@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ninetynine_agents.evaluation.entrants import enter
-from ninetynine_agents.evaluation.lineups import Lineup
+from ninetynine_agents.evaluation.schedule import Lineup
 from ninetynine_env import Rules
 
 BOTS = ["random", "greedy", "novice", "hoarder", "tactician", "counter", "counter-v1", "search"]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ninetynine_agents import Interrupted, MatchResult, Policy, RunError, match
-from ninetynine_agents.evaluation.intervals import interval
+from ninetynine_agents.evaluation.scores import interval
 from ninetynine_agents.policies.onnx_agent import OnnxAgent
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.core.limits import NOBODY

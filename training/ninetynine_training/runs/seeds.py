@@ -15,7 +15,7 @@ from typing import Any
 from ninetynine_agents import Policy
 from ninetynine_agents.evaluation.backends import MAX_WORKERS
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
-from ninetynine_agents.evaluation.intervals import student_t
+from ninetynine_agents.evaluation.scores import student_t
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.mix import Mix

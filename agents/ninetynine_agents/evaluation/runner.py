@@ -12,11 +12,10 @@ from typing import Any, TypeAlias, TypeVar
 
 from ninetynine_agents.evaluation.backends import Backend
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.intervals import student_t
-from ninetynine_agents.evaluation.lineups import Lineup
 from ninetynine_agents.evaluation.results import Evaluation, Interrupted, RunError, versions
-from ninetynine_agents.evaluation.shards import Failure, LoggedGame, Outcome, Task
-from ninetynine_agents.evaluation.tally import Tally
+from ninetynine_agents.evaluation.schedule import Lineup
+from ninetynine_agents.evaluation.scores import student_t
+from ninetynine_agents.evaluation.shards import Failure, LoggedGame, Outcome, Tally, Task
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded
 from ninetynine_env.seeds import derive_seed
@@ -34,7 +33,7 @@ class EntrantError(RunError):
         self.replay = replay
 
 
-class Run:
+class Runner:
     """The tallies of some lineups. Each always holds its first deals, with none left out."""
 
     def __init__(
