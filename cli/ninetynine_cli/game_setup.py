@@ -1,15 +1,16 @@
-"""Who plays, under which rules and how fast."""
+"""Who plays, what their seats are called, under which rules and how fast."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.policies.policy_file import POLICY_FILE
+from ninetynine_agents.search.models import Suspects
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key
 from ninetynine_env.files import expanded, is_file
@@ -130,3 +131,31 @@ def trained_policies(folder: Path = Path("runs")) -> list[str]:
 
 def _is_built_in(name: str) -> bool:
     return name_key(name) in (*LEVELS, *BOTS)
+
+
+YOU = "You"
+COMPASS = ("South", "Southwest", "West", "Northwest", "North", "Northeast", "East", "Southeast")
+# By the number of players: which points of the compass are taken.
+_POINTS = {2: "04", 3: "026", 4: "0246", 5: "02356", 6: "023456", 7: "0123567", 8: "01234567"}
+
+
+@dataclass(frozen=True)
+class SeatLabel:
+    name: str
+    level: str = ""
+    # For the hint, where the level does not name a built-in. A saved game has only the names.
+    plays_like: Suspects | None = field(default=None, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.level})" if self.level else self.name
+
+    def does(self, verb: str) -> str:
+        """As in "You play" and "North plays"."""
+        if self.name != YOU:
+            return f"{self.name} {verb}"
+        return f"{YOU} {'are' if verb == 'is' else verb.removesuffix('s')}"
+
+
+def seat_names(num_players: int) -> tuple[str, ...]:
+    """Clockwise from seat 0."""
+    return tuple(COMPASS[int(point)] for point in _POINTS[num_players])

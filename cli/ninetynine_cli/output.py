@@ -1,14 +1,19 @@
-"""Where and how the command prints."""
+"""Where and how the command prints, and whether a person is there to read it."""
 
 import codecs
+import contextlib
 import io
+import math
+import os
 import re
 import shlex
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
 from typing import Any
 
+from numba.core import event
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.segment import Segment
 from rich.text import Text
@@ -73,3 +78,36 @@ def _quoted(word: str) -> str:
         # A backslash before the closing quote would escape it, and a caret keeps % from expanding.
         return '"' + re.sub(r"(\\+)$", r"\1\1", word.replace('"', '""')).replace("%", '"^%"') + '"'
     return shlex.quote(word) if re.search(r'["$`\\!]', word) else f'"{word}"'
+
+
+COMPILING = "Compiling the game's code for this computer. Only its first use has this wait."
+TELLING_SECONDS = 8  # after which it is said again: the first hint compiles long after the start
+
+
+def has_keyboard() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def has_full_screen() -> bool:
+    return has_keyboard() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+class _Announcer(event.Listener):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell, self._told = tell, -math.inf
+
+    def on_start(self, _: Any) -> None:
+        if monotonic() - self._told > TELLING_SECONDS:
+            self._told = monotonic()
+            self._tell(COMPILING)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def explaining_waits(tell: Callable[[str], None] | None = None) -> Iterator[None]:
+    """Say so if anything in the block has to be compiled because it is not cached."""
+    announcer = _Announcer(tell or (lambda words: err.print(words, style="dim", soft_wrap=True)))
+    with event.install_listener("numba:compile", announcer):
+        yield

@@ -131,7 +131,7 @@ def test_sigterm_and_sighup_stop_any_command_as_ctrl_c_does(number, command, mon
     if (before := signal.getsignal(number)) == signal.SIG_IGN:
         pytest.skip("it is ignored here, as under nohup")
     stop = lambda *_: signal.raise_signal(number)  # noqa: E731
-    monkeypatch.setattr("ninetynine_cli.commands.agents.bot_for_level", stop)
+    monkeypatch.setattr("ninetynine_cli.commands.listings.bot_for_level", stop)
     outcome = command("agents")
     assert (outcome.code, outcome.err) == (130, "Stopped.\n")
     assert signal.getsignal(number) == before

@@ -11,7 +11,7 @@ import pytest
 
 from ninetynine_agents import match
 
-OPTIONS = "ninetynine_cli.commands.evaluation_options"
+OPTIONS = "ninetynine_cli.commands.evaluation_run"
 IMPATIENT = """
 import os, signal
 

@@ -1,14 +1,17 @@
-"""`ninetynine play`"""
+"""`ninetynine play`, `replay` and `stats`"""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ninetynine_cli.commands.options import RULES_HELP, AllowOtherRulesOption, SeedOption
 from ninetynine_cli.game_setup import SPEEDS, RulesFile
-from ninetynine_cli.waiting import explaining_waits, has_keyboard
+from ninetynine_cli.output import explaining_waits, has_full_screen, has_keyboard
+from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_env.errors import NinetyNineError, one_of
+from ninetynine_env.games.game import Replay
 from ninetynine_env.rules.rules import Rules
 
 
@@ -32,7 +35,7 @@ def play(
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
     """Play 99 against the computer. What you leave out is as you last chose it at the table."""
-    from ninetynine_cli.commands.sitting import remembered_choices, sit_down
+    from ninetynine_cli.launch import remembered_choices, sit_down
     from ninetynine_cli.session.host import Flags, Host
     from ninetynine_cli.storage.folder import DataFolder
     from ninetynine_cli.storage.saves import saved_games
@@ -74,3 +77,56 @@ def play(
             none = "There is no saved game to resume that is not open already. Leave out --resume."
             raise NinetyNineError(" ".join([*host.folder.take_notices(), none]))
     sit_down(host, controller, replace(remembered, speed=speed), plain, saved)
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A saved game. `ninetynine stats` lists yours.")],
+    plain: Annotated[bool, typer.Option("--plain", help="Show it line by line.")] = False,
+    seat: Annotated[
+        int | None, typer.Option(help="Whose plays to judge, from 0. By default yours, or seat 0.")
+    ] = None,
+    retry: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Take that seat before play N, and try again off the record."
+        ),
+    ] = None,
+) -> None:
+    """Check a saved game against the rules, and show it with all cards face up."""
+    from ninetynine_cli.launch import remembered_choices, sit_down
+    from ninetynine_cli.plain.report import say_costly_plays, say_game
+    from ninetynine_cli.session.analysis import Review
+    from ninetynine_cli.session.host import Host
+    from ninetynine_cli.session.host import retry as try_again
+
+    with explaining_waits():
+        review = Review(Replay.load(file), seat)
+        again = None if retry is None else try_again(review, retry)
+        if again is None and (plain or not has_full_screen()):
+            say_game(review)
+            say_costly_plays(review)
+            return
+    if again is None:
+        from ninetynine_cli.tui.app import NinetyNineApp
+        from ninetynine_cli.tui.review import ReviewScreen
+
+        app: NinetyNineApp = NinetyNineApp(ReviewScreen(review, lambda game: app.exit(game)))
+        status, again = app.show(), app.return_value
+        if again is None:
+            raise typer.Exit(status)
+    host = Host(DataFolder())
+    sit_down(host, again, remembered_choices(host.folder), plain)
+
+
+def stats(
+    latest: Annotated[int, typer.Option(min=0, help="How many of your games to list.")] = 5,
+) -> None:
+    """Show your record by level and table size, your streaks, and your latest games."""
+    from ninetynine_cli.plain.report import say_notices, say_record
+    from ninetynine_cli.storage.folder import DataFolder
+    from ninetynine_cli.storage.record import load_record
+
+    folder = DataFolder()
+    games = load_record(folder)
+    say_notices(folder)
+    say_record(games, latest)

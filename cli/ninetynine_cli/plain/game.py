@@ -1,26 +1,73 @@
-"""The game, one line at a time."""
+"""The game, one line at a time, from a keyboard or a pipe."""
 
 import contextlib
+import io
+import sys
 import time
 from collections.abc import Sequence
 
+from rich.text import Text
+
 from ninetynine_cli.game_setup import SPEEDS, Setup
+from ninetynine_cli.output import out
 from ninetynine_cli.plain import report
-from ninetynine_cli.plain.asking import Asker, QuitError
-from ninetynine_cli.plain.report import say
-from ninetynine_cli.plain.review import say_costly_plays, say_game
+from ninetynine_cli.plain.report import say, say_costly_plays, say_game
+from ninetynine_cli.session.analysis import Review, hint_for
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
-from ninetynine_cli.session.hint import hint_for
-from ninetynine_cli.session.host import Host, saved_game_words
-from ninetynine_cli.session.narration import listed
-from ninetynine_cli.session.questions import question_between
-from ninetynine_cli.session.retrying import retry
-from ninetynine_cli.session.review import Review
-from ninetynine_cli.storage.preferences import remember
+from ninetynine_cli.session.host import Host, retry, saved_game_words
+from ninetynine_cli.session.narration import listed, question_between
+from ninetynine_cli.storage.folder import remember
 from ninetynine_cli.storage.saves import SavedGame
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice
-from ninetynine_env.games.parse import read_play
+from ninetynine_env.games.parse import read_play, tidy
+from ninetynine_env.text import printable
+
+MAX_LINE = 200
+_QUIT = ("quit", "exit", ":q")
+
+
+class QuitError(Exception):
+    """The player typed quit, or the input ended."""
+
+
+class Asker:
+    """With `echo`, each answer is printed, as a terminal would have."""
+
+    def __init__(self, echo: bool) -> None:
+        self._echo = echo
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            with contextlib.suppress(io.UnsupportedOperation):  # it has been read from already
+                sys.stdin.reconfigure(errors="replace", newline=None)
+
+    def ask(self, question: str) -> str:
+        prompt = question + (" " if question.endswith("?") else ": ")
+        while True:
+            out.print(Text(prompt, "bold cyan"), end="", soft_wrap=True)
+            line = rest = sys.stdin.readline(MAX_LINE + 1) if sys.stdin else ""
+            while len(rest) > MAX_LINE and not rest.endswith("\n"):
+                rest = sys.stdin.readline(MAX_LINE + 1)
+            if self._echo or not line:
+                say(printable(line.strip()))
+            if not line or tidy(line) in _QUIT:
+                raise QuitError
+            if len(line.rstrip("\n")) <= MAX_LINE:
+                return tidy(line)
+            say(f"That is too long: an entry has at most {MAX_LINE} characters.")
+
+    def pick(self, question: str, answers: Sequence[str]) -> str:
+        """One of the answers, from its first letters. Enter alone picks the first."""
+        while True:
+            word = self.ask(question).partition(" ")[0]
+            found = [word] if word in answers else [one for one in answers if one.startswith(word)]
+            if len(found) > 1 and word:
+                say(f"{brief(word)} could be {' or '.join(found)}.")
+            elif not found:
+                say(f"{brief(word)} is not one of the choices.")
+            elif found[0] == "quit":
+                raise QuitError
+            else:
+                return found[0]
 
 
 class PlainGame:

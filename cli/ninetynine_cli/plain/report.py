@@ -1,14 +1,24 @@
-"""The table, hints and help as lines of text."""
+"""The table, hints, reviews and your record as lines of text."""
 
-from rich.table import Table
+from rich import box
+from rich.progress import track
+from rich.table import Column, Table
 from rich.text import Text
 
-from ninetynine_cli.output import err, out
-from ninetynine_cli.session.explanations import rule_notes, tips
-from ninetynine_cli.session.hint import Hint
+from ninetynine_cli.game_setup import opponents_words
+from ninetynine_cli.output import err, out, shell_words
+from ninetynine_cli.session.analysis import CostlyPlay, Hint, Review, worst_first
 from ninetynine_cli.session.moment import Moment
-from ninetynine_cli.session.narration import Line, choice_words, direction_words
+from ninetynine_cli.session.narration import (
+    Line,
+    choice_words,
+    direction_words,
+    ordinal,
+    rule_notes,
+    tips,
+)
 from ninetynine_cli.storage.folder import DataFolder
+from ninetynine_cli.storage.record import OUTCOMES, FinishedGame, level_records, winning_streaks
 from ninetynine_env.games.choices import face, options_of
 from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.rules.cards import Card
@@ -101,3 +111,91 @@ def _card_text(moment: Moment, card: Card) -> Text:
     miss = min(choice.total for choice in options)
     why = f"{miss}, too high" if miss > rules.limit else f"not at {rules.limit}"
     return Text(f"[x {face(card)}: {why}]", "dim")
+
+
+def say_game(review: Review) -> None:
+    """Every deal and play, with the hand that each card came from."""
+    say_seats(review.steps[0].moment)
+    plays = enumerate((step for step in review.steps if step.move), 1)
+    for line in review.log:
+        if line.kind == "play":
+            number, step = next(plays)
+            held = _cards(step.moment, step.moment.to_play or 0)
+            say_line(line, f"  (held {held}; play {number})")
+        else:
+            say_line(line)
+
+
+def say_costly_plays(review: Review) -> None:
+    if not review.num_decisions:
+        return
+    verdicts = track(
+        review.judge(),
+        "Weighing each play",
+        review.num_decisions,
+        console=err,
+        transient=True,
+        disable=not err.is_terminal,
+    )
+    costly = worst_first([play for play in verdicts if play])
+    say()
+    if not costly:
+        say(f"No play cost {review.whom} more than sampling error could explain.")
+        return
+    say(f"The plays that cost {review.whom} most, on what could be known then:", "bold")
+    for play in costly:
+        moment = review.steps[play.step].moment
+        place = f"Hand {moment.hand_number}, at {moment.total} with {_cards(moment, review.seat)}"
+        say(f"  {place} (play {review.play_number(play.step)}): {_cost_words(play, moment)}")
+
+
+def _cost_words(play: CostlyPlay, moment: Moment) -> str:
+    best, played, share = play.chances[0], play.played, f".{play.digits}%"
+    return (
+        f"{choice_words(moment, best.choice)} wins the game {best.win:{share}} of the time, "
+        f"and {choice_words(moment, played.choice)} {played.win:{share}}: {play.reason}."
+    )
+
+
+def _cards(moment: Moment, seat: int) -> str:
+    return " ".join(map(face, moment.hands[seat]))
+
+
+def say_record(games: list[FinishedGame], latest: int) -> None:
+    if not games:
+        say("You have finished no game yet. Start one with: ninetynine play")
+        return
+    out.print(_by_level(games))
+    now, best = winning_streaks(games)
+    say(f"Wins in a row: {now} now, {best} at best. Playing since {games[0].ended:%Y-%m-%d}.")
+    if latest:
+        say("\nYour latest games:", "bold")
+    for game in games[::-1][:latest]:
+        place = "" if game.place is None else f", {ordinal(game.place)} of {game.num_players},"
+        against = opponents_words(game.opponents, game.rules)
+        say(f"  {game.ended:%Y-%m-%d %H:%M}  {game.outcome}{place} {against}")
+        say(f"    ninetynine replay {shell_words(game.replay)}", "dim")
+
+
+def _by_level(games: list[FinishedGame]) -> Table:
+    happened = {"won", "lost"} | {game.outcome for game in games}
+    outcomes = [outcome for outcome in OUTCOMES if outcome in happened]
+    numbers = ("players", "games", *outcomes, "win rate", "mean place", "best streak")
+    table = Table(
+        Column("level", overflow="fold"),
+        Column("rules", overflow="fold"),
+        *(Column(each.replace(" ", "\n"), justify="right", no_wrap=True) for each in numbers),
+        box=box.SIMPLE_HEAD,
+        padding=0,
+    )
+    for record in level_records(games):
+        played, counts, place = len(record.games), record.outcomes, record.mean_place
+        table.add_row(
+            record.level,
+            record.rules,
+            *map(str, (record.num_players, played, *(counts[outcome] for outcome in outcomes))),
+            f"{counts['won'] / played:.0%}",
+            "-" if place is None else f"{place:.1f}",
+            str(winning_streaks(record.games)[1]),
+        )
+    return table

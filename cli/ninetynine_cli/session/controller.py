@@ -1,22 +1,116 @@
-"""One game at the table. Both ways of playing drive this, and only draw what it shows."""
+"""One game and its computer seats. Both front ends drive this, and only draw what it shows."""
 
+import contextlib
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from ninetynine_cli.game_setup import Setup
-from ninetynine_cli.seats import YOU, SeatLabel, seat_names
-from ninetynine_cli.session.computer import Computer, Decision
+from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
+from ninetynine_agents.evaluation.fingerprints import code_of, fingerprint, source_of
+from ninetynine_agents.loading import is_users_code, load_agent
+from ninetynine_agents.search.models import suspect
+from ninetynine_cli.game_setup import YOU, SeatLabel, Setup, label_of, seat_names
+from ninetynine_cli.session.analysis import Review
 from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_cli.session.review import Review
 from ninetynine_cli.storage.saves import SaveSlot
-from ninetynine_env.errors import NinetyNineError
+from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.games.view import View
+from ninetynine_env.players.player import Act, player_for
 from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import Setups
+from ninetynine_env.text import printable
+
+STAND_IN = "medium"
+_MAX_CAUSE = 300
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: int
+    trouble: str = ""  # why the stand-in chose it
+
+
+class Computer:
+    """One agent for one seat of one game. If it fails, a stand-in makes that play.
+
+    A resumed game must go on as it would have, so an agent that may have a memory is shown its
+    earlier turns again. A built-in has none and may be slow, so it is seated anew for each play.
+    """
+
+    def __init__(self, source: str, setup: Setup, seed: int) -> None:
+        rules = setup.rules.at(setup.num_players)
+        self.level = level_of(source, setup)
+        agent = load_agent(
+            source,
+            rules=rules,
+            allow_other_rules=setup.allow_other_rules,
+            num_players=setup.num_players,
+        )
+        self._player = player_for(agent, self.level)
+        self._player.check(Setups(rules, setup.num_players, None))
+        self._seed, self._built_in = seed, source in (*LEVELS, *BOTS)
+        # One that is asked view by view may be slow, or cost money, so the hint leaves it alone.
+        is_asked = not (self._built_in or self._player.needs_views)
+        self.plays_like = suspect(agent, rules, setup.num_players) if is_asked else None
+        # What a save knows it by. Code is not tried out as in a match, since a person is waiting.
+        self.digest = ""
+        if is_users_code(agent) and not self._built_in:
+            self.digest = hashlib.sha256(source_of(code_of(agent))).hexdigest()
+        elif not self._built_in:
+            self.digest = fingerprint(agent, rules, setup.num_players)
+        self._act: Act | None = None
+        self._missed: list[View] = []
+
+    def missed(self, view: View) -> None:
+        """Note a turn that was played before the game was resumed."""
+        if not (self._built_in or self._player.is_pure):
+            self._missed.append(view)
+
+    def decide(self, view: View) -> Decision:
+        """May take long, and touches no game, so any thread may call it."""
+        try:
+            answer = self._ask(view)
+        except (Exception, SystemExit) as error:
+            return self._stand_in(view, f"raised {type(error).__name__}: {error}")
+        try:
+            action = view.rules.checked_action(answer)
+        except NinetyNineError:
+            return self._stand_in(view, f"returned {brief(answer)}, which is not an action")
+        if action not in view.legal_actions:
+            name = view.rules.action_name(action)
+            return self._stand_in(view, f"chose action {action} ({name}), which is not legal here")
+        return Decision(action)
+
+    def _ask(self, view: View) -> object:
+        if self._built_in and not self._player.is_pure:
+            return self._player.take_seat(derive_seed(self._seed, view.moves))(view)
+        if self._act is None:
+            self._act = self._player.take_seat(self._seed)
+        while self._missed:
+            with contextlib.suppress(Exception, SystemExit):  # reported when it first happened
+                self._act(self._missed.pop(0))
+        return self._act(view)
+
+    def _stand_in(self, view: View, cause: str) -> Decision:
+        action = load_agent(STAND_IN, self._seed, view.rules).act(view)
+        cause = printable(cause[:_MAX_CAUSE]).rstrip(".")
+        return Decision(action, f"{self.level} {cause}. The {STAND_IN} bot plays this card for it.")
+
+
+def level_of(source: str, setup: Setup) -> str:
+    """A level names its bot when the rules or the table change it."""
+    if source in LEVELS:
+        bot = bot_for_level(source, setup.rules, setup.num_players)
+        if bot != bot_for_level(source, Rules()):
+            return f"{source}: {bot}"
+    return label_of(source)
+
 
 HUMAN = 0
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from ninetynine_cli.seats import SeatLabel
+from ninetynine_cli.game_setup import SeatLabel
 from ninetynine_env.games.choices import Choice, option_label, seats_after
 from ninetynine_env.games.game import Game
 from ninetynine_env.rules.cards import Card

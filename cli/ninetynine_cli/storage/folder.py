@@ -1,18 +1,21 @@
-"""The data folder. Trouble with it becomes a notice, and never stops a game."""
+"""The data folder and the settings in it. Trouble becomes a notice, and never stops a game."""
 
 import contextlib
 import json
 import os
 import secrets
 from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 import platformdirs
 
-from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, RulesFile
+from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import check_format_version, is_file, read_json, write_atomically
+from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
 FORMAT_VERSION = 1
@@ -106,3 +109,51 @@ def texts(record: dict[str, Any], key: str) -> tuple[str, ...]:
     if not values or not all(isinstance(value, str) for value in values):
         raise NinetyNineError(f'"{key}" must be a list of texts, not {brief(values)}.')
     return tuple(values)
+
+
+_FILE, _KIND = "settings.json", "settings"
+
+
+@dataclass(frozen=True)
+class Preferences:
+    opponents: int = 1
+    computer: str = "medium"
+    speed: str = "normal"
+    rules: Rules = field(default_factory=Rules)
+    counter: bool = False
+    rules_file: RulesFile | None = None
+
+
+def load_preferences(folder: DataFolder) -> Preferences:
+    return folder.read(folder.path / _FILE, _KIND, _parse) or Preferences()
+
+
+def remember(folder: DataFolder, **choices: Any) -> None:
+    """Change only these, so that flags and another open game's choices are left alone."""
+    chosen = replace(load_preferences(folder), **choices)
+    with folder.writing():
+        content = vars(chosen) | rules_entries(chosen.rules, chosen.rules_file)
+        write_record(folder.path / _FILE, _KIND, content)
+
+
+def rules_entries(rules: Rules, file: RulesFile | None) -> dict[str, Any]:
+    return {"rules": rules.to_dict(), "rules_file": file and asdict(file)}
+
+
+def rules_file_in(record: dict[str, Any]) -> RulesFile | None:
+    if record.get("rules_file") is None:
+        return None
+    file = entry(record, "rules_file", dict)
+    lives = None if file.get("lives") is None else entry(file, "lives", int)
+    return RulesFile(entry(file, "path", str), lives)
+
+
+def _parse(record: dict[str, Any]) -> Preferences:
+    return Preferences(
+        whole_number("opponents", record.get("opponents"), 1, MAX_OPPONENTS),
+        entry(record, "computer", str),
+        one_of("speed", record.get("speed"), SPEEDS),
+        Rules.from_dict(entry(record, "rules", dict)),
+        entry(record, "counter", bool),
+        rules_file_in(record),
+    )

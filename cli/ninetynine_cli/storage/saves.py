@@ -11,10 +11,16 @@ from typing import Any
 
 import filelock
 
-from ninetynine_cli.game_setup import Setup, label_of
-from ninetynine_cli.seats import YOU, SeatLabel, seat_names
-from ninetynine_cli.storage.folder import DataFolder, entry, last_written, texts, write_record
-from ninetynine_cli.storage.preferences import rules_entries, rules_file_in
+from ninetynine_cli.game_setup import YOU, SeatLabel, Setup, label_of, seat_names
+from ninetynine_cli.storage.folder import (
+    DataFolder,
+    entry,
+    last_written,
+    rules_entries,
+    rules_file_in,
+    texts,
+    write_record,
+)
 from ninetynine_cli.storage.record import ID_TIME, add_to_record, save_replay
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Game, Replay

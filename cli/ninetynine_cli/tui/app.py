@@ -1,17 +1,21 @@
-"""The full-screen application."""
+"""The full-screen application, and slow work that must not freeze it."""
 
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from ninetynine_cli.output import TELLING_SECONDS, explaining_waits
 from ninetynine_cli.session.controller import Controller
-from ninetynine_cli.tui.more_room import COLUMNS, ROWS
 from ninetynine_cli.tui.palette import THEME
-from ninetynine_cli.waiting import TELLING_SECONDS, explaining_waits
+from ninetynine_cli.tui.widgets import COLUMNS, ROWS
 
 _WIDTHS = [(0, "narrow"), (COLUMNS, "usual"), (100, "wide"), (130, "vast")]
 _HEIGHTS = [(0, "short"), (ROWS, "usual-height"), (36, "tall"), (44, "towering")]
@@ -56,3 +60,21 @@ class NinetyNineApp(App[Controller]):
         for length, breakpoints in zip(self.size, (_WIDTHS, _HEIGHTS), strict=True):
             self._first.add_class(max(each for each in breakpoints if each[0] <= length)[1])
         self.push_screen(self._first)
+
+
+Outcome = TypeVar("Outcome")
+
+
+async def in_background(work: Callable[[], Outcome]) -> Outcome:
+    """Like `asyncio.to_thread`, but quitting does not wait for an agent that never answers."""
+    future: Future[Outcome] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -9,11 +9,15 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ninetynine_cli.tui.canvas import Canvas
-from ninetynine_cli.tui.centre_art import draw_centre, played_card
+from ninetynine_cli.tui.art import Canvas
+from ninetynine_cli.tui.drawing import (
+    Picture,
+    draw_centre,
+    draw_near_seat,
+    draw_other_seat,
+    played_card,
+)
 from ninetynine_cli.tui.layout import Layout, lay_out
-from ninetynine_cli.tui.picture import Picture
-from ninetynine_cli.tui.seat_art import draw_near_seat, draw_other_seat
 from ninetynine_env.rules.cards import Card
 
 _FRAME = 1 / 30

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from time import monotonic
 
 from textual import events, work
 from textual.app import ComposeResult
@@ -13,19 +14,40 @@ from textual.message import Message
 from textual.widgets import Static
 
 from ninetynine_cli.game_setup import SPEEDS
+from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
-from ninetynine_cli.session.hint import hint_for
-from ninetynine_cli.session.progress import Promotion
-from ninetynine_cli.tui.background import in_background
+from ninetynine_cli.storage.record import Promotion
+from ninetynine_cli.tui.app import in_background
+from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
-from ninetynine_cli.tui.panels import PlayLog, counter_panel, odds_panel
-from ninetynine_cli.tui.picture import Picture
-from ninetynine_cli.tui.prompt import Prompt
-from ninetynine_cli.tui.prompt_words import prompt_words
-from ninetynine_cli.tui.repeats import RepeatGuard
-from ninetynine_cli.tui.turn import Turn
+from ninetynine_cli.tui.turn import Turn, prompt_words
+from ninetynine_cli.tui.widgets import PlayLog, Prompt, counter_panel, odds_panel
 from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.rules.cards import JOKER, RANKS
+
+QUIET_SECONDS = 0.4
+
+
+class RepeatGuard:
+    """After a play, input is ignored for a moment, and for as long as one input keeps repeating.
+
+    A bot can answer within a millisecond, so the turn alone would not stop a second card.
+    """
+
+    def __init__(self) -> None:
+        self._quiet_until = 0.0
+        self._latest: Hashable = None
+
+    def hush(self) -> None:
+        self._quiet_until = monotonic() + QUIET_SECONDS
+
+    def allows(self, source: Hashable) -> bool:
+        quiet = monotonic() < self._quiet_until
+        if quiet and source == self._latest:
+            self.hush()
+        self._latest = source
+        return not quiet
+
 
 # Many programs quit on Q, so the screen asks what that key meant.
 _RANK_KEYS = {rank.lower(): rank for rank in RANKS if rank != "Q"}

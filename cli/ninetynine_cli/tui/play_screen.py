@@ -15,15 +15,13 @@ from textual.widgets import Button, Footer, Select
 from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.preferences import remember
+from ninetynine_cli.storage.folder import remember
 from ninetynine_cli.storage.saves import SavedGame, saved_games
-from ninetynine_cli.tui.background import in_background
-from ninetynine_cli.tui.dialogs import HelpDialog, Question, SavesDialog
+from ninetynine_cli.tui.app import in_background
+from ninetynine_cli.tui.dialogs import HelpDialog, Question, RulesDialog, SavesDialog
 from ninetynine_cli.tui.game_view import GameView
-from ninetynine_cli.tui.more_room import MoreRoom
 from ninetynine_cli.tui.review import ReviewScreen
-from ninetynine_cli.tui.rules_dialog import RulesDialog
-from ninetynine_cli.tui.toolbar import Toolbar
+from ninetynine_cli.tui.widgets import MoreRoom, Toolbar
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.text import printable_lines
 

@@ -13,17 +13,15 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
 from ninetynine_cli.game_setup import Setup
+from ninetynine_cli.session.analysis import CostlyPlay, Review, Step, worst_first
 from ninetynine_cli.session.controller import Controller
+from ninetynine_cli.session.host import retry
 from ninetynine_cli.session.narration import choice_words, loss_summary
-from ninetynine_cli.session.retrying import retry
-from ninetynine_cli.session.review import CostlyPlay, Review, Step, worst_first
 from ninetynine_cli.tui import palette
-from ninetynine_cli.tui.background import in_background
+from ninetynine_cli.tui.app import in_background
+from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
-from ninetynine_cli.tui.more_room import MoreRoom
-from ninetynine_cli.tui.panels import PlayLog, odds_panel
-from ninetynine_cli.tui.picture import Picture
-from ninetynine_cli.tui.prompt import Prompt
+from ninetynine_cli.tui.widgets import MoreRoom, PlayLog, Prompt, odds_panel
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.text import printable
 

@@ -5,8 +5,8 @@ import pytest
 
 from ninetynine_agents import Policy, load_agent, save_policy
 from ninetynine_cli.game_setup import lasting_source
+from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import Phase
-from ninetynine_cli.session.hint import hint_for
 from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.narration import loss_summary
 from ninetynine_cli.storage.folder import DataFolder

@@ -6,11 +6,10 @@ from pathlib import Path
 import numba
 import pytest
 
-from ninetynine_cli import waiting
+from ninetynine_cli import output
 from ninetynine_cli.game_setup import RulesFile
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder
-from ninetynine_cli.storage.preferences import remember
+from ninetynine_cli.storage.folder import DataFolder, remember
 from ninetynine_cli.storage.record import load_record
 from ninetynine_cli.storage.saves import saved_games
 from ninetynine_env import Game, Rules
@@ -235,12 +234,12 @@ def test_without_a_terminal_a_watched_game_plays_out_and_imports_no_torch(data):
 
 def test_a_wait_for_the_compiler_is_explained_and_so_is_a_later_one(monkeypatch):
     told, now = [], [0]
-    monkeypatch.setattr(waiting, "monotonic", lambda: now[0])
+    monkeypatch.setattr(output, "monotonic", lambda: now[0])
     controller = deal(1)
     controller.warm_up()
-    with waiting.explaining_waits(told.append):
+    with output.explaining_waits(told.append):
         controller.warm_up()
         assert told == []
         for now[0], times in ((1, 1), (2, 1), (60, 2)):
             numba.njit(lambda: 1)()
-            assert told == [waiting.COMPILING] * times
+            assert told == [output.COMPILING] * times

@@ -10,13 +10,12 @@ import pytest
 
 import ninetynine_agents
 from ninetynine_cli.game_setup import SPEEDS
+from ninetynine_cli.session.analysis import Chance, Hint
 from ninetynine_cli.session.controller import Phase
-from ninetynine_cli.session.hint import Chance, Hint
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder
-from ninetynine_cli.storage.preferences import Preferences, load_preferences
+from ninetynine_cli.storage.folder import DataFolder, Preferences, load_preferences
 from ninetynine_cli.storage.record import load_record
-from ninetynine_cli.tui import felt, game_view, palette, repeats
+from ninetynine_cli.tui import felt, game_view, palette
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
@@ -40,7 +39,7 @@ CHAMPION = Path(ninetynine_agents.__file__).parent / "weights" / "champion-v1.sa
 
 @pytest.fixture(autouse=True)
 def no_quiet_time(monkeypatch):
-    monkeypatch.setattr(repeats, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(game_view, "QUIET_SECONDS", 0)
 
 
 def your_moves(visit):
@@ -172,7 +171,7 @@ async def test_fast_or_repeated_input_plays_one_card(monkeypatch):
         await visit.click_on("card 0", times=3)
         await visit.bots_done()
         assert len(your_moves(visit)) == 1
-        monkeypatch.setattr(repeats, "QUIET_SECONDS", 60)
+        monkeypatch.setattr(game_view, "QUIET_SECONDS", 60)
         await visit.click_on("card 1")
         await visit.bots_done()
         await visit.click_on("card 2")
@@ -182,9 +181,9 @@ async def test_fast_or_repeated_input_plays_one_card(monkeypatch):
 
 def test_a_held_key_is_ignored_until_it_is_let_go(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(repeats, "QUIET_SECONDS", 0.4)
-    monkeypatch.setattr(repeats, "monotonic", lambda: now[0])
-    guard = repeats.RepeatGuard()
+    monkeypatch.setattr(game_view, "QUIET_SECONDS", 0.4)
+    monkeypatch.setattr(game_view, "monotonic", lambda: now[0])
+    guard = game_view.RepeatGuard()
     assert guard.allows("enter")
     guard.hush()
     for _ in range(50):
@@ -301,7 +300,7 @@ async def test_q_and_enter_do_not_quit_while_a_queen_cannot_be_played():
 async def test_a_card_that_is_spelt_out_sets_off_no_command(monkeypatch):
     async with at_table(deal(seed_dealing("K")), "slow") as visit:
         first = visit.controller
-        monkeypatch.setattr(repeats, "QUIET_SECONDS", 60)
+        monkeypatch.setattr(game_view, "QUIET_SECONDS", 60)
         await visit.press(*"kingsc")
         assert [move.card.rank for move in your_moves(visit)] == ["K"]
         assert (visit.app.screen, visit.screen.game.counter) == (visit.screen, False)
@@ -378,7 +377,7 @@ async def test_a_burst_of_keys_meant_for_a_menu_or_dialog_plays_no_card(monkeypa
         assert visit.screen.query_one("#speed").expanded
         await visit.press("escape")
         await visit.until(lambda: visit.screen.game.has_focus)
-        monkeypatch.setattr(repeats, "QUIET_SECONDS", 60)
+        monkeypatch.setattr(game_view, "QUIET_SECONDS", 60)
         await visit.burst("n", "enter")
         assert your_moves(visit) == []
 

@@ -12,15 +12,13 @@ from ninetynine_agents.policies.policy import Policy
 from ninetynine_agents.policies.policy_file import save_policy
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict
-from ninetynine_cli.commands import replay as replay_command
-from ninetynine_cli.commands import sitting
-from ninetynine_cli.game_setup import Setup
-from ninetynine_cli.seats import SeatLabel
-from ninetynine_cli.session import review as review_module
+from ninetynine_cli import launch
+from ninetynine_cli.commands import play as replay_command
+from ninetynine_cli.game_setup import SeatLabel, Setup
+from ninetynine_cli.session import analysis
+from ninetynine_cli.session.analysis import Review, hint_for, hint_from
 from ninetynine_cli.session.controller import Controller, Phase
-from ninetynine_cli.session.hint import hint_for, hint_from
-from ninetynine_cli.session.retrying import retry
-from ninetynine_cli.session.review import Review
+from ninetynine_cli.session.host import retry
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
@@ -83,7 +81,7 @@ def test_a_wasted_escape_is_a_costly_play():
 def test_only_a_gap_beyond_sampling_error_is_flagged(monkeypatch, gap_error, flagged):
     odds = PlayOdds(7, 0.6, 0.01, 0, 0), PlayOdds(13, 0.5, 0.01, 0.1, 0, 0, 0, 0.1, gap_error)
     monkeypatch.setattr(
-        review_module, "verdict_at_table", lambda view, _: Verdict(position_in(view), odds, 9, {})
+        analysis, "verdict_at_table", lambda view, _: Verdict(position_in(view), odds, 9, {})
     )
     assert (next(Review(wasted_king()).judge()) is not None) == flagged
 
@@ -219,7 +217,7 @@ def test_a_replay_on_the_full_screen_deals_you_back_in(command, monkeypatch, dat
 
     headless = partialmethod(NinetyNineApp.run, headless=True, auto_pilot=player)
     monkeypatch.setattr(NinetyNineApp, "run", headless)
-    for module in (replay_command, sitting):
+    for module in (replay_command, launch):
         monkeypatch.setattr(module, "has_full_screen", lambda: True)
     assert command("replay", "game.json", "--seat", 1).code == 0
     assert [(own.total, own.hands[0]) for own in tables] == [(99, replay.hands[0].dealt[1])]

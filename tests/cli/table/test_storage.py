@@ -10,8 +10,7 @@ import pytest
 
 from ninetynine_cli.session.controller import Phase
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder
-from ninetynine_cli.storage.preferences import Preferences, load_preferences, remember
+from ninetynine_cli.storage.folder import DataFolder, Preferences, load_preferences, remember
 from ninetynine_cli.storage.record import load_record
 from ninetynine_cli.storage.saves import saved_games
 from ninetynine_env import NinetyNineError, Replay, Rules

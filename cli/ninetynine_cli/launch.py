@@ -1,17 +1,15 @@
-"""What `play` and `replay --retry` share: playing a game in either way, and taking leave."""
+"""Playing games in either front end, and taking leave."""
 
 from collections.abc import Sequence
 
 import typer
 
-from ninetynine_cli.output import err, shell_words
+from ninetynine_cli.output import err, explaining_waits, has_full_screen, has_keyboard, shell_words
 from ninetynine_cli.plain.game import PlainGame
 from ninetynine_cli.session.controller import Controller
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder
-from ninetynine_cli.storage.preferences import Preferences, load_preferences
+from ninetynine_cli.storage.folder import DataFolder, Preferences, load_preferences
 from ninetynine_cli.storage.saves import SavedGame
-from ninetynine_cli.waiting import explaining_waits, has_full_screen, has_keyboard
 
 
 def remembered_choices(folder: DataFolder) -> Preferences:

@@ -1,9 +1,37 @@
-"""Rules as people read them."""
+"""`ninetynine rules` and `ninetynine agents`"""
 
+from typing import Annotated
+
+import typer
 from rich import box
 from rich.table import Table
 
-from ninetynine_env.rules.rules import Kind, Option, Rules
+from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
+from ninetynine_cli.commands.options import RULES_HELP
+from ninetynine_cli.output import out
+from ninetynine_env.core.limits import MAX_PLAYERS
+from ninetynine_env.errors import whole_number
+from ninetynine_env.games.describe import rules_in_words
+from ninetynine_env.rules.presets import PRESETS
+from ninetynine_env.rules.rules import MIN_PLAYERS, Kind, Option, Rules
+from ninetynine_env.text import printable
+
+
+def rules(
+    source: Annotated[str, typer.Argument(metavar="[RULES]", help=RULES_HELP)] = "standard",
+    players: Annotated[int, typer.Option(help="The table to number the actions for.")] = 2,
+) -> None:
+    """Say any rules in plain words, with a table of cards and their action numbers."""
+    loaded = Rules.load(source).at(whole_number("--players", players, MIN_PLAYERS, MAX_PLAYERS))
+    out.print(f"Rules: {printable(loaded.name)}", style="bold")
+    out.print(card_table(loaded))
+    for sentence in choices_in_words(loaded):
+        out.print(sentence)
+    out.print(f"\n{rules_in_words(loaded)}\n\n{table_in_words(loaded, players)}")
+    if source == "standard":
+        out.print("\nHouse rules, which combine with commas:", style="bold")
+        for name, preset in list(PRESETS.items())[1:]:
+            out.print(f"  {name:<16}{preset.summary}")
 
 
 def card_table(rules: Rules) -> Table:
@@ -56,3 +84,17 @@ def _in_words(option: Option, limit: int) -> str:
     parts += ["reverses play"] * option.reverse + ["skips the next player"] * option.skip
     parts += ["chooses who plays next"] * option.choose
     return " and ".join(parts) + f" (not at {limit})" * option.barred_at_limit
+
+
+def agents() -> None:
+    """List the built-in bots."""
+    levels = {bot_for_level(level, Rules()): level for level in LEVELS}
+    levels["generalist"] = "expert, elsewhere"
+    table = Table("name", "level", "plays", box=box.SIMPLE_HEAD)
+    for name, bot in BOTS.items():
+        table.add_row(name, levels.get(name, ""), bot.summary)
+    out.print(table)
+    out.print(
+        "An agent can also be a run's folder, a .safetensors policy, an .onnx network, a "
+        "Stable-Baselines3 .zip, module:attr or file.py:attr."
+    )

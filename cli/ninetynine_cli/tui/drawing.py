@@ -1,18 +1,136 @@
-"""The seats: the near one's hand in full, and each other's name, cards and last play."""
+"""What lies on the felt: the total, the stock, the order of play and each seat."""
+
+from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual.geometry import Region
 
-from ninetynine_cli.session.explanations import option_effect, shortened
 from ninetynine_cli.session.moment import Moment
-from ninetynine_cli.session.narration import ordinal
+from ninetynine_cli.session.narration import (
+    card_effect,
+    direction_words,
+    option_effect,
+    ordinal,
+    shortened,
+)
 from ninetynine_cli.tui import art, palette
-from ninetynine_cli.tui.canvas import Canvas
-from ninetynine_cli.tui.layout import Layout
-from ninetynine_cli.tui.picture import Picture
+from ninetynine_cli.tui.art import Canvas
+from ninetynine_cli.tui.layout import CardSize, Layout
 from ninetynine_env.games.choices import options_of
 from ninetynine_env.games.parse import initials
+from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.rules import Rules
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A moment as seen from the `near` seat."""
+
+    moment: Moment
+    near: int = 0
+    marked: tuple[int, int] | None = None  # a seat and a place in its hand
+    starred: Card | None = None  # the hint's choice
+    aimed_at: int | None = None  # the seat that a card would name
+    banner: str = ""  # in place of the total
+
+    def is_judged(self, seat: int) -> bool:
+        """Whether to show which of a seat's cards fit."""
+        moment = self.moment
+        if seat in moment.stuck:
+            return seat in moment.just_stuck
+        return seat == moment.to_play or (seat == self.near and not moment.hand_over)
+
+    def card_rows(self, seat: int, place: int, size: CardSize) -> list[Text]:
+        moment, rules = self.moment, self.moment.rules
+        card = moment.hands[seat][place]
+        if card is None:
+            return art.card_back(size)
+        dimmed = seat in moment.stuck or (
+            self.is_judged(seat)
+            and not any(choice.legal for choice in options_of(rules, moment.total, card))
+        )
+        notes = art.Notes(
+            effect=card_effect(rules, card, max(size[0] - 2, 4)),
+            escape=rules.is_escape(card),
+            new=place == moment.drawn[seat] and seat not in moment.stuck,
+        )
+        marked = self.marked == (seat, place)
+        return art.card_face(card, size, notes, dimmed=dimmed, marked=marked)
+
+
+def draw_centre(canvas: Canvas, picture: Picture, layout: Layout) -> None:
+    """All but the pile's top card, which may still be on its way."""
+    moment = picture.moment
+    stock = Text("" if moment.hand_over else f"stock {moment.stock_size}", palette.FAINT)
+    if layout.stock is None:
+        words = Text.assemble(_room(picture), (", " * bool(stock), palette.FAINT), stock)
+        canvas.paste(layout.order.translate((0, -1)), [words])
+    else:
+        size = layout.stock.size
+        canvas.paste(layout.stock, art.card_back(size) if moment.stock_size else art.no_card(size))
+        canvas.paste(_row_below(layout.stock), [stock])
+        canvas.paste(_row_below(layout.pile), [Text("pile", palette.FAINT)])
+        canvas.paste(_row_below(layout.total), [_gauge(picture, layout.total.width)])
+    digits = _total(picture, layout.dot, layout.total.width)
+    canvas.paste(layout.total, [Text()] * ((layout.total.height - len(digits)) // 2) + digits)
+    if moment.to_play is not None:
+        canvas.paste(layout.order, [_order_of_play(picture, layout.order.width)])
+
+
+def played_card(rules: Rules, card: Card | None, size: CardSize) -> list[Text]:
+    if card is None:
+        return art.no_card(size)
+    return art.card_face(card, size, art.Notes(card_effect(rules, card, max(size[0] - 2, 4))))
+
+
+def _row_below(region: Region) -> Region:
+    return Region(region.x, region.bottom, region.width, 1)
+
+
+def _total(picture: Picture, dot: int, width: int) -> list[Text]:
+    total = picture.moment.total
+    signs = picture.banner or str(total)
+    colour = palette.GOLD if picture.banner else palette.heat(total, picture.moment.rules.limit)
+    for size in range(dot, 0, -1):
+        rows = art.big_text(signs, size, colour)
+        if len(signs) == 1:  # alone, a digit has the shape of a card
+            rows = art.side_by_side([art.big_text("0", size, palette.GROOVE), rows], size)
+        if rows[0].cell_len <= width:
+            return rows
+    return [Text(signs, f"bold {colour}")]
+
+
+def _room(picture: Picture) -> Text:
+    total, limit = picture.moment.total, picture.moment.rules.limit
+    words = f"{limit - total} to spare" if total < limit else "at the limit"
+    return Text(words, palette.heat(total, limit))
+
+
+def _gauge(picture: Picture, width: int) -> Text:
+    total, limit = picture.moment.total, picture.moment.rules.limit
+    if width < 28:
+        return _room(picture)
+    gauge = art.bar(total / limit, width - 22, palette.heat(total, limit))
+    return Text.assemble(("total ", palette.FAINT), gauge, " ", _room(picture))
+
+
+def _order_of_play(picture: Picture, width: int) -> Text:
+    moment = picture.moment
+    turning = Text(f"{'↻' if moment.direction > 0 else '↺'} {direction_words(moment)}")
+    for spell in (str, initials):
+        names = (
+            Text(
+                spell(moment.names[seat]),
+                f"bold {palette.GOLD}" if seat == moment.to_play else palette.FAINT,
+            )
+            for seat in moment.order_of_play(picture.near)
+        )
+        whole = Text.assemble(turning, "   ", Text(" → ", palette.FAINT).join(names))
+        if whole.cell_len <= width:
+            return whole
+    return turning
+
 
 _MOST_HEARTS = 5
 _SMALL_CARD = 5, 3

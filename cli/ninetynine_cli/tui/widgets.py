@@ -1,22 +1,137 @@
-"""The panels beside the felt: odds, the counter and the log."""
+"""The widgets around the felt: toolbar, prompt, odds, counter and log."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
 from textual.geometry import Size
+from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widgets import Button, Label, Select, Static
 
-from ninetynine_cli.seats import YOU
-from ninetynine_cli.session.hint import Chance
+from ninetynine_agents.bots.catalog import LEVELS
+from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, YOU, Setup, label_of, trained_policies
+from ninetynine_cli.session.analysis import Chance
 from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, choice_words
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.parse import initials
+
+COLUMNS, ROWS = 80, 24
+
+
+class MoreRoom(Static):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The table needs more room: make this window at least {COLUMNS}×{ROWS}. "
+            "Or quit with Ctrl+Q, and add --plain to the command."
+        )
+
+
+_MIXED = ""  # no source is empty
+
+
+def quiet_button(label: str, name: str, focusable: bool = False) -> Button:
+    """A button that does not flash, since Textual drops a click during the flash."""
+    button = Button(Text(label), id=name, compact=True)
+    button.can_focus, button.active_effect_duration = focusable, 0
+    return button
+
+
+class Toolbar(Horizontal):
+    @dataclass
+    class Chosen(Message):
+        setting: str  # a field of the preferences
+        value: Any
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: dict[str, object] = {}
+
+    def compose(self) -> ComposeResult:
+        choices: dict[str, list[Any]] = {
+            "opponents": list(range(1, MAX_OPPONENTS + 1)),
+            "computer": list(LEVELS),
+            "speed": list(SPEEDS),
+        }
+        for setting, values in choices.items():
+            yield Label(setting.capitalize())
+            options = [(str(value), value) for value in values]
+            yield Select(options, id=setting, allow_blank=False, compact=True)
+        for label, name in (("Rules", "rules"), ("New game", "new-game"), ("Help", "help")):
+            yield quiet_button(label, name, focusable=True)
+
+    def show(self, setup: Setup, speed: str) -> None:
+        sources = dict.fromkeys((*LEVELS, *trained_policies(), *setup.computers))
+        options = [(Text(label_of(source)), source) for source in sources]
+        mixed = len(set(setup.computers)) > 1
+        self._shown = {
+            "opponents": setup.num_players - 1,
+            "computer": _MIXED if mixed else setup.computers[0],
+            "speed": speed,
+        }
+        with self.prevent(Select.Changed):
+            self.query_one("#computer", Select).set_options(
+                options + [(Text("mixed"), _MIXED)] * mixed
+            )
+            for setting, value in self._shown.items():
+                self.query_one(f"#{setting}", Select).value = value
+
+    def on_select_changed(self, event: Select.Changed) -> None:
+        event.stop()
+        setting = str(event.select.id)
+        current = self._shown and event.value == event.select.value
+        if current and event.value != self._shown[setting]:
+            self._shown[setting] = event.value
+            self.post_message(self.Chosen(setting, event.value))
+
+
+_AROUND_A_LABEL = 3
+
+
+class Prompt(Vertical):
+    @dataclass
+    class Pressed(Message):
+        number: int
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="words")
+        yield Horizontal(classes="buttons")
+
+    def show(self, words: Text, labels: Sequence[str] = (), selected: int | None = None) -> None:
+        self.query_one(Static).update(words, layout=False)
+        if not self._fit(labels):
+            labels = list(map(initials, labels))
+        row = self.query_one(Horizontal)
+        for number in range(len(row.children), len(labels)):
+            row.mount(quiet_button("", f"answer-{number}"))
+        for number, button in enumerate(self.query(Button)):
+            button.display = number < len(labels)
+            if button.display:
+                button.set_class(number == selected, "selected")
+                label = Text(labels[number])
+                if not self._fit(labels):
+                    room = self.size.width // len(labels) - _AROUND_A_LABEL
+                    label.truncate(max(room, 2), overflow="ellipsis")
+                if str(button.label) != label.plain:
+                    button.label = label
+                    button.refresh(layout=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        event.stop()
+        self.post_message(self.Pressed(list(self.query(Button)).index(event.button)))
+
+    def _fit(self, labels: Sequence[str]) -> bool:
+        return not sum(len(label) + _AROUND_A_LABEL for label in labels) > self.size.width > 0
+
 
 _MOST_ODDS = 7
 _STYLES = {

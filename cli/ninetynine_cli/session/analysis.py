@@ -1,18 +1,72 @@
-"""A saved game as steps with all cards face up, and the plays that cost one seat most."""
+"""The hint, and the review that asks for one at each play of a saved game."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from ninetynine_cli.seats import COMPASS, YOU, SeatLabel
-from ninetynine_cli.session.hint import Chance, hint_from, verdict_at_table
+from ninetynine_agents.bots.catalog import BOTS, LEVELS
+from ninetynine_agents.search.position import position_in
+from ninetynine_agents.search.verdict import Verdict, verdict_on
+from ninetynine_cli.game_setup import COMPASS, YOU, SeatLabel
 from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_env.errors import whole_number
+from ninetynine_env.errors import NinetyNineError, whole_number
+from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.games.game import Replay
 from ninetynine_env.games.view import View
 from ninetynine_env.store.history import Move
 from ninetynine_env.text import printable
+
+
+@dataclass(frozen=True)
+class Chance:
+    """A play's chances of not losing a life this hand, and of winning the game."""
+
+    choice: Choice
+    survival: float
+    win: float
+
+
+@dataclass(frozen=True)
+class Hint:
+    chances: tuple[Chance, ...]  # best first
+    reason: str
+
+    @property
+    def best(self) -> Choice:
+        return self.chances[0].choice
+
+
+def hint_for(view: View, seats: Sequence[SeatLabel]) -> Hint:
+    return hint_from(verdict_at_table(view, seats), view, seats)
+
+
+def hint_from(
+    verdict: Verdict, view: View, seats: Sequence[SeatLabel], rival: int | None = None
+) -> Hint:
+    """A verdict in the table's words. Its reason is against the action `rival`, if one is given."""
+    names = [seat.name for seat in seats]
+    choices = {choice.action: choice for choice in reversed(legal_choices(view))}
+    plays = {action: choice.words(names) for action, choice in choices.items()}
+    chances = (Chance(choices[play.action], play.survival, play.win) for play in verdict.odds)
+    return Hint(tuple(chances), verdict.reason(names, plays, rival))
+
+
+def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
+    """A seat labelled as a built-in is taken at its word, and a stranger is read from its play."""
+    position, others = position_in(view), [*seats[view.seat + 1 :], *seats[: view.seat]]
+    opponents: list[Any] = [seat.plays_like or built_in_at(seat) for seat in others]
+    try:
+        return verdict_on(position, opponents)
+    except NinetyNineError:  # an agent may fail, or a saved game name one that cannot have played
+        return verdict_on(position)
+
+
+def built_in_at(seat: SeatLabel) -> str | None:
+    name = (seat.level or seat.name).rpartition(": ")[2].partition(" #")[0]
+    return name if name in (*BOTS, *LEVELS) else None
+
 
 MOST_SHOWN = 8
 _MAX_NAME = 60
