@@ -30,6 +30,7 @@ from ninetynine_cli.storage.saves import SavedGame
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.widgets import MoreRoom, quiet_button
 from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import Rules
 
