@@ -14,7 +14,7 @@ import pytest
 from ninetynine_agents import load_agent, load_policy
 from ninetynine_agents.policies.sb3_zip import load_sb3_zip
 from ninetynine_env import Card, Game, NinetyNineError, Replay, Rules, Snapshot
-from ninetynine_training.recipes.recipe import load_recipe
+from ninetynine_training.recipe import load_recipe
 from support.fuzzing import TIMES, read_or_none
 
 SAMPLES = Path(__file__).parent / "samples"

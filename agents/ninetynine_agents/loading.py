@@ -5,11 +5,9 @@ import os
 from pathlib import Path
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level, shipped_policy
-from ninetynine_agents.policies.onnx_agent import OnnxAgent, onnx_agent
-from ninetynine_agents.policies.onnx_file import OnnxNetwork, load_onnx
-from ninetynine_agents.policies.policy import Policy, PolicyAgent
+from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork, load_onnx, onnx_agent
+from ninetynine_agents.policies.policy import Policy, PolicyAgent, rule_sets_in
 from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
-from ninetynine_agents.policies.training_notes import rule_sets_in
 from ninetynine_agents.user_agents import as_agent, import_agent
 from ninetynine_env import random_rules
 from ninetynine_env.core.limits import MAX_PLAYERS

@@ -5,7 +5,7 @@ from ninetynine_env import Batch, Rules, decode_observation
 from ninetynine_env.engine.many_games import write_seats_by_place
 from ninetynine_training.algorithms.selfplay import advantages_by_place
 from ninetynine_training.algorithms.training_games import AgainstItself
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
 
 
 def test_advantages_of_a_three_player_game_with_an_elimination():

@@ -4,7 +4,7 @@ import pytest
 
 from ninetynine_env import Mix, NinetyNineError, Rules, random_rules
 from ninetynine_training import Recipe, load_recipe
-from ninetynine_training.recipes.recipe import shipped_recipes
+from ninetynine_training.recipe import shipped_recipes
 
 ROOT = Path(__file__).parents[2]
 

@@ -14,7 +14,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from ninetynine_agents import MatchResult, load_agent, load_policy
 from ninetynine_env import Batch, NinetyNineError
 from ninetynine_training import Recipe, exploit, resume, train
-from ninetynine_training.algorithms.checkpoints import fill, load_checkpoint
+from ninetynine_training.algorithms.checkpoints import fill
 from ninetynine_training.algorithms.selfplay import SelfPlay
 from ninetynine_training.runs.folder import RunFolder
 
@@ -113,7 +113,7 @@ def test_the_hint_for_playing_names_the_rules_as_they_were_typed(command, tmp_pa
 
 @pytest.mark.parametrize(("field", "cause"), [("turn", "the seats"), ("latest_rank", "damaged")])
 def test_the_games_in_a_checkpoint_of_format_1_are_checked(field, cause):
-    _, arrays = load_checkpoint(next((SAMPLES / "run-v1-selfplay").glob("resume/*.state")))
+    _, arrays = RunFolder(SAMPLES / "run-v1-selfplay").latest_checkpoint(pytest.fail)
     name = next(key for key in arrays if key.endswith(f"/{field}"))
     store = Batch(len(arrays[name]), seed=1).store
     before = store.games.tobytes()

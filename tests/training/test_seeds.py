@@ -14,7 +14,7 @@ from ninetynine_agents import load_policy
 from ninetynine_env import NinetyNineError
 from ninetynine_training import Recipe, SeedsResult, resume, resume_seeds, train, train_seeds
 from ninetynine_training.runs import seed_backends
-from ninetynine_training.runs.monitoring import Measurement
+from ninetynine_training.runs.measuring import Measurement
 
 pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 SAMPLE = Path(__file__).parents[1] / "samples" / "seeds-v1"

@@ -4,15 +4,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ninetynine_env.errors import require_extra
-from ninetynine_training.recipes.recipe import Recipe, load_recipe
+from ninetynine_training.recipe import Recipe, load_recipe
 
 if TYPE_CHECKING:
     from ninetynine_training.attacks import ExploitResult
     from ninetynine_training.best_response import exploit
-    from ninetynine_training.exporting import export_onnx
-    from ninetynine_training.runs.loop import resume, train
+    from ninetynine_training.onnx_export import export_onnx
     from ninetynine_training.runs.run import RunResult
     from ninetynine_training.runs.seeds import SeedsResult, resume_seeds, train_seeds
+    from ninetynine_training.runs.train import resume, train
     from ninetynine_training.sb3_env import make_sb3_env
 
 __all__ = [
@@ -33,10 +33,10 @@ __all__ = [
 _HOMES = {
     "ExploitResult": "attacks",
     "exploit": "best_response",
-    "export_onnx": "exporting",
+    "export_onnx": "onnx_export",
     "RunResult": "runs.run",
-    "resume": "runs.loop",
-    "train": "runs.loop",
+    "resume": "runs.train",
+    "train": "runs.train",
     "SeedsResult": "runs.seeds",
     "resume_seeds": "runs.seeds",
     "train_seeds": "runs.seeds",

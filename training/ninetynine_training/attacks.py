@@ -9,7 +9,7 @@ from typing import Any
 from ninetynine_env.files import write_atomically
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
-from ninetynine_training.recipes.mixes import plain
+from ninetynine_training.settings import plain
 
 FORMAT_VERSION = 1
 RESULT_FILE = "exploit.json"

@@ -28,13 +28,13 @@ from ninetynine_training.attacks import (
     save_result,
 )
 from ninetynine_training.lookahead import look_ahead, method_of
-from ninetynine_training.recipes.mixes import SELF, entries_of, is_live, name_of
-from ninetynine_training.recipes.recipe import Recipe, load_recipe
-from ninetynine_training.runs import loop as runs
+from ninetynine_training.recipe import Recipe, load_recipe
+from ninetynine_training.runs import train as runs
 from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.runs.run import RunResult
+from ninetynine_training.settings import SELF, entries_of, is_live, name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 200_000, 1000
 _PILOT_SHARE = 10  # a pilot has this many times fewer games

@@ -35,9 +35,9 @@ from ninetynine_training.attacks import (
     ExploitResult,
     save_result,
 )
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
+from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.known_agents import KnownAgents
-from ninetynine_training.runs.locking import check_unused, locked
 from ninetynine_training.runs.measuring import Opposition
 
 STATE_FILE = "lookahead.json"
@@ -109,7 +109,7 @@ def look_ahead(
         kept = {"players": saved.players, "rules": Rules.from_dict(saved.rules), "seed": saved.seed}
         settings = kept | {"start_from": saved.start_from} | settings
     else:
-        check_unused(folder, STATE_FILE)
+        RunFolder(folder).check_unused(STATE_FILE)
     setups = Setups(settings.get("rules", "standard"), settings.get("players", 2), None)
     target, seed = _agent(agent, setups), checked_seed(settings.get("seed"))
     opponent = Model(target, setups)
@@ -125,11 +125,11 @@ def look_ahead(
     )
     games = None if games is None else whole_number("games", games, 2, _MAX_GAMES)
     duel = Duel(rules=rules, players=players, own=own, opponent=opponent, told=True, effort=_EFFORT)
-    with locked(folder):  # another attack may have written here since the folder was read
+    with RunFolder(folder).locked():  # another attack may have written here since it was read
         if saved:
             run = _continued(_load(folder), run)
         else:
-            check_unused(folder, STATE_FILE)
+            RunFolder(folder).check_unused(STATE_FILE)
         known = KnownAgents(folder, Recipe(rules=rules, players=(players,)))
         known.check({"The agent": agent, "The starting policy": start_from})
         if games is not None or "seconds" in settings or not saved:

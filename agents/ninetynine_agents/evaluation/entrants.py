@@ -24,8 +24,7 @@ from ninetynine_agents.evaluation.fingerprints import (
     source_of,
 )
 from ninetynine_agents.loading import load_agent
-from ninetynine_agents.policies.onnx_agent import OnnxAgent, onnx_agent
-from ninetynine_agents.policies.onnx_file import OnnxNetwork
+from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork, onnx_agent
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
 from ninetynine_agents.user_agents import FunctionAgent

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ninetynine_agents.bots.catalog import LEVELS, YARDSTICKS, bot_for_level
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.policies.training_notes import rule_sets_in
+from ninetynine_agents.policies.policy import rule_sets_in
 from ninetynine_env import random_rules
 from ninetynine_env.errors import NinetyNineError, brief, name_key
 from ninetynine_env.rules.rules import Rules

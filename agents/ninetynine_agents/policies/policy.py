@@ -1,22 +1,25 @@
 """Trained networks, run on numpy alone."""
 
+import contextlib
+import functools
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ninetynine_agents.kernels import choices
 from ninetynine_agents.kernels.layers import add_and_rectify, add_rows, gather_choices
-from ninetynine_agents.policies.blas import one_thread
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
-from ninetynine_env.errors import NinetyNineError, brief, unknown
+from ninetynine_env.errors import NinetyNineError, brief, unknown, whole_number
 from ninetynine_env.players.agents import ReflexAgent, check_width
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.seeds import MAX_SEED
 from ninetynine_env.store.setups import checked_version
 
 Layers = tuple[tuple[Floats, Floats], ...]
@@ -283,3 +286,37 @@ class PolicyAgent(ReflexAgent):
 def _with_width(rows: Floats, width: int) -> Floats:
     missing = width - rows.shape[1]
     return np.pad(rows[:, :width], ((0, 0), (0, max(missing, 0)))) if missing else rows
+
+
+@functools.cache
+def _libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """A caller that finds one thread restores nothing, so calls from several threads may cross."""
+    before = [(own, count) for own in _libraries() if (count := own.get_num_threads()) > 1]
+    for library, _ in before:
+        library.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for library, count in before:
+            library.set_num_threads(count)
+
+
+def rule_sets_in(name: str, training: Mapping[str, Any]) -> tuple[list[Rules], range]:
+    """The rules that a policy's notes spell out, and the seeds of `random_rules` that they name."""
+    try:
+        notes = training.get("rule_sets") or {}
+        start, stop = (
+            whole_number("a seed", seed, 0, MAX_SEED + 1)
+            for seed in notes.get("random_rules") or (0, 0)
+        )
+        return list(map(Rules.from_dict, notes.get("rules", ()))), range(start, stop)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise NinetyNineError(
+            f'{name} does not say clearly what it trained on ({error}). Its "rule_sets" must '
+            'be a dict with "random_rules": [start, stop] or "rules": [rules as dicts].'
+        ) from None

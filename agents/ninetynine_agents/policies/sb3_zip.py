@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.policies.archive import Archive
 from ninetynine_agents.policies.policy import ACTIVATIONS, Policy
 from ninetynine_agents.policies.policy_file import MAX_BYTES, described_policy
-from ninetynine_agents.policies.torch_file import TorchFile
+from ninetynine_agents.policies.torch_file import Archive, TorchFile
 from ninetynine_env.core.arrays import Floats
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.envs.spaces import decode_observation, is_observation_space

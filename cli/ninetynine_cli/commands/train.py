@@ -17,7 +17,7 @@ from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import is_file
 from ninetynine_env.mix import Mix
 from ninetynine_env.text import printable
-from ninetynine_training.recipes.recipe import Recipe, load_recipe, shipped_recipes
+from ninetynine_training.recipe import Recipe, load_recipe, shipped_recipes
 
 if TYPE_CHECKING:
     from ninetynine_training import RunResult, SeedsResult

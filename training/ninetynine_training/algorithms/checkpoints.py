@@ -1,58 +1,30 @@
-"""The file from which a run resumes: arrays in safetensors, with a JSON description and a hash."""
+"""Turning a trainer's networks, optimizer and games into a checkpoint's arrays, and back."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 import torch
 from numpy.typing import NDArray
 
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.files import check_format_version, read_bytes, write_atomically
 from ninetynine_env.store.snapshots import (
     Snapshot,
-    digest_of,
     restore,
     snapshot_from_fields,
     snapshot_of,
 )
 from ninetynine_env.store.store import Store
 
-FORMAT_VERSION = 2  # 1 kept games as bare fields
-MAX_BYTES = 4 * 2**30
-_DESCRIPTION, _DIGEST = "description", "digest"
-
 Arrays = dict[str, NDArray[Any]]
 Parts = dict[str, torch.nn.Module | torch.optim.Optimizer | NDArray[Any] | Store]
 
 
-def save_checkpoint(path: Path, description: dict[str, Any], parts: Parts) -> None:
-    arrays = {
+def arrays_from(parts: Parts) -> Arrays:
+    return {
         f"{name}/{key}": np.array(array, order="C")
         for name, part in parts.items()
         for key, array in _arrays_of(part).items()
     }
-    text = json.dumps({"format": FORMAT_VERSION, **description})
-    arrays[_DESCRIPTION] = np.frombuffer(text.encode(), np.uint8)
-    arrays[_DIGEST] = np.frombuffer(digest_of(arrays), np.uint8)
-    write_atomically(path, safetensors.numpy.save(arrays))
-
-
-def load_checkpoint(path: Path) -> tuple[dict[str, Any], Arrays] | None:
-    """Its description and its arrays, or None if it is damaged."""
-    try:
-        arrays = safetensors.numpy.load(read_bytes(path, "checkpoint", MAX_BYTES))
-        whole = arrays.pop(_DIGEST).tobytes() == digest_of(arrays)
-    except (safetensors.SafetensorError, KeyError):
-        whole = False
-    if not whole:
-        return None
-    description: dict[str, Any] = json.loads(arrays.pop(_DESCRIPTION).tobytes())
-    check_format_version("checkpoint", description.get("format"), FORMAT_VERSION)
-    return description, arrays
 
 
 def fill(parts: Parts, arrays: Arrays) -> None:

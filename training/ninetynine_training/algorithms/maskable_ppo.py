@@ -23,11 +23,16 @@ from ninetynine_env.files import write_atomically
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.checkpoints import Parts
-from ninetynine_training.algorithms.hardware import choose_device
 from ninetynine_training.algorithms.process_state import Scope, state_for
-from ninetynine_training.algorithms.trainer import Metrics, between, check_finite, dense_policy
+from ninetynine_training.algorithms.trainer import (
+    Metrics,
+    between,
+    check_finite,
+    choose_device,
+    dense_policy,
+)
 from ninetynine_training.algorithms.training_games import games_can_be_kept, learner_records
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
 from ninetynine_training.sb3_env import make_sb3_env
 
 MODEL_FILE = "model.zip"

@@ -15,7 +15,7 @@ from ninetynine_env import Batch, Mix
 from ninetynine_env.core.layouts import VERSIONS, v1
 from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS, VERSION_0_PLAYERS
 from ninetynine_env.store.setups import Setups
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
 
 _SMALLEST_SPREAD = 0.2  # rare one-hot entries would otherwise be scaled up without bound
 _SAMPLED_RULE_SETS = 100

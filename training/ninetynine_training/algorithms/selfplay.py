@@ -15,15 +15,21 @@ from ninetynine_env.core.arrays import Flags, Floats, Seats
 from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.seeds import derive_seed
 from ninetynine_training.algorithms.checkpoints import Parts
-from ninetynine_training.algorithms.hardware import choose_device, choose_dtype
 from ninetynine_training.algorithms.networks import Networks
 from ninetynine_training.algorithms.process_state import state_for
 from ninetynine_training.algorithms.rollout import Rollout
-from ninetynine_training.algorithms.trainer import Metrics, between, check_finite, dense_policy
+from ninetynine_training.algorithms.trainer import (
+    Metrics,
+    between,
+    check_finite,
+    choose_device,
+    choose_dtype,
+    dense_policy,
+)
 from ninetynine_training.algorithms.training_games import games_can_be_kept, practice_tables
 from ninetynine_training.kernels import ppo
-from ninetynine_training.kernels.advantages import write_advantages
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.kernels.ppo import write_advantages
+from ninetynine_training.recipe import Recipe
 
 _MAX_GRADIENT_NORM = 1.0
 # Nothing else holds the part that a move's scores share. Where one network scores every choice, it

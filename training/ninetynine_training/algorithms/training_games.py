@@ -16,7 +16,7 @@ from ninetynine_env.engine.many_games import write_seats_by_place
 from ninetynine_env.players.learner import LearnerBatch
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.store import Store
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
 
 
 class AgainstItself:

@@ -1,40 +1,65 @@
-"""The files of one training run, and of several that differ only in their seeds."""
+"""The files of one training run, and of several that differ only in their seeds.
 
+A checkpoint is a safetensors file of the trainer's arrays, a JSON description and a hash.
+"""
+
+import contextlib
+import dataclasses
 import json
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import filelock
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
 
 from ninetynine_agents import Policy, load_policy, save_policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
 from ninetynine_agents.policies.policy_file import POLICY_FILE, policy_bytes
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import (
+    Format,
     PathLike,
-    check_format_version,
+    check_output_folder,
     expanded,
-    read_json,
+    load_versioned,
+    read_bytes,
     write_atomically,
 )
-from ninetynine_training.algorithms.checkpoints import (
-    Arrays,
-    Parts,
-    load_checkpoint,
-    save_checkpoint,
-)
-from ninetynine_training.recipes.recipe import Recipe
-from ninetynine_training.runs.locking import DRAFTS, check_unused, locked
+from ninetynine_env.store.snapshots import digest_of
+from ninetynine_training.recipe import Recipe
+from ninetynine_training.runs.measuring import Measurement
 
-FORMAT_VERSION = 1
 RUN_FILE, SEEDS_FILE = "run.json", "seeds.json"
+# A mix may spell out thousands of rule sets.
+_RUN = Format("run", 1, max_bytes=64 * 2**20, advice="The run cannot be resumed.")
+_CHECKPOINT = Format("checkpoint", 2, max_bytes=4 * 2**30)  # 1 kept games as bare fields
+_CHECKPOINTS_KEPT = 3
+_LOCK_FILE = ".lock"
+_DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them
 _OWN_NAMES = {RUN_FILE, POLICY_FILE, "curve.png", "resume", "checkpoints", "tensorboard"}
 _KINDS = {
     RUN_FILE: "a single run, which cannot gain seeds. Resume it alone, or choose another --out",
     SEEDS_FILE: "a run for each of several seeds. Go on with resume_seeds, or train --resume",
 }
-_CHECKPOINTS_KEPT = 3
-_MAX_RECORD_BYTES = 64 * 2**20  # a mix may spell out thousands of rule sets
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """How far a run had come when its arrays were saved."""
+
+    steps: int
+    seconds: float
+    curve: list[Measurement]
+
+
+@dataclass(frozen=True)
+class _RunRecord:
+    recipe: dict[str, Any]
+    seeds: int = 1
 
 
 class RunFolder:
@@ -47,8 +72,17 @@ class RunFolder:
         self.curve = self.path / "curve.png"
         self.tensorboard = self.path / "tensorboard"
 
-    def check_unused(self) -> None:
-        check_unused(self.path, RUN_FILE, SEEDS_FILE)
+    def check_unused(self, *records: str) -> None:
+        """Whether a new run can be written here. One that has any of `records` can be resumed."""
+        path = self.path
+        if path.exists() and (
+            not path.is_dir()
+            or any(own.name != _LOCK_FILE and not own.match(_DRAFTS) for own in path.iterdir())
+        ):
+            begun = any((path / name).exists() for name in records or _KINDS)
+            go_on = ", or add --resume to go on with it" * begun
+            raise NinetyNineError(f"{path} is already in use. Choose another --out{go_on}.")
+        check_output_folder(path)
 
     def check_resumable(self) -> None:
         """A run without a checkpoint starts again, which must not replace a policy."""
@@ -64,8 +98,19 @@ class RunFolder:
         inside = other.relative_to(own).parts[:1] if other.is_relative_to(own) else ()
         return own.is_relative_to(other) or not _OWN_NAMES.isdisjoint(inside)
 
-    def locked(self) -> AbstractContextManager[None]:
-        return locked(self.path)
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock if this process is killed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / _LOCK_FILE)
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(lock.acquire(blocking=False))
+            except filelock.Timeout:
+                raise NinetyNineError(f"Another run is using {self.path}. Stop it first.") from None
+            except (OSError, NotImplementedError):
+                pass  # some network disks have no locks; any other fault shows at the first write
+            yield
 
     def begin(self, recipe: Recipe, start: Policy | None) -> None:
         """Write all that a run needs in order to be resumed."""
@@ -77,20 +122,20 @@ class RunFolder:
     def remove_drafts(self) -> None:
         """A run that is killed in the middle of a write leaves one behind."""
         for folder in self.path, self.path / "resume", self.path / "checkpoints":
-            for draft in folder.glob(DRAFTS):
+            for draft in folder.glob(_DRAFTS):
                 draft.unlink()
 
     def save_recipe(self, recipe: Recipe) -> None:
-        self._save_record({"recipe": recipe.to_dict()})
+        self._save_record(recipe=recipe.to_dict())
 
     def load_recipe(self) -> Recipe:
         return self._load_record()[0]
 
-    def _save_record(self, entries: dict[str, Any]) -> None:
-        record = {"format": FORMAT_VERSION, **entries}
-        write_atomically(self.path / self._RECORD, json.dumps(record, indent=1) + "\n")
+    def _save_record(self, **entries: Any) -> None:
+        text = json.dumps(_RUN.header | entries, indent=1) + "\n"
+        write_atomically(self.path / self._RECORD, text)
 
-    def _load_record(self) -> tuple[Recipe, dict[str, Any]]:
+    def _load_record(self) -> tuple[Recipe, int]:
         path = self.path / self._RECORD
         if not path.exists():
             for name, kind in _KINDS.items():
@@ -99,12 +144,9 @@ class RunFolder:
             raise NinetyNineError(
                 f"There is no run to resume in {self.path}: it has no {self._RECORD}."
             )
-        record = read_json(path, "run", _MAX_RECORD_BYTES)
-        if not isinstance(record, dict) or not isinstance(record.get("recipe"), dict):
-            raise NinetyNineError(f"{path} is damaged, so the run cannot be resumed.")
-        check_format_version("run", record.get("format"), FORMAT_VERSION)
+        record = load_versioned(path, _RunRecord, _RUN)
         try:
-            return Recipe().changed(record["recipe"]), record
+            return Recipe().changed(record.recipe), record.seeds
         except NinetyNineError as error:
             raise NinetyNineError(f"{path}: {error}") from None
 
@@ -112,10 +154,13 @@ class RunFolder:
         return load_policy(self._start)
 
     def save_checkpoint(
-        self, steps: int, description: dict[str, Any], parts: Parts, policy: Policy
+        self, checkpoint: Checkpoint, arrays: dict[str, NDArray[Any]], policy: Policy
     ) -> None:
-        name = f"step-{steps:013}"
-        save_checkpoint(self.path / "resume" / f"{name}.state", description, parts)
+        name = f"step-{checkpoint.steps:013}"
+        text = json.dumps(_CHECKPOINT.header | dataclasses.asdict(checkpoint))
+        arrays = arrays | {"description": np.frombuffer(text.encode(), np.uint8)}
+        arrays["digest"] = np.frombuffer(digest_of(arrays), np.uint8)
+        write_atomically(self.path / "resume" / f"{name}.state", safetensors.numpy.save(arrays))
         for path in self.path / "checkpoints" / f"{name}.safetensors", self.policy:
             write_atomically(path, policy_bytes(policy))  # even over one that is damaged
         for old in self._states()[_CHECKPOINTS_KEPT:]:
@@ -123,15 +168,17 @@ class RunFolder:
 
     def latest_checkpoint(
         self, notify: Callable[[str], None]
-    ) -> tuple[dict[str, Any], Arrays] | None:
+    ) -> tuple[Checkpoint, dict[str, NDArray[Any]]] | None:
         """The newest that is whole, or None if the run stopped before its first."""
         damaged: list[Path] = []
         for path in self._states():
-            if checkpoint := load_checkpoint(path):
+            if arrays := _whole_arrays(path):
+                text = arrays.pop("description").tobytes()
+                checkpoint = load_versioned(text, Checkpoint, _CHECKPOINT, str(path))
                 for bad in damaged:
                     bad.replace(bad.with_suffix(".damaged"))
                     notify(f"The checkpoint {bad} is damaged. Going on from {path.name}.")
-                return checkpoint
+                return checkpoint, arrays
             damaged.append(path)
         if damaged:
             raise NinetyNineError(
@@ -144,6 +191,14 @@ class RunFolder:
         return sorted(self.path.glob("resume/step-*.state"), reverse=True)
 
 
+def _whole_arrays(path: Path) -> dict[str, NDArray[Any]] | None:
+    try:
+        arrays = safetensors.numpy.load(read_bytes(path, "checkpoint", _CHECKPOINT.max_bytes))
+        return arrays if arrays.pop("digest").tobytes() == digest_of(arrays) else None
+    except (safetensors.SafetensorError, KeyError):
+        return None
+
+
 class SeedsFolder(RunFolder):
     """Holds the recipe, the start and the curve of `count` runs, and a folder for each."""
 
@@ -151,12 +206,12 @@ class SeedsFolder(RunFolder):
     count = 0
 
     def save_recipe(self, recipe: Recipe) -> None:
-        self._save_record({"seeds": self.count, "recipe": recipe.to_dict()})
+        self._save_record(seeds=self.count, recipe=recipe.to_dict())
 
     def load_recipe(self) -> Recipe:
-        recipe, record = self._load_record()
+        recipe, seeds = self._load_record()
         name = f"{self.path / SEEDS_FILE} is damaged: seeds"
-        self.count = whole_number(name, record.get("seeds"), 2, MAX_SEEDS)
+        self.count = whole_number(name, seeds, 2, MAX_SEEDS)
         return recipe
 
     def of_seed(self, seed: int) -> RunFolder:

@@ -11,8 +11,8 @@ from ninetynine_agents.loading import is_users_code, load_agent
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import check_format_version, is_file, read_json, write_atomically
 from ninetynine_env.mix import Mix
-from ninetynine_training.recipes.mixes import SELF, entries_of, is_live
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
+from ninetynine_training.settings import SELF, entries_of, is_live
 
 AGENTS_FILE = Path("resume", "agents.json")
 FORMAT_VERSION = 1

@@ -1,6 +1,7 @@
 """Playing a policy against a recipe's kind of opponents: agents or mixes, under rules or a mix."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,27 @@ from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
 _GAMES_AT_ONCE = 32_768
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A win rate with its 95% interval, on deals that training never sees.
+
+    Attributes:
+        steps: The learner's moves when it was measured.
+        seconds: The time spent training by then.
+        games: The games that it was measured on.
+        win_rate: The share of them that the policy won.
+        low: The lower end of the interval.
+        high: The upper end.
+    """
+
+    steps: int
+    seconds: float
+    games: int
+    win_rate: float
+    low: float
+    high: float
 
 
 class Rate(NamedTuple):

@@ -1,44 +1,26 @@
-"""Watching a run: its win rate and its learning curve. Nothing here reaches the weights."""
+"""Watching a run: its win rate, learning curve and log. Nothing here reaches the weights."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ninetynine_agents import Policy
 from ninetynine_env.files import write_atomically
 from ninetynine_env.seeds import derive_seed
 from ninetynine_training.algorithms.process_state import state_for
-from ninetynine_training.recipes.mixes import entries_of, name_of
-from ninetynine_training.recipes.recipe import Recipe
-from ninetynine_training.runs.measuring import Opposition
+from ninetynine_training.recipe import Recipe
+from ninetynine_training.runs.measuring import Measurement, Opposition
+from ninetynine_training.settings import entries_of, name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 2400, 48
 _FINAL_MULTIPLE = 10
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """A win rate with its 95% interval, on deals that training never sees.
-
-    Attributes:
-        steps: The learner's moves when it was measured.
-        seconds: The time spent training by then.
-        games: The games that it was measured on.
-        win_rate: The share of them that the policy won.
-        low: The lower end of the interval.
-        high: The upper end.
-    """
-
-    steps: int
-    seconds: float
-    games: int
-    win_rate: float
-    low: float
-    high: float
 
 
 class Monitor:
@@ -101,3 +83,27 @@ def draw_curve(
 
 def _line(curve: Sequence[Measurement]) -> tuple[list[float], list[float]]:
     return [point.steps / 1e6 for point in curve], [100 * point.win_rate for point in curve]
+
+
+class TensorBoardLog:
+    """torch's SummaryWriter writes from a thread, where a full disk would be a traceback."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+        self._path = folder / f"events.out.tfevents.{seconds:010}.{nanoseconds:09}"
+        self._append(Event(file_version="brain.Event:2"))
+        # This hides whatever a killed run logged after its last checkpoint.
+        self._append(Event(step=first_step, session_log=SessionLog(status=SessionLog.START)))
+
+    def add(self, step: int, scalars: Mapping[str, float]) -> None:
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
+        self._append(Event(step=step, summary=Summary(value=values)))
+
+    def _append(self, event: Event) -> None:
+        event.wall_time = time.time()
+        try:
+            with self._path.open("ab") as file:
+                RecordWriter(file).write(event.SerializeToString())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from error

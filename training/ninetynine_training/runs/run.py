@@ -8,20 +8,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from ninetynine_agents import Policy, save_policy
-from ninetynine_env.errors import NinetyNineError, require_extra
+from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
+from ninetynine_agents.policies.policy import rule_sets_in
+from ninetynine_env.errors import NinetyNineError, name_key, require_extra
+from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
-from ninetynine_training.algorithms.checkpoints import fill
+from ninetynine_training.algorithms.checkpoints import arrays_from, fill
 from ninetynine_training.algorithms.process_state import LearnersState, users_state
 from ninetynine_training.algorithms.selfplay import SelfPlay
 from ninetynine_training.algorithms.trainer import Metrics, Trainer
-from ninetynine_training.recipes.recipe import Recipe
-from ninetynine_training.runs.experience import opponents_met, rule_sets_played
-from ninetynine_training.runs.folder import RunFolder
+from ninetynine_training.recipe import Recipe
+from ninetynine_training.runs.folder import Checkpoint, RunFolder
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
-from ninetynine_training.runs.monitoring import Measurement, Monitor, draw_curve
-from ninetynine_training.runs.tensorboard_log import TensorBoardLog
+from ninetynine_training.runs.measuring import Measurement
+from ninetynine_training.runs.monitoring import Monitor, TensorBoardLog, draw_curve
+from ninetynine_training.settings import name_of, seed_of
 
 _MOST_MEASUREMENTS = 50
 _TRAINING_PER_MEASURING = 15  # seconds spent on one for each spent on the other, at least
@@ -126,13 +130,12 @@ class Run:
                     f"{self.folder.path} stopped before its first checkpoint, so it starts again."
                 )
             return
-        description, arrays = checkpoint
+        saved, arrays = checkpoint
         with self._state.applied():
             fill(self.trainer.parts(), arrays)
             self.trainer.restored()
             self.policy = self._proven = self.trainer.policy()
-        self.steps, self.seconds = description["steps"], description["seconds"]
-        self.curve = [Measurement(**point) for point in description["curve"]]
+        self.steps, self.seconds, self.curve = saved.steps, saved.seconds, saved.curve
         self._last_checkpoint, self._first_step = self.seconds, self.steps + 1
 
     @functools.cached_property
@@ -177,14 +180,13 @@ class Run:
             self._next_measurement = self.seconds + _TRAINING_PER_MEASURING * spent
 
     def _save(self) -> None:
-        curve = [dataclasses.asdict(point) for point in self.curve]
-        description = {"steps": self.steps, "seconds": self.seconds, "curve": curve}
         policy = self._described(self.policy)
         with users_state():  # a mix may have changed
             self.agents.learn(agents_in(self.recipe, live=False))
         self.agents.save()
         self.folder.save_recipe(self.recipe)
-        self.folder.save_checkpoint(self.steps, description, self.trainer.parts(), policy)
+        checkpoint = Checkpoint(self.steps, self.seconds, self.curve)
+        self.folder.save_checkpoint(checkpoint, arrays_from(self.trainer.parts()), policy)
         self.trainer.export(self.folder.path, policy)
         self._last_checkpoint = self.seconds
 
@@ -231,3 +233,36 @@ def _trainer_for(recipe: Recipe, start: Policy | None) -> Trainer:
     from ninetynine_training.algorithms.maskable_ppo import MaskablePPOTrainer
 
     return MaskablePPOTrainer(recipe, seed)
+
+
+def opponents_met(recipe: Recipe, start: Policy | None) -> list[str]:
+    """Built-ins by their own names, and those that the starting policy met too."""
+    rules, players = max(recipe.rule_sets, key=Rules().__ne__), max(recipe.table_sizes)
+    names = [name_of(opponent) for opponent in recipe.every_opponent]
+    names = [
+        bot_for_level(key, rules, players) if (key := name_key(name)) in LEVELS else name
+        for name in names
+    ]
+    names = [name_key(name) if name.isalpha() else name for name in names]
+    earlier = start.training.get("opponents") if start else None
+    return list(dict.fromkeys(names + list(map(str, earlier if isinstance(earlier, list) else []))))
+
+
+def rule_sets_played(recipe: Recipe, start: Policy | None) -> dict[str, Any]:
+    """The longest run of `random_rules`' seeds as [start, stop], and all other rules in full."""
+    earlier, span = rule_sets_in("start_from", start.training if start else {})
+    played = [*recipe.rule_sets, *([start.rules] if start and start.rules else [])]
+    seeds = [seed_of(rules) for rules in played]
+    span = span or range(*_longest_run(set(seeds)))
+    listed = [
+        rules for rules, seed in zip(played, seeds, strict=True) if seed is None or seed not in span
+    ]
+    rules = [own.to_dict() for own in dict.fromkeys(listed + earlier)]
+    return ({"random_rules": [span.start, span.stop]} if span else {}) | {"rules": rules}
+
+
+def _longest_run(seeds: set[int | None]) -> tuple[int, int]:
+    known = sorted(seed for seed in seeds if seed is not None)
+    starts = [seed for seed in known if seed - 1 not in seeds]
+    stops = [seed + 1 for seed in known if seed + 1 not in seeds]
+    return max(zip(starts, stops, strict=True), key=lambda run: run[1] - run[0], default=(0, 0))

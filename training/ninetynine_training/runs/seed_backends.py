@@ -14,9 +14,8 @@ import torch
 
 from ninetynine_agents.evaluation.worker_pool import WorkerPool
 from ninetynine_env.errors import NinetyNineError, require_extra
-from ninetynine_training.algorithms.hardware import choose_device, choose_threads
-from ninetynine_training.recipes.recipe import Recipe
-from ninetynine_training.runs.interrupts import HANGUPS
+from ninetynine_training.algorithms.trainer import choose_device, choose_threads
+from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.seed_worker import (
     Answer,
     DistantSeedWorker,
@@ -24,6 +23,7 @@ from ninetynine_training.runs.seed_worker import (
     SeedWorker,
     files_to_resume,
 )
+from ninetynine_training.runs.train import HANGUPS
 
 
 class Place(Protocol):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import write_atomically
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.run import Run, RunResult, restored_run
 

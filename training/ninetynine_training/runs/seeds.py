@@ -20,23 +20,23 @@ from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.mix import Mix
 from ninetynine_env.seeds import MAX_SEED
-from ninetynine_training.algorithms.hardware import choose_device
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.algorithms.trainer import choose_device
+from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RUN_FILE, RunFolder, SeedsFolder
-from ninetynine_training.runs.interrupts import stop_requests
 from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agents_in
-from ninetynine_training.runs.loop import (
+from ninetynine_training.runs.measuring import Measurement, Opposition
+from ninetynine_training.runs.monitoring import Monitor, draw_curve
+from ninetynine_training.runs.run import RunResult
+from ninetynine_training.runs.seed_backends import Place, is_local, open_places
+from ninetynine_training.runs.seed_worker import Answer, Order, write_files
+from ninetynine_training.runs.train import (
     FREE_ON_RESUME,
     check_report,
     completed,
     resumed_recipe,
     starting_policy,
+    stop_requests,
 )
-from ninetynine_training.runs.measuring import Opposition
-from ninetynine_training.runs.monitoring import Measurement, Monitor, draw_curve
-from ninetynine_training.runs.run import RunResult
-from ninetynine_training.runs.seed_backends import Place, is_local, open_places
-from ninetynine_training.runs.seed_worker import Answer, Order, write_files
 
 _SECONDS_AN_ORDER = 1.0
 _TRIES = 3  # at one seed, when workers die

@@ -1,14 +1,16 @@
 """Starting and resuming a training run."""
 
+import contextlib
 import dataclasses
 import math
+import signal
+import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ninetynine_agents import Policy
-from ninetynine_agents.policies.policy import PolicyAgent
-from ninetynine_agents.policies.training_notes import rule_sets_in
+from ninetynine_agents.policies.policy import PolicyAgent, rule_sets_in
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
 from ninetynine_env.mix import Mix
@@ -17,12 +19,11 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
 from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.networks import hidden_widths
-from ninetynine_training.recipes.mixes import name_of
-from ninetynine_training.recipes.recipe import Recipe
+from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RunFolder
-from ninetynine_training.runs.interrupts import stop_requests
 from ninetynine_training.runs.known_agents import agents_in
 from ninetynine_training.runs.run import Report, Run, RunResult, restored_run
+from ninetynine_training.settings import name_of
 
 DEFAULT_SECONDS = 30.0
 _LIVE = "opponents", "monitor"  # a live start is kept in the run's folder
@@ -179,3 +180,31 @@ def starting_policy(recipe: Recipe) -> Policy | None:
             )
     rule_sets_in(name, policy.training)  # here, and not at the first checkpoint
     return policy
+
+
+HANGUPS = (signal.SIGHUP,) if hasattr(signal, "SIGHUP") else ()  # Windows has none
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """The event is set by Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C or SIGTERM interrupts at once.
+
+    A second SIGHUP does not, since a terminal that closes often sends two.
+    """
+    requested = threading.Event()
+
+    def note(number: int, _: object) -> None:
+        if requested.is_set() and number not in HANGUPS:
+            raise KeyboardInterrupt
+        requested.set()
+
+    # nohup ignores SIGHUP, and the command's own handler passes it on as SIGTERM.
+    hangups = [own for own in HANGUPS if signal.getsignal(own) == signal.SIG_DFL]
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM, *hangups) if in_main_thread else ()
+    previous = {number: signal.signal(number, note) for number in signals}
+    try:
+        yield requested
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

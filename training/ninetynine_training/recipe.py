@@ -16,33 +16,31 @@ from ninetynine_env.mix import Mix
 from ninetynine_env.parse_toml import read_toml
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
-from ninetynine_training.recipes.checks import (
+from ninetynine_training.settings import (
+    SELF,
     Check,
+    agent_from,
     choice,
+    entries_of,
     flag,
+    is_live,
     list_of,
+    mix_of,
+    opponent_from,
     optional,
+    plain,
+    players_from,
     real,
+    rules_beside,
+    rules_or_mix_from,
     split_agents,
     split_numbers,
     text_of,
     whole,
 )
-from ninetynine_training.recipes.mixes import (
-    SELF,
-    agent_from,
-    entries_of,
-    is_live,
-    mix_of,
-    opponent_from,
-    plain,
-    players_from,
-    rules_beside,
-    rules_or_mix_from,
-)
 
 FORMAT_VERSION = 1
-SHIPPED = Path(__file__).parent
+SHIPPED = Path(__file__).parent / "recipes"
 MAX_ROLLOUT_STEPS = 2**22  # about 3 GB of states
 
 

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from ninetynine_agents.policies import onnx_file
+from ninetynine_agents.policies import onnx_agent
 from ninetynine_agents.policies.policy_file import MAX_BYTES
 from ninetynine_env import Batch
 from ninetynine_env.errors import NinetyNineError, brief
@@ -65,7 +65,7 @@ def export_onnx(
     if expanded(path).suffix.lower() != ".onnx":
         raise NinetyNineError(f"An agent's file is known by its ending, so end {path} in .onnx.")
     check_outputs((path, _KIND))
-    onnx_file.require_onnx("onnxscript")
+    onnx_agent.require_onnx("onnxscript")
     version = getattr(module, "observation_version", None) if version is None else version
     if rules is None and version not in (None, 1):
         raise NinetyNineError("Only version 1 of the observation can describe any rules.")
@@ -76,7 +76,7 @@ def export_onnx(
     with torch.no_grad():
         adapter = _Adapter(_copy_of(module).float()).eval()
         content = _exported(adapter, traced, notes, any_width=loaded is None)
-        network = onnx_file.OnnxNetwork(content)
+        network = onnx_agent.OnnxNetwork(content)
         played = loaded or _WIDER_RULES
         games = Batch(_CHECKED_GAMES, players, played, seed=1, autoreset=False, version=version)
         try:
@@ -244,7 +244,7 @@ def _checked_scores(scores: Any, masks: Tensor) -> Tensor:
 
 def _description(rules: Rules | None, version: int, training: Mapping[str, Any] | None) -> str:
     description = {
-        "format": onnx_file.FORMAT_VERSION,
+        "format": onnx_agent.FORMAT_VERSION,
         "observation_version": version,
         "rules": rules and rules.to_dict(),
     }
@@ -288,10 +288,10 @@ def _exported(adapter: _Adapter, batch: Batch, description: str, any_width: bool
         ) from error
     model = program.model_proto  # type: ignore[union-attr]
     # The exporter's notes hold paths on this machine, and would change the file's hash.
-    for part in onnx_file.parts_of(model):
+    for part in onnx_agent.parts_of(model):
         if hasattr(part, "metadata_props"):
             part.ClearField("metadata_props")
-    model.metadata_props.add(key=onnx_file.METADATA_KEY, value=description)
+    model.metadata_props.add(key=onnx_agent.METADATA_KEY, value=description)
     return bytes(model.SerializeToString())
 
 
@@ -308,7 +308,7 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _check_alike(module: nn.Module, network: onnx_file.OnnxNetwork, batch: Batch) -> None:
+def _check_alike(module: nn.Module, network: onnx_agent.OnnxNetwork, batch: Batch) -> None:
     """Play whole games. The module and the file each keep their own state for every seat."""
     names, seats = _argument_names(module), len(batch) * batch.num_players
     dtype = next((p.dtype for p in module.parameters() if p.is_floating_point()), torch.float32)

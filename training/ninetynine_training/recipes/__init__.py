@@ -1,1 +1,0 @@
-"""The settings of a run, and the shipped recipes."""
