@@ -42,7 +42,7 @@ _HOMES = {
     "train_seeds": "runs.seeds",
     "make_sb3_env": "sb3_env",
 }
-_NEEDS = "torch", "tensorboard", "matplotlib", "filelock"
+_NEEDS = "torch", "tensorboard", "matplotlib"
 _OTHER_NEEDS = {"make_sb3_env": ("stable_baselines3",), "export_onnx": ("torch",)}
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ninetynine_env.files import write_atomically
+from ninetynine_env.files import Format, write_atomically
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
+from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.settings import plain
 
-FORMAT_VERSION = 1
+_FORMAT = Format("attack", 1, "ninetynine-exploit")
 RESULT_FILE = "exploit.json"
 # Matches in progress, which are kept until the result is.
 PARTIAL_BASELINE, PARTIAL_EXPLOITER = "resume/baseline.json", "resume/exploiter.json"
@@ -74,12 +75,23 @@ class ExploitResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data: what `exploit.json` holds."""
-        fields = dataclasses.asdict(dataclasses.replace(self, rules=Rules())) | {
-            "rules": plain(self.rules),
-            "folder": str(self.folder),
-        }
-        header = {"format": "ninetynine-exploit", "version": FORMAT_VERSION}
-        return header | fields | {"lower_bound": self.lower_bound}
+        fields = dataclasses.asdict(dataclasses.replace(self, rules=plain(self.rules)))
+        fields |= {"folder": str(self.folder), "lower_bound": self.lower_bound}
+        return _FORMAT.header | fields
+
+
+def measure_attack(
+    name: str,
+    policy: Any,
+    opposition: Opposition,
+    games: int,
+    seed: int,
+    partial: Path | None = None,
+) -> Attack:
+    outcome = opposition.play(policy, games, seed, partial)
+    gain, low, high = (rate - 1 / opposition.table_size for rate in outcome.share)
+    wins = outcome.wins.value
+    return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)
 
 
 def save_result(result: ExploitResult) -> None:

@@ -25,6 +25,7 @@ from ninetynine_training.attacks import (
     PARTIAL_EXPLOITER,
     Attack,
     ExploitResult,
+    measure_attack,
     save_result,
 )
 from ninetynine_training.lookahead import look_ahead, method_of
@@ -183,7 +184,5 @@ def _attack(
 ) -> Attack:
     # A start may have been trained under other rules, and is known to fit these.
     attacker = dataclasses.replace(policy, rules=None, training={"padded": True})
-    outcome = opposition.play(attacker, games, derive_seed(recipe.seed or 0, purpose), partial)
-    gain, low, high = (rate - 1 / recipe.table_sizes[0] for rate in outcome.share)
-    wins = outcome.wins.value
-    return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)
+    seed = derive_seed(recipe.seed or 0, purpose)
+    return measure_attack(name, attacker, opposition, games, seed, partial)

@@ -1,6 +1,5 @@
 """How beatable an agent is to a player who reads its cards. It needs no training, nor torch."""
 
-import dataclasses
 import json
 import math
 import time
@@ -14,11 +13,11 @@ from ninetynine_agents.search.models import EXPERT, Model
 from ninetynine_agents.search.racing import Effort
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import (
+    Format,
     PathLike,
-    check_format_version,
     expanded,
     is_file,
-    read_json,
+    load_versioned,
     write_atomically,
 )
 from ninetynine_env.mix import Mix
@@ -33,6 +32,7 @@ from ninetynine_training.attacks import (
     TRAIN,
     Attack,
     ExploitResult,
+    measure_attack,
     save_result,
 )
 from ninetynine_training.recipe import Recipe
@@ -41,9 +41,9 @@ from ninetynine_training.runs.known_agents import KnownAgents
 from ninetynine_training.runs.measuring import Opposition
 
 STATE_FILE = "lookahead.json"
-FORMAT, FORMAT_VERSION = "ninetynine-lookahead", 1
+_FORMAT = Format("attack", 1, "ninetynine-lookahead", 64 * 2**20, "Start again in another --out.")
 _EFFORT = Effort(work=500_000, doubt=1.5)
-_SECONDS, _MAX_GAMES, _MAX_BYTES = 120.0, 1_000_000, 64 * 2**20
+_SECONDS, _MAX_GAMES = 120.0, 1_000_000
 _BASELINE_GAMES, _BASELINE_GAMES_WITH_SLOW_AGENTS, _PILOT_SHARE = 60_000, 1_000, 10
 _SETTINGS = "players", "rules", "seed", "seconds", "start_from"
 
@@ -60,19 +60,19 @@ class Progress:
 
 
 @dataclass(kw_only=True)
-class _Run:
+class _State:
     """All that is saved. Everything down to `seed` must be the same on a resume."""
 
     agent: str
     players: int
-    rules: dict[str, Any]
+    rules: Rules
     start_from: str
     seed: int
     most_seconds: float | None = None
     most_games: int | None = None
     seconds: float = 0.0
     choices: int = 0
-    baseline: dict[str, Any] | None = None
+    baseline: Attack | None = None
     gains: list[float] = field(default_factory=list)
 
     @property
@@ -106,7 +106,7 @@ def look_ahead(
     folder = expanded(out)
     saved = _load(folder) if resume else None
     if saved:
-        kept = {"players": saved.players, "rules": Rules.from_dict(saved.rules), "seed": saved.seed}
+        kept = {"players": saved.players, "rules": saved.rules, "seed": saved.seed}
         settings = kept | {"start_from": saved.start_from} | settings
     else:
         RunFolder(folder).check_unused(STATE_FILE)
@@ -120,9 +120,7 @@ def look_ahead(
     own = opponent if own.digest and own.digest == opponent.digest else own
 
     players, rules = setups.max_players, setups.rules
-    run = _Run(
-        agent=name, players=players, rules=rules.to_dict(), start_from=str(start_from), seed=seed
-    )
+    run = _State(agent=name, players=players, rules=rules, start_from=str(start_from), seed=seed)
     games = None if games is None else whole_number("games", games, 2, _MAX_GAMES)
     duel = Duel(rules=rules, players=players, own=own, opponent=opponent, told=True, effort=_EFFORT)
     with RunFolder(folder).locked():  # another attack may have written here since it was read
@@ -139,14 +137,13 @@ def look_ahead(
         if run.baseline is None:
             even = Attack(name=own.name, games=0, win_rate=1 / players, gain=0, low=0, high=0)
             playing = _games_against(opponent), seed, folder / PARTIAL_BASELINE
-            measured = even if own is opponent else _measured(start, target, setups, *playing)
-            run.baseline = dataclasses.asdict(measured)
+            run.baseline = even if own is opponent else _measured(start, target, setups, *playing)
         _play(duel, run, folder, report)
-        save_result(result := _result(run, opponent.name, rules, folder))
+        save_result(result := _result(run, run.baseline, opponent.name, folder))
     return result
 
 
-def _set_length(run: _Run, games: int | None, seconds: float | None) -> None:
+def _set_length(run: _State, games: int | None, seconds: float | None) -> None:
     is_shortened = (seconds or math.inf) < (run.most_seconds or math.inf)
     if (games or math.inf) < len(run.gains) or (is_shortened and (seconds or 0) < run.seconds):
         raise NinetyNineError(
@@ -156,7 +153,7 @@ def _set_length(run: _Run, games: int | None, seconds: float | None) -> None:
     run.most_games, run.most_seconds = games, seconds
 
 
-def _play(duel: Duel, run: _Run, folder: Path, report: Callable[[Progress], None] | None) -> None:
+def _play(duel: Duel, run: _State, folder: Path, report: Callable[[Progress], None] | None) -> None:
     while run.progress < 1 or len(run.gains) < 2:
         began, game = time.process_time(), duel.play(derive_seed(run.seed, "game", len(run.gains)))
         run.gains.append(game.gain)
@@ -213,15 +210,11 @@ def _stronger(source: Any, target: Any, model: Model, setups: Setups, seed: int)
 def _measured(
     start: Any, target: Any, setups: Setups, games: int, seed: int, partial: Path | None = None
 ) -> Attack:
-    players = setups.max_players
-    outcome = Opposition([target] * (players - 1), setups.rules).play(start, games, seed, partial)
-    gain, low, high = (rate - 1 / players for rate in outcome.share)
-    name, wins = agent_name(start), outcome.wins.value
-    return Attack(name=name, games=outcome.games, win_rate=wins, gain=gain, low=low, high=high)
+    opposition = Opposition([target] * (setups.max_players - 1), setups.rules)
+    return measure_attack(agent_name(start), start, opposition, games, seed, partial)
 
 
-def _result(run: _Run, agent: str, rules: Rules, folder: Path) -> ExploitResult:
-    baseline = Attack(**(run.baseline or {}))
+def _result(run: _State, baseline: Attack, agent: str, folder: Path) -> ExploitResult:
     added, margin = gain_and_margin(run.gains)
     gain, margin = baseline.gain + added, math.hypot(margin, (baseline.high - baseline.low) / 2)
     even = 1 / run.players
@@ -234,7 +227,7 @@ def _result(run: _Run, agent: str, rules: Rules, folder: Path) -> ExploitResult:
     return ExploitResult(
         agent=agent,
         players=run.players,
-        rules=rules,
+        rules=run.rules,
         seed=run.seed,
         steps=run.choices,
         seconds=run.seconds,
@@ -245,10 +238,9 @@ def _result(run: _Run, agent: str, rules: Rules, folder: Path) -> ExploitResult:
     )
 
 
-def _continued(saved: _Run, given: _Run) -> _Run:
+def _continued(saved: _State, given: _State) -> _State:
     for name in "agent", "players", "rules", "start_from", "seed":
-        was, now = getattr(saved, name), getattr(given, name)
-        if Rules.from_dict(was) != Rules.from_dict(now) if name == "rules" else was != now:
+        if (was := getattr(saved, name)) != getattr(given, name):
             raise NinetyNineError(
                 f"The saved attack has another {name}: {brief(was)}. Leave it as it was, or choose "
                 "another --out."
@@ -256,25 +248,16 @@ def _continued(saved: _Run, given: _Run) -> _Run:
     return saved
 
 
-def _save(folder: Path, run: _Run) -> None:
-    header = {"format": FORMAT, "version": FORMAT_VERSION}
-    write_atomically(folder / STATE_FILE, json.dumps(header | dataclasses.asdict(run)) + "\n")
+def _save(folder: Path, run: _State) -> None:
+    baseline = run.baseline and vars(run.baseline)
+    fields = vars(run) | {"rules": run.rules.to_dict(), "baseline": baseline}
+    write_atomically(folder / STATE_FILE, json.dumps(_FORMAT.header | fields) + "\n")
 
 
-def _load(folder: Path) -> _Run:
+def _load(folder: Path) -> _State:
     if not is_file(path := folder / STATE_FILE):
         raise NinetyNineError(f"{folder} holds no attack by lookahead to resume. Check --out.")
-    record = read_json(path, "attack", _MAX_BYTES)
-    damaged = NinetyNineError(f"{path} is damaged. Start again in another --out.")
-    if not isinstance(record, dict) or record.pop("format", None) != FORMAT:
-        raise damaged
-    check_format_version("attack", record.pop("version", None), FORMAT_VERSION)
-    try:
-        run = _Run(**record)
-        baseline = dataclasses.astuple(Attack(**run.baseline))[1:] if run.baseline else ()
-        numbers = [*run.gains, *baseline, run.seconds, run.choices, run.progress]
-        if all(map(math.isfinite, numbers)) and (run.most_games or run.most_seconds or 0) > 0:
-            return run
-    except (TypeError, OverflowError):
-        pass
-    raise damaged
+    run = load_versioned(path, _State, _FORMAT)
+    if (run.most_games or run.most_seconds or 0) <= 0 or (run.most_games or 0) > _MAX_GAMES:
+        raise NinetyNineError(f"{path} is damaged: it has no valid length. {_FORMAT.advice}")
+    return run

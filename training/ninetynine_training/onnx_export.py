@@ -243,13 +243,11 @@ def _checked_scores(scores: Any, masks: Tensor) -> Tensor:
 
 
 def _description(rules: Rules | None, version: int, training: Mapping[str, Any] | None) -> str:
-    description = {
-        "format": onnx_agent.FORMAT_VERSION,
-        "observation_version": version,
-        "rules": rules and rules.to_dict(),
-    }
+    description = {"observation_version": version, "rules": rules and rules.to_dict()}
     try:
-        return json.dumps(description | {"training": dict(training or {})})
+        return json.dumps(
+            onnx_agent.FORMAT.header | description | {"training": dict(training or {})}
+        )
     except (TypeError, ValueError) as error:
         raise NinetyNineError(
             f"training must be a dict of text, numbers, lists and dicts, not {brief(training)}."

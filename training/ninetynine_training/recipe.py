@@ -4,7 +4,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,7 @@ from ninetynine_training.settings import (
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "recipes"
 MAX_ROLLOUT_STEPS = 2**22  # about 3 GB of states
+_VERSION_1_ONLY = "choice_layers", "past_plays"
 
 
 class _Unsaid(tuple[int, ...]):
@@ -186,11 +187,14 @@ class Recipe:
         for setting in dataclasses.fields(self):
             value = setting.metadata["check"](setting.name, getattr(self, setting.name))
             object.__setattr__(self, setting.name, value)
-            unused = setting.metadata["selfplay_only"] and self.algo != "selfplay"
-            if unused and value != setting.default:
-                raise NinetyNineError(f"{setting.name} applies only to algo selfplay.")
         self._check_the_seats()
-        self._check_the_version()
+        if self.version == 0 and (cause := self.beyond_version_0):
+            raise NinetyNineError(
+                f"Version 0 of the observation cannot describe these games: {cause}. Leave "
+                "version out, or make it 1."
+            )
+        # Only values other than the default, since a recipe takes back all that it saves.
+        _check_used(self, [own for own in _SELFPLAY_ONLY if vars(self)[own] != vars(Recipe)[own]])
         if not self.minibatch <= self.games * self.rollout <= MAX_ROLLOUT_STEPS:
             raise NinetyNineError(
                 f"games × rollout is {self.games * self.rollout:,}. It must be from minibatch "
@@ -294,16 +298,17 @@ class Recipe:
         if SELF in every and self.opponents != (SELF,) * len(every):
             raise NinetyNineError("opponents cannot mix self with other agents. Keep one kind.")
 
-    def _check_the_version(self) -> None:
-        if self.version == 0 and (cause := self.beyond_version_0):
-            raise NinetyNineError(
-                f"Version 0 of the observation cannot describe these games: {cause}. Leave "
-                "version out, or make it 1."
-            )
-        for name in "choice_layers", "past_plays":
-            typed = getattr(self, name) != getattr(Recipe, name)
-            if typed and not self.start_from and self.observation_version == 0:
-                raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")
+
+_SELFPLAY_ONLY = [own.name for own in dataclasses.fields(Recipe) if own.metadata["selfplay_only"]]
+
+
+def _check_used(recipe: Recipe, names: Iterable[str]) -> None:
+    """Refuse these settings of self-play where they would do nothing."""
+    for name in names:
+        if recipe.algo != "selfplay":
+            raise NinetyNineError(f"{name} applies only to algo selfplay.")
+        if name in _VERSION_1_ONLY and not recipe.start_from and not recipe.observation_version:
+            raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")
 
 
 def _saved(name: str, value: Any) -> Any:
@@ -329,38 +334,30 @@ def load_recipe(source: PathLike = "selfplay", **changes: Any) -> Recipe:
     try:
         if not typed and not mistakes.found:
             raise NinetyNineError("It has no settings. Save it again, or name a shipped recipe.")
-        table = _settings_of(typed, expanded(path).parent, mistakes)
-        recipe = Recipe(**table)
+        settings = _settings_of(typed, expanded(path).parent, mistakes)
+        recipe = Recipe(**settings)
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
     recipe = recipe.changed(changes)
-    _check_used(recipe, {*table, *known_keys("recipe key", changes, vars(recipe))})
+    given = {*settings, *known_keys("recipe key", changes, vars(recipe))}
+    _check_used(recipe, sorted(given & {"critic_sees_hands", *_VERSION_1_ONLY}))
     return recipe
 
 
 def _settings_of(typed: dict[str, Any], folder: Path, mistakes: Mistakes) -> dict[str, Any]:
     """Each is checked on its own first, so that all of a file's mistakes are told at once."""
-    names, table = ("format", *vars(Recipe())), {}
+    names, settings = ("format", *vars(Recipe())), {}
     for key, value in typed.items():
         with mistakes.noting():
-            if (name := one_of("recipe key", key, names)) in table:
+            if (name := one_of("recipe key", key, names)) in settings:
                 raise NinetyNineError(f"The recipe key {name!r} is given twice. Keep one.")
-            table[name] = value
-    version = whole(1, 10**9)("format", table.pop("format", FORMAT_VERSION))
+            settings[name] = value
+    version = whole(1, 10**9)("format", settings.pop("format", FORMAT_VERSION))
     check_format_version("recipe", version, FORMAT_VERSION)
-    for name, value in table.items():
+    for name, value in settings.items():
         with mistakes.noting(name):
             if name == "rules" and isinstance(value, str):
-                table[name] = rules_beside(folder, value)
-            Recipe.checked({name: table[name]})
+                settings[name] = rules_beside(folder, value)
+            Recipe.checked({name: settings[name]})
     mistakes.refuse()
-    return table
-
-
-def _check_used(recipe: Recipe, given: set[str]) -> None:
-    """`Recipe` refuses only values other than the default, since it takes back what it saves."""
-    for name in sorted(given & {"choice_layers", "critic_sees_hands", "past_plays"}):
-        if recipe.algo != "selfplay":
-            raise NinetyNineError(f"{name} applies only to algo selfplay.")
-        if name != "critic_sees_hands" and not recipe.start_from and not recipe.observation_version:
-            raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")
+    return settings

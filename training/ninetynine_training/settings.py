@@ -24,6 +24,9 @@ from ninetynine_env.mix import MAX_ENTRIES, Mix
 from ninetynine_env.players.agents import agent_name
 from ninetynine_env.rules.rules import Rules
 
+SELF = "self"
+_SEEDS = re.compile(r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?\s*", re.I)
+_generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
 _MOST_COMMAS = 64
 
 Check = Callable[[str, Any], Any]
@@ -32,7 +35,7 @@ Check = Callable[[str, Any], Any]
 def whole(low: int, high: int) -> Check:
     def check(name: str, given: Any) -> int:
         if isinstance(given, str):
-            given = _typed_whole(name, given)
+            given = _parse_whole(name, given)
         elif isinstance(given, float) and given.is_integer():
             given = int(given)
         return whole_number(name, given, low, high)
@@ -40,7 +43,7 @@ def whole(low: int, high: int) -> Check:
     return check
 
 
-def _typed_whole(name: str, given: str) -> int | str:
+def _parse_whole(name: str, given: str) -> int | str:
     """People write large counts as 1e6, 1_000_000 or "1,000,000". Other text stays as it is."""
     text = given.strip()
     if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
@@ -134,11 +137,6 @@ def optional(check: Check) -> Check:
     return lambda name, given: None if given is None else check(name, given)
 
 
-SELF = "self"
-_SEEDS = re.compile(r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?\s*", re.I)
-_generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
-
-
 @dataclass(frozen=True)
 class Absent:
     """Stands for a live object in a saved recipe, which could keep only its name."""
@@ -186,9 +184,9 @@ def _written_entries(name: str, given: Any) -> Iterator[tuple[Any, float]]:
         entries = [part[1].strip() for part in parts if part]
         weights = [1 if part[2] is None else part[2] for part in parts if part]
     else:
-        table = known_keys(f"key of {name}", given, ("mix", "weights"))
-        entries = table["mix"] if isinstance(table["mix"], list | tuple) else [table["mix"]]
-        weights = table.get("weights", [1] * len(entries))
+        given = known_keys(f"key of {name}", given, ("mix", "weights"))
+        entries = given["mix"] if isinstance(given["mix"], list | tuple) else [given["mix"]]
+        weights = given.get("weights", [1] * len(entries))
     if "" in entries or not isinstance(weights, list | tuple) or len(weights) != len(entries):
         raise NinetyNineError(
             f'{name} {brief(given)} is not a mix. Write each entry and any weight, as "a=3 | b".'

@@ -1,11 +1,11 @@
 """Networks of any shape, as `.onnx` files run by onnxruntime, and the agents that play them."""
 
 import hashlib
-import json
 import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,22 +17,22 @@ from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, checked_arr
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE
 from ninetynine_env.errors import NinetyNineError, brief, require_extra
-from ninetynine_env.files import PathLike, check_format_version, read_bytes
+from ninetynine_env.files import Format, PathLike, load_versioned, read_bytes
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import ReflexAgent, check_same_rules, check_turn, check_width
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.setups import checked_version
 
-FORMAT_VERSION = 1
+FORMAT = Format("ONNX agent", 1, max_bytes=MAX_BYTES, advice="Export it again.")
 METADATA_KEY = "ninetynine"
 MAX_STATE_SIZE = 2**16  # numbers for each seat of each game
-_FLOAT = {"tensor(float)": np.float32}
+_FLOAT: dict[str, type] = {"tensor(float)": np.float32}
 _TYPES: dict[str, dict[str, type]] = {
-    "observations": {**_FLOAT},
+    "observations": _FLOAT,
     "masks": {"tensor(bool)": np.bool_, "tensor(int8)": np.int8, **_FLOAT},
-    "state": {**_FLOAT},
-    "scores": {**_FLOAT},
-    "next_state": {**_FLOAT},
+    "state": _FLOAT,
+    "scores": _FLOAT,
+    "next_state": _FLOAT,
 }
 _CONTRACT = (
     "An agent's inputs are observations and, if it wants them, masks and state; its outputs are "
@@ -41,11 +41,20 @@ _CONTRACT = (
 _UNKNOWN_RULES = "Its file does not say which rules it was trained under."
 _RANDOM = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform"}
 _RANDOM |= {"RandomUniformLike"}
-_CHECKED_CALLS = (
-    64  # the first so many batches are compared with their rows alone, then one in so many
-)
+# The first so many batches are compared with their rows alone, and then one in so many.
+_CHECKED_CALLS = 64
+_UNSAID: Any = object()
 
 Shape = tuple[int | None, ...]  # of one row, with None for a size that the file leaves open
+
+
+@dataclass(frozen=True)
+class _Metadata:
+    """A file that `export_onnx` did not write may lack any of this."""
+
+    rules: Rules | None = _UNSAID  # None stands for any rules
+    observation_version: int | None = None
+    training: dict[str, Any] = field(default_factory=dict)
 
 
 def require_onnx(*modules: str) -> None:
@@ -63,7 +72,7 @@ class OnnxNetwork:
         self._content = content
         self.digest = hashlib.sha256(content).hexdigest()
         model = _checked_model(content)
-        description = _description_in(model)
+        metadata = _metadata_in(model)
         self._session = _session_for(content)
         # Dynamic quantisation scales by the whole batch, which may leave most rows as they were.
         self._rows_mix = any(node.op_type.startswith("DynamicQuant") for node in _nodes_in(model))
@@ -75,13 +84,11 @@ class OnnxNetwork:
         )
         self.state_shape = _state_shape(inputs["state"]) if "state" in inputs else None
 
-        rules, training = description.get("rules"), description.get("training", {})
-        if not isinstance(training, dict):
-            raise NinetyNineError("Its description is damaged. Export it again.")
-        self.rules = None if rules is None else Rules.from_dict(rules)
-        self.training: Mapping[str, Any] = training
-        self.cautions = () if "rules" in description else (_UNKNOWN_RULES,)
-        version = description.get("observation_version", int(self.width != OBSERVATION_SIZE))
+        self.rules = None if metadata.rules is _UNSAID else metadata.rules
+        self.training: Mapping[str, Any] = metadata.training
+        self.cautions = (_UNKNOWN_RULES,) if metadata.rules is _UNSAID else ()
+        if (version := metadata.observation_version) is None:
+            version = int(self.width != OBSERVATION_SIZE)
         self.observation_version = checked_version("Its observation_version", version)
 
     def run(
@@ -197,28 +204,25 @@ def _randomness_in(model: Any) -> str:
     return ""
 
 
-def _description_in(model: Any) -> dict[str, Any]:
-    texts = [entry.value for entry in model.metadata_props if entry.key == METADATA_KEY]
-    try:
-        description = json.loads(texts[0]) if texts else {"format": FORMAT_VERSION}
-    except (ValueError, RecursionError):
-        description = None
-    if not isinstance(description, dict):
-        raise NinetyNineError("Its description is damaged. Export it again.")
-    check_format_version("ONNX agent", description.get("format"), FORMAT_VERSION)
-    return description
+def _metadata_in(model: Any) -> _Metadata:
+    for entry in model.metadata_props:
+        if entry.key == METADATA_KEY:
+            text = entry.value  # protobuf gives bytes where they are not UTF-8
+            content = text.encode() if isinstance(text, str) else text
+            return load_versioned(content, _Metadata, FORMAT, "Its description")
+    return _Metadata()
 
 
 def parts_of(message: Any) -> Iterator[Any]:
     """Every message within, since a tensor may lie in any subgraph, function or attribute."""
     yield message
-    for field in message.DESCRIPTOR.fields:
-        if field.message_type is not None:
-            value = getattr(message, field.name)
+    for own in message.DESCRIPTOR.fields:
+        if own.message_type is not None:
+            value = getattr(message, own.name)
             if not hasattr(value, "DESCRIPTOR"):
                 for item in value:
                     yield from parts_of(item)
-            elif message.HasField(field.name):
+            elif message.HasField(own.name):
                 yield from parts_of(value)
 
 

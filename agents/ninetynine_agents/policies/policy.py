@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -147,7 +147,7 @@ class Policy:
 
         Choice layers leave an illegal action at 0.
         """
-        with one_thread():
+        with _one_thread():
             if self.choice_layers:
                 return self._choice_scores(np.ascontiguousarray(observations, np.float32))
             return self._dense_scores(observations)
@@ -183,6 +183,20 @@ class Policy:
             values = values @ weight.T
             ACTIVATIONS[self.activation](values, bias)
         return values @ layers[-1][0].T
+
+
+@functools.cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _one_thread() -> Any:
+    """The products are small, and on a busy machine numpy's threads spin as they wait.
+
+    A caller that finds one thread restores nothing, so calls from several threads may cross.
+    """
+    is_needed = any(library.num_threads > 1 for library in _blas().lib_controllers)
+    return _blas().limit(limits=1) if is_needed else contextlib.nullcontext()
 
 
 def _actions_in(observations: Floats) -> int:
@@ -286,24 +300,6 @@ class PolicyAgent(ReflexAgent):
 def _with_width(rows: Floats, width: int) -> Floats:
     missing = width - rows.shape[1]
     return np.pad(rows[:, :width], ((0, 0), (0, max(missing, 0)))) if missing else rows
-
-
-@functools.cache
-def _libraries() -> Any:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
-@contextlib.contextmanager
-def one_thread() -> Iterator[None]:
-    """A caller that finds one thread restores nothing, so calls from several threads may cross."""
-    before = [(own, count) for own in _libraries() if (count := own.get_num_threads()) > 1]
-    for library, _ in before:
-        library.set_num_threads(1)
-    try:
-        yield
-    finally:
-        for library, count in before:
-            library.set_num_threads(count)
 
 
 def rule_sets_in(name: str, training: Mapping[str, Any]) -> tuple[list[Rules], range]:

@@ -1,6 +1,7 @@
 """The `.safetensors` policy format."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,54 +11,61 @@ import safetensors.numpy
 from ninetynine_agents.policies.policy import Policy
 from ninetynine_env.core.layouts import VERSIONS
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import FileKind, PathLike, check_format_version, read_bytes, write_output
+from ninetynine_env.files import (
+    FileKind,
+    Format,
+    PathLike,
+    load_versioned,
+    read_bytes,
+    write_output,
+)
 from ninetynine_env.rules.rules import Rules
 
-FORMAT_VERSION = 2  # adds observation version 1 and choice layers
-_STACKS = "layers", "choice_layers"
 MAX_BYTES = 256 * 2**20
+_FORMAT = Format("policy", 2, max_bytes=MAX_BYTES)  # 2 adds observation version 1 and choice layers
+_STACKS = "layers", "choice_layers"
 POLICY_FILE = "policy.safetensors"  # its name in a run's folder
 # One metadata entry holds everything: safetensors writes several in no fixed order.
 _METADATA_KEY = "ninetynine"
 POLICY_KIND = FileKind("policy", rb'.{8}\{"__metadata__":\{"ninetynine":[^}]*observation_version')
 
 
+@dataclass(frozen=True)
+class Description:
+    """All of a policy but its weights."""
+
+    observation_version: int
+    activation: str
+    sampled: bool
+    training: dict[str, Any]
+    rules: Rules | None = None
+    cautions: tuple[str, ...] = ()
+    digest: str = ""
+
+    @staticmethod
+    def load(content: bytes) -> "Description":
+        """Undo `description_of`, from its JSON."""
+        return load_versioned(content, Description, _FORMAT, "Its description")
+
+    def policy(self, layers: Any, choice_layers: Any = ()) -> Policy:
+        if self.observation_version not in range(len(VERSIONS)):
+            raise NinetyNineError(
+                f"It reads observation version {brief(self.observation_version)}, and this release "
+                f"gives versions up to {len(VERSIONS) - 1}. Upgrade ninetynine."
+            )
+        fields = {name: value for name, value in vars(self).items() if name != "digest"}
+        return Policy(layers, **fields, choice_layers=choice_layers)
+
+
 def description_of(policy: Policy) -> dict[str, Any]:
-    """All of a policy but its weights, as plain data."""
     return {
-        "format": FORMAT_VERSION if policy.observation_version else 1,  # which older releases read
+        "format": 2 if policy.observation_version else 1,  # which older releases read
         "observation_version": policy.observation_version,
         "rules": policy.rules and policy.rules.to_dict(),
         "activation": policy.activation,
         "sampled": policy.sampled,
         "training": dict(policy.training),
     } | ({"cautions": list(policy.cautions)} if policy.cautions else {})
-
-
-def described_policy(layers: Any, description: Any, choice_layers: Any = ()) -> Policy:
-    """Undo `description_of`."""
-    if not isinstance(description, dict):
-        raise NinetyNineError("Its description is damaged.")
-    check_format_version("policy", description.get("format"), FORMAT_VERSION)
-    for key, kind in {"observation_version": int, "sampled": bool, "training": dict}.items():
-        if type(description.get(key)) is not kind:
-            raise NinetyNineError(f"Its description is damaged: {key} is missing or unreadable.")
-    if (version := description["observation_version"]) not in range(len(VERSIONS)):
-        raise NinetyNineError(
-            f"It reads observation version {brief(version)}, and this release gives versions "
-            f"up to {len(VERSIONS) - 1}. Upgrade ninetynine."
-        )
-    rules = description.get("rules")
-    return Policy(
-        tuple(layers),
-        None if rules is None else Rules.from_dict(rules),
-        description.get("activation", ""),
-        description["sampled"],
-        description["training"],
-        description.get("cautions", ()),
-        observation_version=version,
-        choice_layers=tuple(choice_layers),
-    )
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:
@@ -107,16 +115,16 @@ def _parse(content: bytes) -> Policy:
     try:
         stored = dict(safetensors.deserialize(content))
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-        description = json.loads((header.get("__metadata__") or {}).get(_METADATA_KEY, "null"))
     except (safetensors.SafetensorError, ValueError, RecursionError) as error:
         raise NinetyNineError(f"This is not a whole safetensors file ({error!s:.200}).") from None
-    if description is None:
+    if not (text := (header.get("__metadata__") or {}).get(_METADATA_KEY)):
         raise NinetyNineError("This safetensors file is not a ninetynine policy.")
+    description = Description.load(text.encode())
     layers, choice_layers = (_stack(stored, name) for name in _STACKS)
     if len(stored) > 2 * len(layers + choice_layers):
         raise NinetyNineError("It has tensors that belong to no layer, so it is damaged.")
-    policy = described_policy(layers, description, choice_layers)
-    if description.get("digest") != policy.digest:
+    policy = description.policy(layers, choice_layers)
+    if description.digest != policy.digest:
         raise NinetyNineError("Its weights are damaged: their hash differs.")
     return policy
 

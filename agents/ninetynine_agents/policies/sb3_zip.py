@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.policies.policy import ACTIVATIONS, Policy
-from ninetynine_agents.policies.policy_file import MAX_BYTES, described_policy
+from ninetynine_agents.policies.policy_file import MAX_BYTES, Description
 from ninetynine_agents.policies.torch_file import Archive, TorchFile
 from ninetynine_env.core.arrays import Floats
 from ninetynine_env.core.layouts import observation_size
@@ -52,22 +52,22 @@ def _parse(archive: Archive) -> Policy:
         raise NinetyNineError(
             "This zip is cut short, or is not a Stable-Baselines3 model that model.save() wrote."
         )
-    settings = _json_table(archive, "data")
-    module = _table(settings, "policy_class").get("__module__")
+    settings = _settings_in(archive)
+    module = _section(settings, "policy_class").get("__module__")
     if not isinstance(module, str) or module not in _NETWORKS:
         raise _unsupported(f"a policy from {brief(module)}", _ALGORITHMS)
     hidden, last, usual_activation = _NETWORKS[module]
-    activation = _activation(_table(settings, "policy_kwargs"), usual_activation)
+    activation = _activation(_section(settings, "policy_kwargs"), usual_activation)
     layers = _layers(TorchFile(archive.read("policy.pth"), MAX_BYTES), hidden, last)
     actions = layers[-1][1].size if layers else 0
     version = int(actions > 0 and layers[0][0].shape[1:] == (observation_size(1, actions),))
     size = observation_size(version, actions)
     if layers and layers[0][0].shape[1:] == (size,):  # or else `Policy` names the other game
-        _check_space(_table(settings, "observation_space"), size, version, actions)
-    seen = _saved_rows(_table(settings, "_last_obs"), size)
+        _check_space(_section(settings, "observation_space"), size, version, actions)
+    seen = _saved_rows(_section(settings, "_last_obs"), size)
     scaling = _scaling_cautions(settings, seen, version, _NETWORKS[module] is _ACTOR_CRITIC)
     if DESCRIPTION_MEMBER in archive.names:
-        return described_policy(layers, _json_table(archive, DESCRIPTION_MEMBER))
+        return Description.load(archive.read(DESCRIPTION_MEMBER, _MAX_JSON_BYTES)).policy(layers)
     cautions = _UNKNOWN_RULES, *scaling
     return Policy(tuple(layers), None, activation, cautions=cautions, observation_version=version)
 
@@ -111,7 +111,7 @@ def _scaling_cautions(
         return ()
     # Loading with `env=` drops that one. This one stays, and only VecNormalize makes PPO or A2C
     # keep it, whereas DQN always does.
-    if on_policy and _table(settings, "_last_original_obs"):
+    if on_policy and _section(settings, "_last_original_obs"):
         raise NinetyNineError(
             "It was trained under VecNormalize, then loaded and saved again, so it cannot show "
             f"that it reads observations as they are. Use the zip first saved. Or: {_WRAP_IT}"
@@ -143,20 +143,20 @@ def _class_name(saved: object) -> str:
     return found[1] if found else text
 
 
-def _json_table(archive: Archive, name: str) -> dict[str, Any]:
-    content = archive.read(name, _MAX_JSON_BYTES)
+def _settings_in(archive: Archive) -> dict[str, Any]:
+    content = archive.read("data", _MAX_JSON_BYTES)
     try:
-        table = json.loads(content)
+        settings = json.loads(content)
     except (ValueError, RecursionError):
-        table = None
-    if not isinstance(table, dict):
-        raise NinetyNineError(f"Its {name!r} is damaged. Copy or save it again.")
-    return table
+        settings = None
+    if not isinstance(settings, dict):
+        raise NinetyNineError("Its 'data' is damaged. Copy or save it again.")
+    return settings
 
 
-def _table(settings: dict[str, Any], key: str) -> dict[str, Any]:
-    table = settings.get(key)
-    return table if isinstance(table, dict) else {}
+def _section(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    section = settings.get(key)
+    return section if isinstance(section, dict) else {}
 
 
 def _unsupported(found: str, supported: str) -> NinetyNineError:

@@ -21,6 +21,11 @@ from ninetynine_env.errors import NinetyNineError, brief
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
 _MAX_MEMBERS = 10_000
 _ENTRY_SIGNATURE = b"PK\x01\x02"
+_MAX_PICKLE_BYTES = 2**18
+_DTYPES = {"torch FloatStorage": "f4", "torch DoubleStorage": "f8", "torch HalfStorage": "f2"}
+_LITERALS = {"BININT", "BININT1", "BININT2", "LONG1", "BINUNICODE", "GLOBAL", "NONE"}
+_TUPLE_SIZES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
+_MALFORMED = (ValueError, TypeError, LookupError, OverflowError)
 
 
 class Archive:
@@ -58,13 +63,6 @@ def _damaged(cause: object) -> NinetyNineError:
     return NinetyNineError(f"This is not a whole zip ({str(cause)[:120]}). Copy or save it again.")
 
 
-_MAX_PICKLE_BYTES = 2**18
-_DTYPES = {"torch FloatStorage": "f4", "torch DoubleStorage": "f8", "torch HalfStorage": "f2"}
-_LITERALS = {"BININT", "BININT1", "BININT2", "LONG1", "BINUNICODE", "GLOBAL", "NONE"}
-_TUPLE_SIZES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
-_MALFORMED = (ValueError, TypeError, LookupError, OverflowError)
-
-
 @dataclass(frozen=True)
 class _Tensor:
     """The arguments with which torch would rebuild a tensor."""
@@ -81,7 +79,7 @@ class TorchFile:
         self._byte_order = ">" if is_big else "<"
         pickled = self._archive.read(f"{self._folder}/data.pkl", _MAX_PICKLE_BYTES)
         try:
-            described = _described(pickled)
+            described = _plain_data(pickled)
         except NinetyNineError:
             raise
         except _MALFORMED:
@@ -113,7 +111,7 @@ class TorchFile:
             return view.astype(np.float32)
 
 
-def _described(pickled: bytes) -> Any:
+def _plain_data(pickled: bytes) -> Any:
     """The plain data that a pickle describes, with the name of a class or function as text."""
     stack: list[Any] = []
     marked: list[list[Any]] = []  # the stacks that a mark has set aside
@@ -157,10 +155,10 @@ def _popped(stack: list[Any], count: int) -> tuple[Any, ...]:
     return tuple([stack.pop() for _ in range(count)][::-1])
 
 
-def _set_items(table: Any, items: tuple[Any, ...]) -> None:
-    if not isinstance(table, dict) or not all(isinstance(key, str) for key in items[::2]):
+def _set_items(target: Any, items: tuple[Any, ...]) -> None:
+    if not isinstance(target, dict) or not all(isinstance(key, str) for key in items[::2]):
         raise TypeError
-    table.update(zip(items[::2], items[1::2], strict=True))
+    target.update(zip(items[::2], items[1::2], strict=True))
 
 
 def _stand_in(function: Any, arguments: Any) -> Any:

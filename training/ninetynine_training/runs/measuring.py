@@ -64,7 +64,8 @@ class Opposition:
 
     def __init__(self, seats: Sequence[Any], rules: Rules | Mix) -> None:
         self._seats, self._rules = seats, rules
-        self._setups = Setups(rules, len(seats) + 1, None)
+        self.table_size = len(seats) + 1
+        self._setups = Setups(rules, self.table_size, None)
         self._networks: dict[object, Any] = {}
         self._players: dict[object, Player] = {}
         self._drivers: dict[int, Driver] = {}  # they hold the bots' plans for each rule set
@@ -78,7 +79,7 @@ class Opposition:
         counts = [min(_GAMES_AT_ONCE, games - done) for done in range(0, games, _GAMES_AT_ONCE)]
         winners = np.concatenate([self._winners(policy, own, generator) for own in counts])
         won = (winners == 0).astype(np.float64)
-        return Outcome(games, _mean(won), _mean(won + (winners == NOBODY) / (len(self._seats) + 1)))
+        return Outcome(games, _mean(won), _mean(won + (winners == NOBODY) / self.table_size))
 
     def _match(self, policy: Any, games: int, seed: int, partial: Path | None) -> Outcome:
         assert isinstance(self._rules, Rules)
