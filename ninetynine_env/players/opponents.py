@@ -89,6 +89,10 @@ class Roster:
                     if chances[place]:
                         raise
 
+    def numbers(self, seat: int) -> Indices:
+        """The player for each entry of an opponent's seat, counting those seats from 0."""
+        return self._numbers[seat]
+
     def candidates(self) -> Records:
         """What each seat draws from, as the engine takes it."""
         candidates = np.zeros((MAX_PLAYERS, max(map(len, self._numbers))), CANDIDATE)

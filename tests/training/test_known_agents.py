@@ -138,6 +138,34 @@ def test_an_attack_is_measured_against_the_weights_that_it_trained_against():
     assert result.baseline.win_rate == 0.5
 
 
+def rewriting_and_adding(pool):
+    """After the first update only a bad policy is drawn, though its file is soon good again."""
+
+    def report(run):
+        is_first = len(pool) == 1
+        write_policy(-1 if is_first else 1)
+        if is_first:
+            pool.add("opp.safetensors")
+            pool.weights = [0, 1]
+
+    return report
+
+
+def test_a_path_added_again_is_measured_with_the_weights_that_it_had_then():
+    pool = Mix(["opp.safetensors"])
+    settings = TINY | {"layers": None, "steps": 3 * 256, "learning_rate": 1e-8}
+    recipe = Recipe(**settings, opponents=pool, start_from="champion")
+    run = train(recipe, "run", report=rewriting_and_adding(pool))
+    assert run.curve[0].high < 0.7 < run.curve[-1].low
+
+
+def test_an_attack_measures_a_path_added_again_with_the_weights_that_it_had_then():
+    pool = Mix(["opp.safetensors"])
+    settings = {"steps": 3 * 8192, "rollout": 2, "games": 400, "seed": 1, "start_from": "champion"}
+    result = exploit(pool, "run", report=rewriting_and_adding(pool), **settings)
+    assert result.baseline.low > 0.2
+
+
 def test_the_sample_of_known_agents_is_read():
     train(Recipe(**TINY, opponents="hoarder | opp.safetensors"), "run")
     shutil.copy(SAMPLE, "run/resume/agents.json")

@@ -1,5 +1,6 @@
 """How beatable an agent is: train a best response to it, and measure that on fresh deals."""
 
+import contextlib
 import dataclasses
 import functools
 import warnings
@@ -34,7 +35,7 @@ from ninetynine_training.runs import train as runs
 from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Opposition
-from ninetynine_training.runs.run import RunResult
+from ninetynine_training.runs.run import Report, RunResult
 from ninetynine_training.settings import SELF, entries_of, is_live, name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 200_000, 1000
@@ -86,12 +87,12 @@ def exploit(
     if resume:
         _check_one_table(saved := RunFolder(out).load_recipe())
         opposition = _opposition(runs.resumed_recipe(saved, settings, out))
-        run = runs.resume(out, report=report, notify=notify, **settings)
+        run = runs.resume(out, report=_following(report, opposition), notify=notify, **settings)
     else:
         RunFolder(out).check_unused()
         recipe = _recipe_for(settings, games)
         opposition = _opposition(recipe)  # now, since the agent's file may change during the run
-        run = runs.train(recipe, out, report=report)
+        run = runs.train(recipe, out, report=_following(report, opposition))
     if not run.finished:
         raise KeyboardInterrupt
 
@@ -101,6 +102,20 @@ def exploit(
             KnownAgents(run.folder, run.recipe).check(agents_in(run.recipe, live=False))
         save_result(result)
     return result
+
+
+def _following(report: Report | None, opposition: Opposition) -> Report | None:
+    """A path that `report` adds to a mix is measured as it was when training read it."""
+    runs.check_report(report)
+    if report is None:
+        return None
+
+    def followed(run: RunResult) -> None:
+        report(run)
+        with contextlib.suppress(NinetyNineError):  # the run refuses it in its turn
+            opposition.follow_mixes()
+
+    return followed
 
 
 def _measured(run: RunResult, opposition: Opposition, games: int) -> ExploitResult:

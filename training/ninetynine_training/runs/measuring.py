@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ninetynine_agents import Interrupted, MatchResult, Policy, RunError, match
+from ninetynine_agents import Interrupted, MatchResult, RunError, match
 from ninetynine_agents.evaluation.scores import interval
 from ninetynine_agents.policies.onnx_agent import OnnxAgent
 from ninetynine_agents.policies.policy import PolicyAgent
@@ -16,7 +16,8 @@ from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.players.agents import resolve_agent
 from ninetynine_env.players.driver import Driver
-from ninetynine_env.players.player import Player, player_for
+from ninetynine_env.players.opponents import Roster
+from ninetynine_env.players.player import player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
@@ -60,21 +61,24 @@ class Outcome(NamedTuple):
 
 
 class Opposition:
-    """`seats` has an agent or a `Mix` for each other seat. A network's file is read once."""
+    """`seats` has an agent or a `Mix` for each other seat. Their files are read as in training."""
 
     def __init__(self, seats: Sequence[Any], rules: Rules | Mix) -> None:
-        self._seats, self._rules = seats, rules
-        self.table_size = len(seats) + 1
+        self._seats, self._rules, self.table_size = seats, rules, len(seats) + 1
         self._setups = Setups(rules, self.table_size, None)
-        self._networks: dict[object, Any] = {}
-        self._players: dict[object, Player] = {}
+        self._roster = Roster(self._setups, allow_other_rules=False)
         self._drivers: dict[int, Driver] = {}  # they hold the bots' plans for each rule set
-        self.is_slow = any(own.needs_views for own in self._seated()[0])
+        self.is_slow = any(own.needs_views for own in self._roster.take(list(seats), ()))
+
+    def follow_mixes(self) -> None:
+        """Load what the mixes have gained, before its file is written again."""
+        self._roster.follow_mixes()
 
     def play(self, policy: Any, games: int, seed: int, partial: Path | None = None) -> Outcome:
         """Without a mix, the games so far are kept in the file `partial`, and go on from it."""
         if not any(isinstance(own, Mix) for own in (self._rules, *self._seats)):
             return self._match(policy, games, seed, partial)
+        self.follow_mixes()
         generator = np.random.default_rng(seed)
         counts = [min(_GAMES_AT_ONCE, games - done) for done in range(0, games, _GAMES_AT_ONCE)]
         winners = np.concatenate([self._winners(policy, own, generator) for own in counts])
@@ -83,7 +87,11 @@ class Opposition:
 
     def _match(self, policy: Any, games: int, seed: int, partial: Path | None) -> Outcome:
         assert isinstance(self._rules, Rules)
-        seats = [self._networks.get(_key(own), own) for own in self._seats]
+        seats = list(self._seats)
+        for seat in range(len(seats)):
+            agent = self._roster.players[self._roster.numbers(seat)[0]].agent
+            if isinstance(agent, PolicyAgent | OnnxAgent):  # a match would read its file again
+                seats[seat] = agent
         result = _kept_match(partial, [policy, *seats], games, seed, self._rules)
         own, *others = entrants = result.entrants
         share = wins = Rate(own.win_rate, own.low, own.high)
@@ -94,40 +102,25 @@ class Opposition:
             share = Rate(*((1 + len(others) * np.array(wins) - theirs) / len(entrants)).tolist())
         return Outcome(own.games, wins, share)
 
-    def _winners(self, policy: Policy, games: int, generator: np.random.Generator) -> Any:
+    def _winners(self, policy: Any, games: int, generator: np.random.Generator) -> Any:
         """The policy has seat 0, and any seat is as likely to lead."""
         if games not in self._drivers:
             self._drivers[games] = Driver(Store(games, self._setups, history=False))
-        driver, (players, numbers) = self._drivers[games], self._seated()
+        driver, roster = self._drivers[games], self._roster
         store = driver.store
         store.start(store.all, generator.integers(2**64, size=games, dtype=np.uint64))
         driver.ledgers[:] = 0
-        driver.seat([*players, self._player(policy)])
+        own = player_for(resolve_agent(policy, self._setups))
+        own.check(self._setups)
+        driver.seat([*roster.players, own])
         for player in driver.players:
             player.reseed(int(generator.integers(2**32)))
-        chances = (spread(seat)[1] for seat in self._seats)
-        drawn = [generator.choice(own, games, p=p) for own, p in zip(numbers, chances, strict=True)]
-        driver.play_out(np.column_stack([np.full(games, len(players)), *drawn]))
+        drawn = [
+            generator.choice(roster.numbers(seat), games, p=spread(entries)[1])
+            for seat, entries in enumerate(self._seats)
+        ]
+        driver.play_out(np.column_stack([np.full(games, len(roster.players)), *drawn]))
         return store.games["winner"].copy()
-
-    def _seated(self) -> tuple[list[Player], list[list[int]]]:
-        """Every opponent once, and for each seat the numbers of those who may fill it."""
-        numbers = []
-        for seat in self._seats:
-            keys = {_key(entry): entry for entry in spread(seat)[0]}
-            for key in (key for key in keys if key not in self._players):
-                agent = resolve_agent(keys[key], self._setups)
-                self._players[key] = self._player(agent)
-                if isinstance(agent, PolicyAgent | OnnxAgent):
-                    self._networks[key] = agent
-            places = {key: number for number, key in enumerate(self._players)}
-            numbers.append([places[_key(entry)] for entry in spread(seat)[0]])
-        return list(self._players.values()), numbers
-
-    def _player(self, source: Any) -> Player:
-        player = player_for(resolve_agent(source, self._setups))
-        player.check(self._setups)
-        return player
 
 
 def _kept_match(partial: Path | None, *arguments: Any) -> MatchResult:
@@ -146,10 +139,6 @@ def _kept_match(partial: Path | None, *arguments: Any) -> MatchResult:
     except Interrupted as stop:
         stop.result.save(partial)
         raise
-
-
-def _key(source: Any) -> object:
-    return source if isinstance(source, str) else id(source)
 
 
 def _mean(results: Any) -> Rate:

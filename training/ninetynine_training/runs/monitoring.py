@@ -34,6 +34,10 @@ class Monitor:
             self._opposition = Opposition(seats, recipe.rules)
         self.is_slow = self._opposition.is_slow
 
+    def follow_mixes(self) -> None:
+        with self._scope():
+            self._opposition.follow_mixes()
+
     def measure(self, policy: Policy, steps: int, seconds: float, final: bool) -> Measurement:
         games = _GAMES_WITH_SLOW_AGENTS if self.is_slow else _GAMES
         seed = derive_seed(self._recipe.seed or 0, "monitor", steps, final)

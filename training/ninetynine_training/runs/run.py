@@ -93,6 +93,7 @@ class Run:
                 self._measure()
             clock = time.perf_counter()
             while self.progress < 1 and not pause():
+                self.monitor.follow_mixes()
                 metrics = self._update()
                 self._proven, self.policy = self.policy, self.trainer.policy()
                 self.steps += self.recipe.games * self.recipe.rollout
