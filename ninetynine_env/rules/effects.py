@@ -1,16 +1,308 @@
-"""What playing a card does."""
+"""What playing a card does: an `Option`, which is made of effects.
 
+Each effect is one class, which knows its spellings, its words and its part of the engine's tables.
+A new one is a class in `EFFECTS` and a field of `Option`.
+"""
+
+import bisect
+import functools
 import re
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from ninetynine_env.core.limits import MAX_ADD
+from ninetynine_env.engine.play import new_total
+from ninetynine_env.engine.state import NO_FLOOR
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.rules.cards import RANKS
 
 MAX_TOTAL = 9_999
 
-_SWITCHES = ("to_limit", "reverse", "skip", "barred_at_limit", "choose")
+
+class Spelling(NamedTuple):
+    """How a rules file may write an effect. Patterns meet lower case, with numbers in digits."""
+
+    examples: tuple[str, ...]  # suggested for what cannot be read; the first is the manual's own
+    patterns: tuple[str, ...]  # N stands for a number, and TOTAL for one that may have a sign
+    signs: tuple[int, ...] = (1,)  # of the number. Two make a choice of two plays
+
+
+class Words(NamedTuple):
+    """An effect, or a whole option, as each part of the product says it."""
+
+    summary: str  # in a list of what the cards do
+    clause: str  # after "It"
+    label: str  # in the name of a play, as in "8 as +8 skip"
+    face: str  # on a card
+    news: tuple[str, ...] = ()  # told to the table after the play
+
+
+@dataclass
+class Row:
+    """An option as the engine's tables hold it, starting from a pass."""
+
+    keeps_total: int = True
+    then_adds: int = 0
+    reverses: bool = False
+    next_place: int = 1
+    chooses: bool = False
+    least_room: int = 0  # under the limit, for it to be legal
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One thing that a play does. Unless it has `bounds`, it is simply on or off."""
+
+    value: Any
+
+    key: ClassVar[str]  # its field of `Option`, and its key in a file
+    acts_on: ClassVar[Literal["total", "turn", "legality"]]
+    spellings: ClassVar[tuple[Spelling, ...]]
+    keywords: ClassVar[tuple[str, ...]] = ()  # that a player may type for it, the usual one first
+    bounds: ClassVar[tuple[int, int] | None] = None
+    excludes: ClassVar[tuple[str, ...]] = ()  # the keys that it cannot go with
+    conflict: ClassVar[str] = ""  # and why
+    first_version: ClassVar[int] = 0  # of the observation, that can describe it
+
+    @classmethod
+    def read(cls, spelling: Spelling, number: int | None, limit: int) -> tuple[Any, ...]:
+        """Its value in each play that a spelling offers."""
+        return tuple(sign * (number or 0) for sign in spelling.signs) if cls.bounds else (True,)
+
+    @classmethod
+    def checked(cls, value: object) -> Any:
+        if cls.bounds:
+            return whole_number(cls.key, value, *cls.bounds)
+        if not isinstance(value, bool):
+            raise NinetyNineError(f"{cls.key} must be true or false, not {brief(value)}.")
+        return value
+
+    def saved(self) -> Any:
+        """Plain data that `checked` takes back."""
+        return self.value
+
+    def words(self, limit: int) -> Words:
+        raise NotImplementedError
+
+    def fill(self, row: Row, limit: int) -> None:
+        raise NotImplementedError
+
+
+_TOTAL = r"(?:it|(?:the )?(?:running )?(?:total|count|score|sum|pile))"
+_WHO = r"(?:(?:the|a|1|any) )?(?:(?:next|following) )?(?:player|person|opponent)"
+_TURN = r"(?:(?:a|1|the|their|his|her|the next|their next|next) )?(?:turn|go)"
+_ORDER = r"(?:the )?(?:directions?|(?:turn |play )?order|play|rotation)(?: of (?:play|turns))?"
+_PLUS = r"(?:\+|plus|add(?:s|ing)?|(?:go(?:es)? )?up(?: by)?)"
+_MINUS = (
+    r"(?:-|minus|negative|less|(?:subtract|deduct|remove)(?:s|ing)?|takes? (?:away|off)"
+    r"|(?:go(?:es)? )?(?:down|back)(?: by)?)"
+)
+_BECOMES = (
+    rf"(?:=|(?:(?:re)?sets?|makes?)(?: {_TOTAL})?(?: (?:back to|to|at|equal(?: to)?))?"
+    rf"|(?:(?:go(?:es)?|jumps?|drops?|(?:take|bring|put|send|raise|lower|change)s? {_TOTAL}) )?"
+    rf"(?:(?:straight|back|up|down) )*to|puts? {_TOTAL} at|{_TOTAL} (?:is|=|(?:go(?:es)? )?to)"
+    rf"|(?:{_TOTAL} )?becomes?|automatic(?:ally)?|instant(?:ly)?)(?: exactly)?"
+)
+
+
+class Add(Effect):
+    key, acts_on, bounds = "add", "total", (-MAX_ADD, MAX_ADD)
+    spellings = (
+        Spelling(
+            ("+N", "add N"),
+            (
+                rf"{_PLUS} ?(?:\+ ?)?N(?: points?)?(?: (?:on ?)?to {_TOTAL}| on)?",
+                rf"(?:increase|raise)s?(?: {_TOTAL})? by N",
+                r"N more",
+            ),
+        ),
+        Spelling(
+            ("-N", "minus N", "subtract N", "take N off"),
+            (
+                rf"(?:adds? )?{_MINUS} ?N(?: points?)?(?: (?:from|off|to) {_TOTAL})?",
+                rf"(?:(?:take|knock)s? )?N(?: points?)? (?:off|away|less)"
+                rf"(?: (?:from |of )?{_TOTAL})?",
+                rf"takes? N from {_TOTAL}",
+                rf"(?:reduce|lower|decrease|drop)s?(?: {_TOTAL})? by N",
+            ),
+            signs=(-1,),
+        ),
+        Spelling(
+            ("±N", "plus or minus N"),
+            (rf"(?:±|{_PLUS} ?(?:/|or)? ?{_MINUS}|{_MINUS} ?(?:/|or)? ?{_PLUS}) ?N",),
+            signs=(-1, 1),
+        ),
+        Spelling(
+            ("pass", "hold", "nothing", "no change", "stays the same"),
+            (
+                rf"pass(?:es)?(?: {_TURN})?|holds?(?: {_TOTAL})?|stays?|none|nil|neutral",
+                r"(?:(?:adds?|do(?:es)?) )?nothing|(?:has )?no (?:change|effect|value|points)",
+                rf"(?:{_TOTAL} )?does(?:n't| not) (?:change|affect)(?: {_TOTAL})?",
+                rf"(?:(?:keep|leave)s? )?(?:{_TOTAL} )?(?:(?:stay|remain)s? |is )?"
+                rf"(?:(?:the )?same(?: {_TOTAL})?|unchanged|as it is)",
+            ),
+            signs=(),
+        ),
+    )
+
+    def words(self, limit: int) -> Words:
+        signed = f"{self.value:+}"
+        clause = f"adds {self.value}" if self.value >= 0 else f"subtracts {-self.value}"
+        label = signed if self.value else ""
+        return Words(signed, clause, label, label.replace("-", "−"))
+
+    def fill(self, row: Row, limit: int) -> None:
+        row.then_adds = self.value
+
+
+class SetTotal(Effect):
+    key, acts_on, bounds = "set_to", "total", (-MAX_TOTAL, MAX_TOTAL)
+    spellings = (
+        Spelling(
+            ("set N", "make the total N", "reset to N"),
+            (rf"{_BECOMES} ?TOTAL", rf"(?:0|zeroe?s|clears?) {_TOTAL}"),
+        ),
+    )
+    keywords = "set", "becomes"
+    excludes = "add", "to_limit"
+    conflict = "An option adds a number, sets the total to a number, or sets it to the limit."
+
+    def words(self, limit: int) -> Words:
+        total = self.value
+        return Words(
+            f"total becomes {total}", f"makes the total {total}", f"set {total}", f"to {total}"
+        )
+
+    def fill(self, row: Row, limit: int) -> None:
+        row.keeps_total, row.then_adds = False, self.value
+
+
+class ToLimit(Effect):
+    key, acts_on = "to_limit", "total"
+    spellings = (
+        Spelling(
+            ("limit", "go to the limit", "maximum"),
+            (rf"(?:{_BECOMES} )?(?:the )?(?:limit|max(?:imum)?)", r"to[- ]limit"),
+        ),
+    )
+    keywords = ("limit",)
+    excludes, conflict = ("add",), SetTotal.conflict
+
+    def words(self, limit: int) -> Words:
+        return SetTotal(limit).words(limit)
+
+    def fill(self, row: Row, limit: int) -> None:
+        SetTotal(limit).fill(row, limit)
+
+
+class Reverse(Effect):
+    key, acts_on = "reverse", "turn"
+    spellings = (
+        Spelling(
+            ("reverse", "change direction"),
+            (
+                rf"revers(?:e|es|ed|ing|al)(?: {_ORDER})?",
+                rf"(?:change|switch|flip|swap|invert)e?s? (?:of )?{_ORDER}",
+                rf"{_ORDER} (?:is )?(?:reverse[sd]|changes?)",
+                r"(?:(?:play )?go(?:es)? )?(?:(?:the )?other way(?: a?round)?|backwards?)",
+                r"u[- ]turn|turns? around",
+            ),
+        ),
+    )
+    keywords = "reverse", "reverses"
+
+    def words(self, limit: int) -> Words:
+        return Words("reverses", "reverses play", "reverse", "reverse", ("Play reverses.",))
+
+    def fill(self, row: Row, limit: int) -> None:
+        row.reverses = True
+
+
+class Skip(Effect):
+    key, acts_on = "skip", "turn"
+    spellings = (
+        Spelling(
+            ("skip", "skip the next player", "miss a turn"),
+            (
+                rf"skip(?:s|ping)?(?: over)?"
+                rf"(?: (?:{_WHO}(?:'?s (?:turn|go))?|{_TURN}|(?:the )?next))?",
+                rf"(?:{_WHO} )?(?:miss(?:es)?|loses?|skips) {_TURN}",
+                rf"{_WHO} (?:(?:is |gets )?skipped|skips)",
+            ),
+        ),
+    )
+    keywords = "skip", "skips"
+
+    def words(self, limit: int) -> Words:
+        does = "skips the next player"
+        return Words(does, does, "skip", "skip", ("The next player is skipped.",))
+
+    def fill(self, row: Row, limit: int) -> None:
+        row.next_place = 2
+
+
+class Choose(Effect):
+    key, acts_on, first_version = "choose", "turn", 1
+    spellings = (
+        Spelling(
+            ("choose", "choose who plays next", "pick the next player"),
+            (
+                r"chooses?",
+                r"(?:you )?(?:choose|pick|name|nominate|select)s? "
+                rf"(?:{_WHO}(?: to (?:play|go)(?: next)?)?"
+                r"|(?:the )?next|who(?: plays| goes| is|'s)?(?: next)?)",
+            ),
+        ),
+    )
+    keywords = "choose", "chooses"
+    excludes = "skip", "reverse"
+    conflict = "An option that chooses who plays next cannot also skip or reverse."
+
+    def words(self, limit: int) -> Words:
+        return Words("chooses who plays next", "chooses who plays next", "choose", "choose")
+
+    def fill(self, row: Row, limit: int) -> None:
+        row.chooses = True
+
+
+class BarredAtLimit(Effect):
+    key, acts_on = "barred_at_limit", "legality"
+    spellings = (
+        Spelling(
+            ("limit, not at the limit",),
+            (
+                r"(?:not|cannot be played|can't be played|barred)[- ](?:at|on)[- ]"
+                r"(?:(?:the )?limit|N)",
+            ),
+        ),
+    )
+    keywords = ("barred",)
+
+    @classmethod
+    def read(cls, spelling: Spelling, number: int | None, limit: int) -> tuple[Any, ...]:
+        if number not in (None, limit):
+            raise NinetyNineError(f"'not at {number}' is not possible. Write 'not at {limit}'.")
+        return (True,)
+
+    def words(self, limit: int) -> Words:
+        return Words(f"not at {limit}", f"not at {limit}", "barred", "")
+
+    def fill(self, row: Row, limit: int) -> None:
+        row.least_room = 1
+
+
+# In the order in which they apply, and are said.
+EFFECTS = Add, SetTotal, ToLimit, Reverse, Skip, Choose, BarredAtLimit
+
+# Kinds of rule that some families play and that we lack, so that asking for one is told so.
+_LACKING = {
+    "Playing twice": r"twice|again|(extra|two|2|double|another) (turn|play|card)s?|plays? (two|2)",
+    "Doubling the total": r"doubl\w*\b(?! ?(deck|pack))|multipl\w*|times|x ?\d+|\d+x",
+    "Swapping or stealing cards": r"swap\w*|steal\w*|trade\w*|exchang\w*",
+    "A wild card": r"wild\w*|any (card|value|number)",
+    "Playing in teams": r"teams?|partner\w*",
+    "A bonus for an exact number": r"bonus\w*|exact\w*",
+    "A turned-up first card": r"(turn|turned|face) ?up|upcard|flip\w*|(first|start\w*) card",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,178 +328,88 @@ class Option:
     choose: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "add", whole_number("add", self.add, -MAX_ADD, MAX_ADD))
-        if self.set_to is not None:
-            total = whole_number("the total to set", self.set_to, -MAX_TOTAL, MAX_TOTAL)
-            object.__setattr__(self, "set_to", total)
-        for name in _SWITCHES:
-            if not isinstance(value := getattr(self, name), bool):
-                raise NinetyNineError(f"{name} must be true or false, not {brief(value)}.")
-        if bool(self.add) + self.to_limit + (self.set_to is not None) > 1:
-            raise NinetyNineError(
-                "An option adds a number, sets the total to a number, or sets it to the limit. "
-                "Pick one."
-            )
-        if self.choose and (self.skip or self.reverse):
-            raise NinetyNineError(
-                "An option that chooses who plays next cannot also skip or reverse. Pick one."
-            )
+        for effect in EFFECTS:
+            if (value := getattr(self, effect.key)) is not getattr(Option, effect.key):
+                object.__setattr__(self, effect.key, effect.checked(value))
+        effects = effects_of(self)
+        for own in effects:
+            if any(other.key in own.excludes for other in effects):
+                raise NinetyNineError(f"{own.conflict} Pick one.")
 
-    def fits(self, room: int) -> bool:
+    def fits(self, room: int, limit: int = MAX_TOTAL) -> bool:
         """Whether it may be played when the total is `room` under the limit."""
-        return self.add <= room and not (self.barred_at_limit and room == 0)
+        return room >= row_of(self, limit).least_room
 
     def total_set(self, limit: int) -> int | None:
-        """The total that it makes whatever the total was, or None if it adds."""
-        return limit if self.to_limit else self.set_to
+        """The total that it makes whatever the total was, or None if that matters."""
+        keeps_total, then_adds = self.change(limit)
+        return None if keeps_total else then_adds
 
-    def change(self, limit: int) -> tuple[bool, int]:
+    def change(self, limit: int) -> tuple[int, int]:
         """As the engine takes it: whether it keeps the total, and what it then adds."""
-        total = self.total_set(limit)
-        return (True, self.add) if total is None else (False, total)
+        row = row_of(self, limit)
+        return row.keeps_total, row.then_adds
 
     def describe(self, limit: int) -> str:
         """A few words, such as "+3, skips the next player"."""
-        total = self.total_set(limit)
-        parts = [f"{self.add:+}" if total is None else f"total becomes {total}"]
-        parts += ["reverses"] * self.reverse + ["skips the next player"] * self.skip
-        parts += ["chooses who plays next"] * self.choose
-        return ", ".join(parts + [f"not at {limit}"] * self.barred_at_limit)
+        return words_of(self, limit).summary
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that differ from a pass."""
-        return {name: value for name, value in vars(self).items() if value != getattr(PASS, name)}
+        saved = {effect.key: effect.saved() for effect in effects_of(self)}
+        return {key: saved[key] for key in vars(self) if key in saved}
 
 
 Options: TypeAlias = tuple[Option, ...]
 
-PASS = Option()
-_SPECIAL = {
-    "A": (Option(add=1), Option(add=11)),
-    "4": (Option(reverse=True),),
-    "9": (PASS,),
-    "10": (Option(add=-10),),
-    "J": (Option(add=10),),
-    "Q": (Option(add=10),),
-    "K": (Option(to_limit=True),),
-}
-STANDARD_OPTIONS = tuple(_SPECIAL.get(rank) or (Option(add=int(rank)),) for rank in RANKS)
+
+@functools.lru_cache(maxsize=4096)
+def effects_of(option: Option) -> tuple[Effect, ...]:
+    values = ((effect, getattr(option, effect.key)) for effect in EFFECTS)
+    return tuple(effect(value) for effect, value in values if value != getattr(Option, effect.key))
 
 
-@dataclass(frozen=True)
-class Spelling:
-    """`examples` are suggested for what cannot be read, and the first is the manual's own."""
+@functools.lru_cache(maxsize=4096)
+def row_of(option: Option, limit: int) -> Row:
+    """Shared, so never write to it."""
+    row = Row()
+    for effect in effects_of(option):
+        effect.fill(row, limit)
 
-    examples: tuple[str, ...]
-    patterns: tuple[str, ...]  # N stands for a number, and TOTAL for one that may have a sign
+    def stays_within(room: int) -> bool:
+        return made_by(row, limit - room) <= limit
 
-
-_TOTAL = r"(?:it|(?:the )?(?:running )?(?:total|count|score|sum|pile))"
-_WHO = r"(?:(?:the|a|1|any) )?(?:(?:next|following) )?(?:player|person|opponent)"
-_TURN = r"(?:(?:a|1|the|their|his|her|the next|their next|next) )?(?:turn|go)"
-_ORDER = r"(?:the )?(?:directions?|(?:turn |play )?order|play|rotation)(?: of (?:play|turns))?"
-_PLUS = r"(?:\+|plus|add(?:s|ing)?|(?:go(?:es)? )?up(?: by)?)"
-_MINUS = (
-    r"(?:-|minus|negative|less|(?:subtract|deduct|remove)(?:s|ing)?|takes? (?:away|off)"
-    r"|(?:go(?:es)? )?(?:down|back)(?: by)?)"
-)
-_BECOMES = (
-    rf"(?:=|(?:(?:re)?sets?|makes?)(?: {_TOTAL})?(?: (?:back to|to|at|equal(?: to)?))?"
-    rf"|(?:(?:go(?:es)?|jumps?|drops?|(?:take|bring|put|send|raise|lower|change)s? {_TOTAL}) )?"
-    rf"(?:(?:straight|back|up|down) )*to|puts? {_TOTAL} at|{_TOTAL} (?:is|=|(?:go(?:es)? )?to)"
-    rf"|(?:{_TOTAL} )?becomes?|automatic(?:ally)?|instant(?:ly)?)(?: exactly)?"
-)
-
-# By the field of `Option` that they set. The longest match wins.
-SPELLINGS = {
-    "add": Spelling(
-        ("+N", "add N"),
-        (
-            rf"{_PLUS} ?(?:\+ ?)?N(?: points?)?(?: (?:on ?)?to {_TOTAL}| on)?",
-            rf"(?:increase|raise)s?(?: {_TOTAL})? by N",
-            r"N more",
-        ),
-    ),
-    "subtract": Spelling(
-        ("-N", "minus N", "subtract N", "take N off"),
-        (
-            rf"(?:adds? )?{_MINUS} ?N(?: points?)?(?: (?:from|off|to) {_TOTAL})?",
-            rf"(?:(?:take|knock)s? )?N(?: points?)? (?:off|away|less)(?: (?:from |of )?{_TOTAL})?",
-            rf"takes? N from {_TOTAL}",
-            rf"(?:reduce|lower|decrease|drop)s?(?: {_TOTAL})? by N",
-        ),
-    ),
-    "either_sign": Spelling(
-        ("±N", "plus or minus N"),
-        (rf"(?:±|{_PLUS} ?(?:/|or)? ?{_MINUS}|{_MINUS} ?(?:/|or)? ?{_PLUS}) ?N",),
-    ),
-    "set_to": Spelling(
-        ("set N", "make the total N", "reset to N"),
-        (rf"{_BECOMES} ?TOTAL", rf"(?:0|zeroe?s|clears?) {_TOTAL}"),
-    ),
-    "to_limit": Spelling(
-        ("limit", "go to the limit", "maximum"),
-        (rf"(?:{_BECOMES} )?(?:the )?(?:limit|max(?:imum)?)", r"to[- ]limit"),
-    ),
-    "pass": Spelling(
-        ("pass", "hold", "nothing", "no change", "stays the same"),
-        (
-            rf"pass(?:es)?(?: {_TURN})?|holds?(?: {_TOTAL})?|stays?|none|nil|neutral",
-            r"(?:(?:adds?|do(?:es)?) )?nothing|(?:has )?no (?:change|effect|value|points)",
-            rf"(?:{_TOTAL} )?does(?:n't| not) (?:change|affect)(?: {_TOTAL})?",
-            rf"(?:(?:keep|leave)s? )?(?:{_TOTAL} )?(?:(?:stay|remain)s? |is )?"
-            rf"(?:(?:the )?same(?: {_TOTAL})?|unchanged|as it is)",
-        ),
-    ),
-    "reverse": Spelling(
-        ("reverse", "change direction"),
-        (
-            rf"revers(?:e|es|ed|ing|al)(?: {_ORDER})?",
-            rf"(?:change|switch|flip|swap|invert)e?s? (?:of )?{_ORDER}",
-            rf"{_ORDER} (?:is )?(?:reverse[sd]|changes?)",
-            r"(?:(?:play )?go(?:es)? )?(?:(?:the )?other way(?: a?round)?|backwards?)",
-            r"u[- ]turn|turns? around",
-        ),
-    ),
-    "skip": Spelling(
-        ("skip", "skip the next player", "miss a turn"),
-        (
-            rf"skip(?:s|ping)?(?: over)?(?: (?:{_WHO}(?:'?s (?:turn|go))?|{_TURN}|(?:the )?next))?",
-            rf"(?:{_WHO} )?(?:miss(?:es)?|loses?|skips) {_TURN}",
-            rf"{_WHO} (?:(?:is |gets )?skipped|skips)",
-        ),
-    ),
-    "choose": Spelling(
-        ("choose", "choose who plays next", "pick the next player"),
-        (
-            r"chooses?",
-            r"(?:you )?(?:choose|pick|name|nominate|select)s? "
-            rf"(?:{_WHO}(?: to (?:play|go)(?: next)?)?"
-            r"|(?:the )?next|who(?: plays| goes| is|'s)?(?: next)?)",
-        ),
-    ),
-    "barred_at_limit": Spelling(
-        ("limit, not at the limit",),
-        (r"(?:not|cannot be played|can't be played|barred)[- ](?:at|on)[- ](?:(?:the )?limit|N)",),
-    ),
-}
-# A number with no sign adds, unless it is the limit.
-BARE_NUMBER = r"(?:(?:is )?worth |counts? (?:as |for )?|value (?:of )?)?N"
-FILLER = (
-    r"(?:[ ,;.!()&]|\+(?= [a-z])|\b(?:and|then|also|but|either|points?|it|just"
-    r"|(?:your|player's) choice)\b)*"
-)
+    rooms = range(limit + MAX_TOTAL)
+    row.least_room = bisect.bisect_left(rooms, True, lo=row.least_room, key=stays_within)
+    return row
 
 
-_LACKING = {
-    "Playing twice": r"twice|again|(extra|two|2|double|another) (turn|play|card)s?|plays? (two|2)",
-    "Doubling the total": r"doubl\w*\b(?! ?(deck|pack))|multipl\w*|times|x ?\d+|\d+x",
-    "Swapping or stealing cards": r"swap\w*|steal\w*|trade\w*|exchang\w*",
-    "A wild card": r"wild\w*|any (card|value|number)",
-    "Playing in teams": r"teams?|partner\w*",
-    "A bonus for an exact number": r"bonus\w*|exact\w*",
-    "A turned-up first card": r"(turn|turned|face) ?up|upcard|flip\w*|(first|start\w*) card",
-}
+def made_by(row: Row, total: int, floor: int | None = None) -> int:
+    """The engine's own function, run by the interpreter: one sum is not worth compiling."""
+    return int(
+        new_total(total, row.keeps_total, row.then_adds, NO_FLOOR if floor is None else floor)
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def words_of(option: Option, limit: int) -> Words:
+    """Its label leaves out when it is legal, and is empty for a pass."""
+    does = words_on(option, limit, "total") or [Add(0).words(limit)]
+    does += words_on(option, limit, "turn")
+    only = words_on(option, limit, "legality")
+    return Words(
+        summary=", ".join(own.summary for own in does + only),
+        clause=" and ".join(own.clause for own in does)
+        + "".join(f" ({own.clause})" for own in only),
+        label=" ".join(own.label for own in does).strip(),
+        face=" ".join(own.face for own in does).strip() or "pass",
+        news=tuple(line for own in does for line in own.news),
+    )
+
+
+def words_on(option: Option, limit: int, part: str) -> list[Words]:
+    """Those of its effects on the "total", the "turn" or its "legality"."""
+    return [effect.words(limit) for effect in effects_of(option) if effect.acts_on == part]
 
 
 def refuse_what_we_lack(text: object) -> None:
@@ -218,3 +420,6 @@ def refuse_what_we_lack(text: object) -> None:
                 f"{rule} ({brief(text)}) is a kind of rule that ninetynine does not have yet. "
                 "Leave it out."
             )
+
+
+PASS = Option()

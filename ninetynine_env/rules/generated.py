@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 
 from ninetynine_env.errors import whole_number
 from ninetynine_env.rules.cards import COLOURS, JOKER, RANKS, SUITS, Card
-from ninetynine_env.rules.effects import PASS, STANDARD_OPTIONS, Option, Options
+from ninetynine_env.rules.effects import PASS, Option, Options
+from ninetynine_env.rules.pack import STANDARD_OPTIONS
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED, derive_seed
 

@@ -1,17 +1,41 @@
-"""Kinds: the cards of one rank that play alike, and the names of the actions that play them."""
+"""Cards as data. A pack is a list of `CardSpec`, from which the deck and the actions are built."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ninetynine_env.core.limits import MAX_OPTIONS
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.rules.cards import CARDS_OF_RANK, COLOURS, JOKER, RANKS, Card
-from ninetynine_env.rules.effects import PASS, STANDARD_OPTIONS, Option, Options
+from ninetynine_env.rules.effects import PASS, Option, Options
 
+CardOptions: TypeAlias = tuple[tuple[Card, Options], ...]
+
+_SPECIAL = {
+    "A": (Option(add=1), Option(add=11)),
+    "4": (Option(reverse=True),),
+    "9": (PASS,),
+    "10": (Option(add=-10),),
+    "J": (Option(add=10),),
+    "Q": (Option(add=10),),
+    "K": (Option(to_limit=True),),
+}
+STANDARD_OPTIONS = tuple(_SPECIAL.get(rank) or (Option(add=int(rank)),) for rank in RANKS)
 _COLOUR_OF_SUITS = {suits: colour for colour, suits in COLOURS.items()}
 _PLACES = ("next", "2nd", "3rd", "4th", "5th", "6th", "7th")
+
+
+class CardSpec(NamedTuple):
+    """A card of a pack, such as the King."""
+
+    name: str
+    copies: int
+    plays: dict[Card, Options]  # for each suit that it comes in. Its copies take them in turn
+
+
+Pack: TypeAlias = tuple[CardSpec, ...]
 
 
 @dataclass(frozen=True)
@@ -23,43 +47,44 @@ class Kind:
         rank: Their rank.
         cards: The distinct cards.
         options: The ways to play any of them.
+        copies: How many of them the deck has.
     """
 
     name: str
     rank: str
     cards: tuple[Card, ...]
     options: Options
+    copies: int
 
 
-def kinds_in(
-    copies: tuple[int, ...],
-    options: tuple[Options, ...],
-    exceptions: Mapping[Card, Options],
-    jokers: int,
-) -> Iterator[Kind]:
-    split_ranks = {card.rank for card in exceptions}
-    for rank, count, usual in zip(RANKS, copies, options, strict=True):
-        if rank in split_ranks:
-            yield from _kinds_of_rank(rank, count, usual, exceptions)
-        elif count:
-            yield Kind(rank, rank, CARDS_OF_RANK[rank][:count], usual)
-    if jokers:
-        yield Kind(JOKER.rank, JOKER.rank, (JOKER,), exceptions.get(JOKER, (PASS,)))
+def french_pack(
+    copies: tuple[int, ...], options: tuple[Options, ...], exceptions: CardOptions, jokers: int
+) -> Pack:
+    """Ace to King and the joker. One that is left out keeps its place, with no copies."""
+    own = dict(exceptions)
+    suits = *CARDS_OF_RANK.values(), (JOKER,)
+    return tuple(
+        CardSpec(cards[0].rank, count, {card: own.get(card, usual) for card in cards[:count]})
+        for cards, count, usual in zip(suits, (*copies, jokers), (*options, (PASS,)), strict=True)
+    )
 
 
-def _kinds_of_rank(
-    rank: str, copies: int, usual: Options, exceptions: Mapping[Card, Options]
-) -> Iterator[Kind]:
+def copies_of(spec: CardSpec) -> list[Card]:
+    return list(itertools.islice(itertools.cycle(spec.plays), spec.copies))
+
+
+def kinds_of(spec: CardSpec) -> Iterator[Kind]:
     """In the order of their first suits."""
     alike: dict[Options, list[Card]] = {}
-    for card in CARDS_OF_RANK[rank][:copies]:
-        alike.setdefault(exceptions.get(card, usual), []).append(card)
-    for options, cards in alike.items():
-        name = rank if len(alike) == 1 else _name_of_part(rank, cards)
-        yield Kind(name, rank, tuple(cards), options)
+    for card in copies_of(spec):
+        alike.setdefault(spec.plays[card], []).append(card)
+    for options, copies in alike.items():
+        cards = tuple(dict.fromkeys(copies))
+        name = spec.name if len(alike) == 1 else _name_of_part(spec.name, cards)
+        yield Kind(name, spec.name, cards, options, len(copies))
 
 
-def _name_of_part(rank: str, cards: list[Card]) -> str:
+def _name_of_part(rank: str, cards: tuple[Card, ...]) -> str:
     colour = _COLOUR_OF_SUITS.get(tuple(card.suit for card in cards))
     if colour:
         return f"{colour} {rank}"
@@ -68,20 +93,17 @@ def _name_of_part(rank: str, cards: list[Card]) -> str:
 
 def action_name(kind: Kind, option: Option, target: int, limit: int) -> str:
     rivals = [other for other in kind.options if other != option and other.choose == option.choose]
-    adds = [other.add for other in rivals if other.total_set(limit) is None]
+    keeps_total, adds = change = option.change(limit)
     if len(kind.options) == 1:
         name = kind.name
-    elif option.total_set(limit) is None and option.add not in adds:
-        name = f"{kind.name} as {option.add}"
+    elif keeps_total == 1 and all(other.change(limit) != change for other in rivals):
+        name = f"{kind.name} as {adds}"
     else:
         name = f"{kind.name} as {dataclasses.replace(option, choose=False).describe(limit)}"
     return f"{name} to the {_PLACES[target - 1]} player" if target else name
 
 
-CardOptions: TypeAlias = tuple[tuple[Card, Options], ...]
-
-
-def settled_effects(
+def canonical_options(
     by_rank: tuple[Any, ...],
     by_card: Any,
     *,
@@ -90,7 +112,10 @@ def settled_effects(
     floor: int | None,
     limit: int,
 ) -> tuple[tuple[Options, ...], CardOptions]:
-    """The commonest options of each rank, and the cards in the deck that differ from them."""
+    """Checked, and in the one form that makes like rules equal.
+
+    That is the commonest options of each rank, and the cards in the deck that differ from them.
+    """
     own = {card: checked_options(card, options, floor, limit) for card, options in _pairs(by_card)}
     split_ranks = {card.rank for card in own}
     usual, exceptions = [], []

@@ -1,8 +1,8 @@
 """Reading what a card does, as people write it: 7, "+4 reverse", "1 or 11", "takes 20 off"."""
 
-import dataclasses
 import difflib
 import functools
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -10,24 +10,33 @@ from typing import Any, NamedTuple
 from ninetynine_env.core.limits import MAX_ADD
 from ninetynine_env.errors import NinetyNineError, brief, known_keys
 from ninetynine_env.rules.effects import (
-    BARE_NUMBER,
-    FILLER,
-    SPELLINGS,
+    EFFECTS,
+    Add,
+    Effect,
     Option,
     Options,
+    SetTotal,
+    Spelling,
     refuse_what_we_lack,
 )
 from ninetynine_env.text import in_digits
 
 _MAX_TEXT = 200
 _LARGEST_USUAL_ADD = 20
-_OPTION_KEYS = tuple(entry.name for entry in dataclasses.fields(Option))
+_OPTION_KEYS = tuple(effect.key for effect in EFFECTS)
 _PLAIN_SIGNS = str.maketrans(dict.fromkeys("−–—\u2010\u2011", "-") | {"’": "'", "_": " "})
-_SIGNS = {"add": (1,), "subtract": (-1,), "either_sign": (-1, 1), "bare": (1,)}
+_SPELLINGS = [(effect, spelling) for effect in EFFECTS for spelling in effect.spellings]
+# A number with no sign adds, unless it is the limit.
+_BARE = Spelling((), (r"(?:(?:is )?worth |counts? (?:as |for )?|value (?:of )?)?N",))
+_FILLER = (
+    r"(?:[ ,;.!()&]|\+(?= [a-z])|\b(?:and|then|also|but|either|points?|it|just"
+    r"|(?:your|player's) choice)\b)*"
+)
 
 
 class _Phrase(NamedTuple):
-    effect: str  # a key of SPELLINGS, "bare" or "or"
+    effect: type[Effect]
+    spelling: Spelling
     number: int | None
     text: str
 
@@ -91,11 +100,12 @@ def _options_in_words(entry: str, limit: int) -> list[Option]:
     plays = _plays(text)
     if plays is None:
         refuse_what_we_lack(entry)
-        if re.fullmatch(rf"(re)?sets?( the)?( total)?{FILLER}", text):
+        if re.fullmatch(rf"(re)?sets?( the)?( total)?{_FILLER}", text):
             raise NinetyNineError(f'{brief(entry)} needs the total to set, as in "set 0".')
+        usual = [own.examples[0] for effect, own in _SPELLINGS if effect.acts_on != "legality"]
         raise NinetyNineError(
             f"Unknown effect {brief(entry)}. Did you mean {_nearest(text)!r}? The effects are "
-            + ", ".join(own.examples[0].replace("N", "10") for own in [*SPELLINGS.values()][:-1])
+            + ", ".join(usual).replace("N", "10")
             + ', and a choice such as "1 or 11".'
         )
     _refuse_if_unclear(entry, plays)
@@ -103,12 +113,12 @@ def _options_in_words(entry: str, limit: int) -> list[Option]:
 
 
 @functools.cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    named = [(effect, each) for effect, own in SPELLINGS.items() for each in own.patterns]
+def _patterns() -> list[tuple[type[Effect], Spelling, re.Pattern[str]]]:
     return [
-        (effect, re.compile(rf"(?:{_with_numbers(pattern)})(?!\w|\.\d)"))
-        for effect, pattern in (*named, ("bare", BARE_NUMBER))
-    ] + [("or", re.compile(r"or\b|/"))]
+        (effect, spelling, re.compile(rf"(?:{_with_numbers(pattern)})(?!\w|\.\d)"))
+        for effect, spelling in (*_SPELLINGS, (Add, _BARE))
+        for pattern in spelling.patterns
+    ]
 
 
 def _with_numbers(pattern: str) -> str:
@@ -119,17 +129,20 @@ def _plays(text: str) -> list[list[_Phrase]] | None:
     """The phrases of each play that the text offers, or None unless all of it can be read."""
     plays: list[list[_Phrase]] = [[]]
     text = in_digits(text)
-    while text := re.sub(f"^{FILLER}", "", text):
-        matches = [(effect, found) for effect, own in _patterns() if (found := own.match(text))]
-        if not matches:
-            return None
-        effect, found = max(matches, key=lambda match: match[1].end())
-        if effect == "or":
+    while text := re.sub(f"^{_FILLER}", "", text):
+        if between := re.match(r"or\b|/", text):
             plays.append([])
-        else:
-            number = int(found[1]) if found.lastindex else None
-            plays[-1].append(_Phrase(effect, number, found[0]))
-        text = text[found.end() :]
+            text = text[between.end() :]
+            continue
+        phrases = [
+            _Phrase(effect, spelling, int(found[1]) if found.lastindex else None, found[0])
+            for effect, spelling, pattern in _patterns()
+            if (found := pattern.match(text))
+        ]
+        if not phrases:
+            return None
+        plays[-1].append(longest := max(phrases, key=lambda phrase: len(phrase.text)))
+        text = text.removeprefix(longest.text)
     return plays if all(plays) else None
 
 
@@ -138,7 +151,7 @@ def _nearest(text: str) -> str:
     number = re.search("[0-9]{1,3}", in_digits(text))
     examples = [
         example.replace("N", number[0] if number else "10")
-        for own in SPELLINGS.values()
+        for _, own in _SPELLINGS
         for example in own.examples
     ]
     words = sorted(set(re.findall("[a-z]{3,}", " ".join(examples))))
@@ -160,18 +173,18 @@ def _nearest(text: str) -> str:
 def _refuse_if_unclear(entry: str, plays: list[list[_Phrase]]) -> None:
     """In "1 or 11 skip" and "minus 10 or 20", the words may be meant for both numbers."""
     if re.search(r"skips? +\d", in_digits(entry.lower())) and any(
-        phrase.effect == "bare" for phrases in plays for phrase in phrases
+        phrase.spelling is _BARE for phrases in plays for phrase in phrases
     ):
         raise NinetyNineError(
             f'{brief(entry)} can be read in two ways. A card skips one player: write "skip", '
             'or "+2 skip" to add a number as well.'
         )
     numbered = [own for own in plays if any(phrase.number is not None for phrase in own)]
-    has_bare = any(len(own) == 1 and own[0].effect == "bare" for own in numbered)
+    has_bare = any(len(own) == 1 and own[0].spelling is _BARE for own in numbered)
     if has_bare and any(
         len(own) > 1
-        or own[0].effect == "set_to"
-        or (own[0].effect == "subtract" and not own[0].text.startswith("-"))
+        or own[0].effect is SetTotal
+        or (own[0].spelling.signs == (-1,) and not own[0].text.startswith("-"))
         for own in numbered
     ):
         raise NinetyNineError(
@@ -182,19 +195,15 @@ def _refuse_if_unclear(entry: str, plays: list[list[_Phrase]]) -> None:
 
 def _options_of_play(entry: str, phrases: list[_Phrase], limit: int) -> list[Option]:
     """One option, or two for a number with ±."""
-    switches: dict[str, Any] = {}
-    changes: list[list[dict[str, Any]]] = []
-    for effect, number, text in phrases:
-        if effect == "barred_at_limit" and number not in (None, limit):
-            raise NinetyNineError(f"{brief(text)} is not possible. Write 'not at {limit}'.")
-        if effect == "bare" and _means_the_limit(number or 0, limit):
-            changes.append([{"to_limit": True}])
-        elif effect in _SIGNS:
-            changes.append([{"add": sign * (number or 0)} for sign in _SIGNS[effect]])
-        elif effect == "set_to":
-            changes.append([{"set_to": number or 0}])
-        elif effect != "pass":
-            switches[effect] = True
-    if len(changes) > 1:
-        raise NinetyNineError(f"{brief(entry)} has two numbers. Write a choice as [1, 11].")
-    return [Option(**switches | change) for change in (changes[0] if changes else [{}])]
+    values: dict[str, tuple[Any, ...]] = {}
+    for effect, spelling, number, _ in phrases:
+        if spelling is _BARE and _means_the_limit(number or 0, limit):
+            values["to_limit"] = (True,)
+        elif offered := effect.read(spelling, number, limit):
+            if effect.bounds and effect.key in values:
+                raise NinetyNineError(f"{brief(entry)} has two numbers. Write a choice as [1, 11].")
+            values[effect.key] = offered
+    return [
+        Option(**dict(zip(values, play, strict=True)))
+        for play in itertools.product(*values.values())
+    ]

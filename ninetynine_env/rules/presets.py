@@ -6,7 +6,8 @@ from typing import Any
 
 from ninetynine_env.errors import NinetyNineError, name_key, one_of
 from ninetynine_env.rules.cards import RANKS, Card
-from ninetynine_env.rules.effects import STANDARD_OPTIONS, Option, Options, refuse_what_we_lack
+from ninetynine_env.rules.effects import Option, Options, refuse_what_we_lack
+from ninetynine_env.rules.pack import STANDARD_OPTIONS
 
 
 @dataclass(frozen=True)

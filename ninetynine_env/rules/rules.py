@@ -4,32 +4,47 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ninetynine_env.core.limits import MAX_PLAYERS, VERSION_0_PLAYERS
-from ninetynine_env.engine.play import new_total
-from ninetynine_env.engine.state import NO_FLOOR
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.rules import validate
-from ninetynine_env.rules.cards import CARDS_OF_RANK, JOKER, RANKS, Card
-from ninetynine_env.rules.effects import PASS, STANDARD_OPTIONS, Option, Options
-from ninetynine_env.rules.pack import CardOptions, Kind, action_name, kinds_in, settled_effects
+from ninetynine_env.rules.cards import JOKER, RANKS, Card
+from ninetynine_env.rules.effects import PASS, Effect, Option, Options, effects_of, made_by, row_of
+from ninetynine_env.rules.pack import (
+    STANDARD_OPTIONS,
+    CardOptions,
+    Kind,
+    Pack,
+    action_name,
+    canonical_options,
+    copies_of,
+    french_pack,
+    kinds_of,
+)
 from ninetynine_env.rules.parse import fields_of_file, fields_of_table, presets_or_path
 from ninetynine_env.rules.presets import preset_fields
-from ninetynine_env.rules.validate import (
-    MIN_PLAYERS,
-    PROCEDURES,
-    RANGES,
-    SETTINGS,
-    checked_copies,
-    checked_name,
-)
+from ninetynine_env.rules.validate import MIN_PLAYERS, PROCEDURES, RANGES, SETTINGS
 
 __all__ = ["MIN_PLAYERS", "RANGES", "Kind", "Option", "Rules", "RulesLike"]
 
 # Resume keys hash `to_dict`, so these appear in it only when they are in use.
 _WRITTEN_ONLY_IF_CHANGED = ("jokers", "when_stuck", "lead")
+
+
+class Preview(NamedTuple):
+    """What an action would do at some total.
+
+    Attributes:
+        total: The total that it would make, even if that is past the limit.
+        change: How far it would move the total, if there were no floor.
+        legal: Whether it may be played at that total.
+    """
+
+    total: int
+    change: int
+    legal: bool
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -78,8 +93,8 @@ class Rules:
         for name, valid in PROCEDURES.items():
             if not isinstance(given := getattr(self, name), str) or given not in valid:
                 settle(name, one_of(name, given, valid))
-        settle("copies", checked_copies(_by_rank("copies", self.copies)))
-        options, cards = settled_effects(
+        settle("copies", validate.checked_copies(_by_rank("copies", self.copies)))
+        options, cards = canonical_options(
             _by_rank("options", self.options),
             self.cards,
             copies=self.copies,
@@ -89,11 +104,11 @@ class Rules:
         )
         settle("options", options)
         settle("cards", cards)
-        checked_name(self.name)
+        validate.checked_name(self.name)
         if not self.name or self.name == "standard":
             settle("name", "standard" if self._is_standard() else "house rules")
         self.check_players(MIN_PLAYERS)
-        validate.check_the_leader_can_play(self.kinds, self.deck, self.hand_size, self.limit)
+        validate.check_the_leader_can_play(self.kinds, self.hand_size, self.limit)
 
     def __repr__(self) -> str:
         return f"<Rules {self.name}>"
@@ -151,13 +166,18 @@ class Rules:
             return self
         bound = object.__new__(type(self))
         kept = {entry.name: getattr(self, entry.name) for entry in dataclasses.fields(self)}
-        vars(bound).update(kept, kinds=self.kinds, seats=players)
+        vars(bound).update(kept, pack=self.pack, kinds=self.kinds, seats=players)
         return bound
+
+    @functools.cached_property
+    def pack(self) -> Pack:
+        """The cards as data: each has a `name`, a number of `copies`, and `plays` by suit."""
+        return french_pack(self.copies, self.options, self.cards, self.jokers)
 
     @functools.cached_property
     def kinds(self) -> tuple[Kind, ...]:
         """The cards that play alike, in the order of their actions: by rank, with jokers last."""
-        return tuple(kinds_in(self.copies, self.options, dict(self.cards), self.jokers))
+        return tuple(kind for spec in self.pack for kind in kinds_of(spec))
 
     @functools.cached_property
     def chooses(self) -> bool:
@@ -197,19 +217,16 @@ class Rules:
     @functools.cached_property
     def deck(self) -> tuple[Card, ...]:
         """Every card, by rank and then the jokers. Copies take the suits in turn."""
-        deck: list[Card] = []
-        for suits, copies in zip(CARDS_OF_RANK.values(), self.copies, strict=True):
-            deck += (suits * 2)[:copies]
-        return (*deck, *[JOKER] * self.jokers)
+        return tuple(card for spec in self.pack for card in copies_of(spec))
 
     @functools.cached_property
     def escapes(self) -> tuple[str, ...]:
         """The ranks with a card that can be played at the limit. `is_escape` tells suits apart."""
-        return tuple(dict.fromkeys(rank for rank, option in self.actions if option.fits(0)))
+        return tuple(spec.name for spec in self.pack if self.is_escape(spec.name))
 
     def is_escape(self, card: Card | str) -> bool:
         """Whether a card, or any card of a rank, can be played when the total is at the limit."""
-        return any(self.actions[action][1].fits(0) for action in self.actions_of(card))
+        return any(self.actions[own][1].fits(0, self.limit) for own in self.actions_of(card))
 
     def kind_of(self, action: int) -> Kind:
         """The cards that an action plays."""
@@ -235,12 +252,16 @@ class Rules:
     def _action_names(self) -> tuple[str, ...]:
         return tuple(action_name(*action, self.limit) for action in self._numbered)
 
+    def preview(self, total: int, action: int) -> Preview:
+        """What an action would do at a total, with no need of a game."""
+        total = whole_number("total", total, -(2**30), self.limit)
+        row = row_of(self.actions[self.checked_action(action)][1], self.limit)
+        legal = self.limit - total >= row.least_room
+        return Preview(made_by(row, total, self.floor), made_by(row, total) - total, legal)
+
     def total_after(self, total: int, action: int) -> int:
         """The total that an action would make, even if that is past the limit."""
-        total = whole_number("total", total, -(2**30), self.limit)
-        change = self.actions[self.checked_action(action)][1].change(self.limit)
-        # The engine's own function, run by the interpreter: one sum is not worth compiling.
-        return int(new_total(total, *change, NO_FLOOR if self.floor is None else self.floor))
+        return self.preview(total, action).total
 
     def checked_action(self, action: object) -> int:
         """An action as an int. Anything that is not one of these rules' actions is refused."""
@@ -249,7 +270,7 @@ class Rules:
     def check_players(self, num_players: object) -> int:
         """The size of a table that these rules can deal to. Any other is refused."""
         players = whole_number("num_players", num_players, MIN_PLAYERS, MAX_PLAYERS)
-        validate.check_enough_cards(players, self.hand_size, sum(self.copies) + self.jokers)
+        validate.check_enough_cards(players, self.hand_size, len(self.deck))
         validate.check_few_enough_actions(players, *self._option_counts)
         return players
 
@@ -267,11 +288,17 @@ class Rules:
             return "the deck has jokers"
         if self.cards:
             return "cards of one rank differ by suit"
-        if self.chooses:
-            return "a card chooses who plays next"
+        if self._newer_effects:
+            return f"a card {self._newer_effects[0].words(self.limit).clause}"
         if self.when_stuck == "play_on":
             return "play goes on after a player is stuck"
         return ""
+
+    @functools.cached_property
+    def _newer_effects(self) -> list[Effect]:
+        return [
+            own for _, option in self.actions for own in effects_of(option) if own.first_version
+        ]
 
     def differences(self, other: "Rules") -> list[str]:
         """Each rule in which `other` differs, as "limit: 99, not 101" with this one's first."""

@@ -1,14 +1,15 @@
-"""The settings of a game, and the values that each may take."""
+"""The values that each setting may take, and refusing rules under which no game can be played."""
 
 from collections.abc import Iterable
 
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_COPIES, MAX_HAND, MAX_JOKERS, MAX_LIVES
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.rules.cards import RANKS, Card
+from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.effects import MAX_TOTAL
 from ninetynine_env.rules.pack import Kind
 from ninetynine_env.text import is_one_line
 
+MIN_PLAYERS = 2
 MAX_NAME = 200
 RANGES = {
     "limit": (1, MAX_TOTAL),
@@ -39,9 +40,6 @@ def checked_copies(counts: Iterable[object]) -> tuple[int, ...]:
     )
 
 
-MIN_PLAYERS = 2
-
-
 def check_enough_cards(players: int, hand_size: int, cards: int) -> None:
     if cards < (needed := players * hand_size + 1):
         most = (cards - 1) // hand_size
@@ -64,11 +62,9 @@ def check_few_enough_actions(players: int, plain: int, choosing: int) -> None:
         )
 
 
-def check_the_leader_can_play(
-    kinds: tuple[Kind, ...], deck: tuple[Card, ...], hand_size: int, limit: int
-) -> None:
-    dead = [kind for kind in kinds if not any(option.fits(limit) for option in kind.options)]
-    if sum(deck.count(card) for kind in dead for card in kind.cards) >= hand_size:
+def check_the_leader_can_play(kinds: tuple[Kind, ...], hand_size: int, limit: int) -> None:
+    dead = [kind for kind in kinds if not any(own.fits(limit, limit) for own in kind.options)]
+    if sum(kind.copies for kind in dead) >= hand_size:
         raise NinetyNineError(
             "A deal could leave the leader with no legal card: "
             f"{', '.join(kind.name for kind in dead)} would go past {limit} even from 0. "

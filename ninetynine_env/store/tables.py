@@ -3,8 +3,8 @@
 import functools
 import itertools
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,14 +20,15 @@ from ninetynine_env.core.limits import (
     MAX_OPTIONS,
     MAX_PLAYERS,
     NO_KIND,
-    NUM_RANKS,
-    NUM_SUITS,
 )
 from ninetynine_env.engine.observing import TABLES_BY_VERSION
 from ninetynine_env.engine.state import MAX_FACED, NO_FLOOR
 from ninetynine_env.rules.cards import CARD_CODES
+from ninetynine_env.rules.effects import Options, Row, row_of
 from ninetynine_env.rules.rules import Option, Rules
 
+_BY_ACTION = vars(Row()).keys() - {"least_room"}  # the columns that effects fill
+_GRAIN = 2**16  # sums of a whole deck of such multiples are exact in float32
 _KEPT = 256
 # By identity, since hashing rules costs more than observing a game. Holding them keeps it theirs.
 _latest: dict[tuple[int, int], tuple[Rules, Records]] = {}
@@ -53,7 +54,7 @@ def new_tables(rule_sets: Sequence[Rules], version: int) -> Records:
     places: dict[bytes, int] = {}
     for number, (table, rules) in enumerate(zip(tables, rule_sets, strict=True)):
         kinds = _kind_numbers(rules)
-        observed = version_1_columns(rules, kinds) if version else _version_0_columns(rules)
+        observed = _version_1_columns(rules, kinds) if version else _version_0_columns(rules)
         if version:
             observed |= _starts(table, number * tables.itemsize // 4, observed, places)
         for name, column in (_numbers(rules) | _columns(rules, kinds) | observed).items():
@@ -82,10 +83,10 @@ def _starts(
 def _kind_numbers(rules: Rules) -> list[int]:
     """The engine's number for each of `rules.kinds`."""
     numbers: list[int] = []
-    spare = itertools.count(NUM_RANKS + 1)
+    places = {spec.name: place for place, spec in enumerate(rules.pack)}
+    spare = itertools.count(len(rules.pack))
     for kind in rules.kinds:
-        rank = CARD_CODES[kind.cards[0]] // NUM_SUITS
-        numbers.append(next(spare) if rank in numbers else rank)
+        numbers.append(next(spare) if places[kind.rank] in numbers else places[kind.rank])
     return numbers
 
 
@@ -107,19 +108,21 @@ def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
     card_kind, needs = [NO_KIND] * CARD_RANGE, [0] * (MAX_KINDS + 1)
     kinds: list[int] = []  # by action
     for number, kind in zip(numbers, rules.kinds, strict=True):
-        needs[number] = min(map(least_room, kind.options))
+        needs[number] = _needs(kind.options, rules.limit)
         kinds += [number] * len(rules.actions_of(kind.cards[0]))
         for card in kind.cards:
             card_kind[CARD_CODES[card]] = number
-    options = [option for _, option in rules.actions]
+    rows = [
+        _action_row(option, target, rules.limit)
+        for (_, option), target in zip(rules.actions, rules.targets, strict=True)
+    ]
     kind_actions, allowed, nameable = [0] * (MAX_KINDS + 1), [0] * (MAX_ADD + 1), [0] * MAX_PLAYERS
-    for action, (option, target) in enumerate(zip(options, rules.targets, strict=True)):
+    for action, (row, target) in enumerate(zip(rows, rules.targets, strict=True)):
         kind_actions[kinds[action]] |= 1 << action
-        allowed[least_room(option)] |= 1 << action
+        allowed[row.least_room] |= 1 << action
         nameable[target] |= 1 << action
     is_escape = [number != NO_KIND and not needs[number] for number in card_kind]
-    changes = [option.change(rules.limit) for option in options]
-    return {
+    return {name: [getattr(row, name) for row in rows] for name in _BY_ACTION} | {
         "num_kinds": max(numbers) + 1,
         "num_escapes": sum(is_escape[card] for card in deck),
         "most_needed": max(needs),
@@ -132,50 +135,46 @@ def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         "needs": needs,
         "kind": kinds,
         "spends_escape": [not needs[number] for number in kinds],
-        "keeps_total": [keeps for keeps, _ in changes],
-        "then_adds": [adds for _, adds in changes],
-        "reverses": [option.reverse for option in options],
-        "next_place": list(map(next_place, options, rules.targets)),
-        "chooses": [option.choose for option in options],
         "deck": deck,
         "allowed": list(itertools.accumulate(allowed)),
     }
+
+
+@functools.lru_cache(maxsize=4096)
+def _action_row(option: Option, target: int, limit: int) -> Row:
+    """Its option's, for the player that it names. The tables count room up to MAX_ADD."""
+    row = row_of(option, limit)
+    return replace(
+        row, next_place=target or row.next_place, least_room=min(row.least_room, MAX_ADD)
+    )
+
+
+def _needs(options: Options, limit: int) -> int:
+    """The least room in which a card can be played."""
+    return min(_action_row(option, 0, limit).least_room for option in options)
 
 
 def _version_0_columns(rules: Rules) -> dict[str, Any]:
     totals = rules.limit - np.arange(MAX_FACED + 1)
     above = np.minimum(totals.astype(np.float32) * np.float32(1 / rules.limit), 1)
     lives = np.arange(rules.lives + 1, dtype=np.float32)
-    firsts = (rules.kind_of(action).cards[0] for action in range(rules.num_actions))
+    names = [spec.name for spec in rules.pack]
     return {
-        "played_rank": [0, *(CARD_CODES[card] // NUM_SUITS for card in firsts)],
+        "played_rank": [0, *(names.index(name) for name, _ in rules.actions)],
         "scaled_lives": np.minimum(lives * np.float32(1 / rules.lives), 1),
         "scaled_totals": np.where(totals < 0, totals / (rules.limit + abs(totals)), above),
     }
 
 
-_GRAIN = 2**16  # sums of a whole deck of such multiples are exact in float32
-
-
-def least_room(option: Option) -> int:
-    """The least room under the limit in which an option may be played."""
-    return 0 if option.fits(0) else max(option.add, 1)
-
-
-def next_place(option: Option, target: int) -> int:
-    """Who plays after an action, counted in order of play from its player."""
-    return target or 1 + option.skip
-
-
-def version_1_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
+def _version_1_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
     """`numbers` are the engine's, for `rules.kinds`. In place of starts, it gives their rows."""
     cards = np.zeros((MAX_KINDS + 1, v1.CARD_SIZE), np.float32)
-    copies, in_deck = np.zeros(MAX_KINDS + 1), Counter(rules.deck)
+    copies = np.zeros(MAX_KINDS + 1)
     for number, kind in zip(numbers, rules.kinds, strict=True):
         cards[number] = _card(kind.options, rules.limit)
-        copies[number] = sum(in_deck[card] for card in kind.cards)
+        copies[number] = kind.copies
     actions = [
-        _action(option, rules.kind_of(action).options, rules.targets[action])
+        _action(option, rules.kind_of(action).options, rules.targets[action], rules.limit)
         for action, (_, option) in enumerate(rules.actions)
     ]
     return {
@@ -197,7 +196,7 @@ def _change(option: Option) -> float:
     return 1 if option.to_limit else _amount(option.add) if option.set_to is None else -1
 
 
-def _row(layout: Layout, values: Mapping[str, Any]) -> Floats:
+def _features(layout: Layout, values: Mapping[str, Any]) -> Floats:
     row = np.zeros(layout.size, np.float32)
     for field in layout:
         row[field.start : field.stop] = values.get(field.name, 0)
@@ -214,15 +213,15 @@ def _steering(option: Option) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _card(options: tuple[Option, ...], limit: int) -> Floats:
-    needs = min(map(least_room, options))
-    lowers = any(own.fits(0) and _change(own) < 0 for own in options)
+def _card(options: Options, limit: int) -> Floats:
+    needs = _needs(options, limit)
+    lowers = any(own.fits(0, limit) and _change(own) < 0 for own in options)
     whole = {
         "lowers": lowers,
         "needs": (np.arange(v1.MAX_NEED + 2) == min(needs, v1.MAX_NEED + 1)) & (not lowers),
         "options": (len(options) - 1) / (MAX_OPTIONS - 1),
     }
-    rows = [_row(v1.CARD, whole | _option(option, limit)) for option in options]
+    rows = [_features(v1.CARD, whole | _option(option, limit)) for option in options]
     card: Floats = np.rint(np.mean(rows, axis=0) * _GRAIN) / _GRAIN
     return card
 
@@ -240,18 +239,18 @@ def _option(option: Option, limit: int) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _action(option: Option, options: tuple[Option, ...], target: int) -> tuple[Floats, Floats]:
+def _action(option: Option, options: Options, target: int, limit: int) -> tuple[Floats, Floats]:
     """Its part of a choice, and its row as a past play."""
-    needs = min(map(least_room, options))
+    needs = _needs(options, limit)
     values = _steering(option) | {
         "change": _change(option),
         "escape": needs == 0,
         "needs": _amount(needs),
         "options": (len(options) - 1) / (MAX_OPTIONS - 1),
         "legal": 1,
-        "next_place": next_place(option, target) / MAX_PLAYERS,
+        "next_place": _action_row(option, target, limit).next_place / MAX_PLAYERS,
     }
-    return _row(v1.CHOICE, values), _row(v1.PLAY, values)
+    return _features(v1.CHOICE, values), _features(v1.PLAY, values)
 
 
 def _procedure(rules: Rules) -> Floats:
@@ -265,4 +264,4 @@ def _procedure(rules: Rules) -> Floats:
         "plays_on": rules.when_stuck == "play_on",
         "lead_rotates": rules.lead == "rotate",
     }
-    return _row(v1.RULES, values)
+    return _features(v1.RULES, values)

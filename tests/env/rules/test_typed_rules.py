@@ -3,7 +3,7 @@
 import pytest
 
 from ninetynine_env import Card, NinetyNineError, Option, Rules
-from ninetynine_env.rules.effects import SPELLINGS
+from ninetynine_env.rules.effects import EFFECTS
 from ninetynine_env.rules.parse_effects import typed_options
 from support.houses import rules_of, wider_houses
 from support.referee import Effect, house_of
@@ -85,7 +85,7 @@ def test_effect_may_be_said_in_everyday_words(spellings, options):
 
 
 def test_every_spelling_that_is_suggested_can_be_read():
-    for own in SPELLINGS.values():
+    for own in (own for effect in EFFECTS for own in effect.spellings):
         for example in own.examples:
             assert Rules.from_dict({"cards": {"7": example.replace("N", "5")}}) != Rules()
 
