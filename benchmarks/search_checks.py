@@ -57,7 +57,7 @@ def hints(games: int, share: float) -> None:
         while table.phase is not Phase.GAME_OVER:
             if table.phase is Phase.YOUR_TURN:
                 start = time.process_time()
-                table.play(hint_for(table.view(), table.moment.seats).best)
+                table.play(hint_for(table.view(), table.seats).best)
                 times.append(time.process_time() - start)
             elif table.phase is Phase.COMPUTER_TURN:
                 table.play_computer(table.think())

@@ -149,12 +149,6 @@ class SeatLabel:
     def __str__(self) -> str:
         return f"{self.name} ({self.level})" if self.level else self.name
 
-    def does(self, verb: str) -> str:
-        """As in "You play" and "North plays"."""
-        if self.name != YOU:
-            return f"{self.name} {verb}"
-        return f"{YOU} {'are' if verb == 'is' else verb.removesuffix('s')}"
-
 
 def seat_names(num_players: int) -> tuple[str, ...]:
     """Clockwise from seat 0."""

@@ -23,13 +23,13 @@ SETUP = Setup(("hard",) * 3)
 
 def is_tense(controller: Controller) -> bool:
     """Lives are gone but nobody is out, the total is high and one card is dead."""
-    moment, view = controller.moment, controller.view()
+    table, view = controller.table, controller.view()
     live = {choice.card.rank for choice in legal_choices(view)}
     different = len({card.rank for card in view.hand}) == 3
     return (
-        moment.hand_number > 2
-        and all(moment.lives)
-        and all(moment.last_plays)
+        table.hand_number > 2
+        and all(table.lives)
+        and len(table.drawn) == len(table.names)
         and 90 <= view.total < 99
         and len(live) == 2
         and different
@@ -57,10 +57,10 @@ def tense_game(host: Host) -> Controller:
 
 
 async def picture(host: Host) -> str:
-    table = PlayScreen(host, tense_game(host), counter=True)
-    app = NinetyNineApp(table)
+    screen = PlayScreen(host, tense_game(host), counter=True)
+    app = NinetyNineApp(screen)
     async with app.run_test(size=SIZE) as pilot:
-        while not table.game.turn.legal:
+        while not screen.game.turn.legal:
             await pilot.pause()
         await pilot.press("h")
         await app.workers.wait_for_complete()

@@ -12,7 +12,6 @@ from ninetynine_env.mix import Mix
 from ninetynine_env.players.learner import LearnerBatch
 from ninetynine_env.players.opponents import Opponents
 from ninetynine_env.rendering import render
-from ninetynine_env.rendering.scene import seat_scene
 
 
 class LearnerEnv(EnvAttributes):
@@ -57,9 +56,7 @@ class LearnerEnv(EnvAttributes):
 
     def _draw(self, index: int) -> Any:
         learner = self.learner
-        return render(
-            self.render_mode, lambda: seat_scene(learner.view(index), learner.names(index))
-        )
+        return render(self.render_mode, learner.view(index), learner.names(index))
 
 
 class RegisteredLearnerEnv(LearnerEnv):

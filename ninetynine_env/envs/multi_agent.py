@@ -14,7 +14,6 @@ from ninetynine_env.games.game import Game, Replay, game_on
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
 from ninetynine_env.rendering import RENDER_METADATA, render
-from ninetynine_env.rendering.scene import open_scene
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.options import on_illegal_code, reset_options, reward_code
@@ -97,7 +96,8 @@ class MultiAgentEnv(EnvAttributes):
 
     def render(self) -> Any:
         """The table as a spectator sees it, with every hand face up."""
-        return render(self.render_mode, lambda: open_scene(self._game(), self.possible_agents))
+        game = self._game()
+        return render(self.render_mode, game.view(0), self.possible_agents, game.hands)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from ninetynine_env.rendering.scene import Scene, Seat
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import JOKER, Card
 
 Point = tuple[float, float]
@@ -147,62 +147,63 @@ _ROOM, _RAIL, _FELT, _SHADE = "#14181d", "#5a3a22", "#1b6b4a", "#13523a"
 _CHALK, _FAINT, _GOLD, _RED = "#f4f1e6", "#9cc7b2", "#f5c84c", "#ff6b61"
 
 
-def as_picture(scene: Scene) -> NDArray[np.uint8]:
+def as_picture(table: TableState, news: str) -> NDArray[np.uint8]:
     """[HEIGHT, WIDTH, 3]. Seat 0 is at the bottom, and the others follow clockwise."""
     canvas = Canvas(WIDTH, HEIGHT, _ROOM)
-    places = _PLACES[len(scene.seats)]
+    places = _PLACES[len(table.names)]
     canvas.panel(_CENTRE, (WIDTH - 20, 548), 40 if _SOUTH_WEST in places else 150, _FELT, _RAIL, 12)
-    for seat, place in zip(scene.seats, places, strict=True):
-        _draw_seat(canvas, place, seat, scene.lives_at_start)
-    _draw_total(canvas, scene)
-    _draw_stock_and_pile(canvas, scene)
-    canvas.text((WIDTH / 2, HEIGHT - 26), scene.news, 19, _CHALK, room=WIDTH - 40)
+    for seat, place in enumerate(places):
+        _draw_seat(canvas, place, table, seat)
+    _draw_total(canvas, table)
+    _draw_stock_and_pile(canvas, table)
+    canvas.text((WIDTH / 2, HEIGHT - 26), news, 19, _CHALK, room=WIDTH - 40)
     return canvas.pixels()
 
 
-def _draw_seat(canvas: Canvas, at: Point, seat: Seat, lives_at_start: int) -> None:
+def _draw_seat(canvas: Canvas, at: Point, table: TableState, seat: int) -> None:
     x, y = at
-    lit = seat.to_play or seat.won
+    cards, lives, won = table.hands[seat], table.lives[seat], table.place_of(seat) == 1
+    lit = seat == table.to_play or won
     canvas.panel(at, (_SEAT_WIDTH, 148), 14, _SHADE, _GOLD if lit else None, 3)
-    colour = _GOLD if lit else _CHALK if seat.cards else _FAINT
-    name = f"{seat.name} wins" if seat.won else seat.name
-    canvas.text((x, y - 55), name, 19, colour, room=_SEAT_WIDTH - 20)
-    if not seat.lives:
+    colour = _GOLD if lit else _CHALK if cards else _FAINT
+    canvas.text((x, y - 55), table.names[seat] + " wins" * won, 19, colour, room=_SEAT_WIDTH - 20)
+    if not lives:
         canvas.text((x, y + 4), "out", 28, _FAINT)
         return
-    if seat.sits_out:
+    if table.sits_out(seat):
         canvas.text((x, y), "sitting out", 19, _FAINT)
-    spacing = min(CARD_WIDTH + 6, (_SEAT_WIDTH - 16 - CARD_WIDTH) / max(len(seat.cards) - 1, 1))
-    for card, left in zip(seat.cards, _row(x, len(seat.cards), spacing), strict=True):
-        canvas.card((left, y), card, dimmed=card in seat.barred)
-    if lives_at_start > _MOST_HEARTS:
+    spacing = min(CARD_WIDTH + 6, (_SEAT_WIDTH - 16 - CARD_WIDTH) / max(len(cards) - 1, 1))
+    for card, left in zip(cards, _row(x, len(cards), spacing), strict=True):
+        canvas.card((left, y), card, dimmed=seat == table.to_play and table.is_barred(card))
+    if table.rules.lives > _MOST_HEARTS:
         canvas.suit((x - 14, y + 56), "H", 8, _RED)
-        canvas.text((x + 12, y + 56), str(seat.lives), 18, _CHALK)
+        canvas.text((x + 12, y + 56), str(lives), 18, _CHALK)
         return
-    for life, left in enumerate(_row(x, lives_at_start, 22)):
-        canvas.suit((left, y + 56), "H", 8, _RED if life < seat.lives else "#0b3525")
+    for life, left in enumerate(_row(x, table.rules.lives, 22)):
+        canvas.suit((left, y + 56), "H", 8, _RED if life < lives else "#0b3525")
 
 
-def _draw_total(canvas: Canvas, scene: Scene) -> None:
+def _draw_total(canvas: Canvas, table: TableState) -> None:
     x, y = _CENTRE
     canvas.disc(_CENTRE, 58, "#0b3525")
-    room = scene.limit - scene.total
+    room = table.rules.limit - table.total
     colour = _RED if room == 0 else _GOLD if room < 10 else _CHALK
-    canvas.text((x, y - 8), str(scene.total), 54, colour, room=92)
-    canvas.text((x, y + 32), f"of {scene.limit}", 15, _FAINT)
-    for start, stop in (35, 145), (215, 325):
-        canvas.arrow(_CENTRE, 72, *((start, stop) if scene.clockwise else (stop, start)), _FAINT)
+    canvas.text((x, y - 8), str(table.total), 54, colour, room=92)
+    canvas.text((x, y + 32), f"of {table.rules.limit}", 15, _FAINT)
+    for arc in (35, 145), (215, 325):
+        start, stop = arc[:: table.direction]
+        canvas.arrow(_CENTRE, 72, start, stop, _FAINT)
 
 
-def _draw_stock_and_pile(canvas: Canvas, scene: Scene) -> None:
+def _draw_stock_and_pile(canvas: Canvas, table: TableState) -> None:
     x, y = _CENTRE
     stock, pile = (x - 146, y - 8), (x + 146, y - 8)
-    for at, label in (stock, f"stock: {scene.stock_size}"), (pile, f"played: {len(scene.plays)}"):
+    for at, label in (stock, f"stock: {table.stock_size}"), (pile, f"played: {len(table.plays)}"):
         canvas.panel(at, (CARD_WIDTH, CARD_HEIGHT), 6, _SHADE)
         canvas.text((at[0], y + 48), label, 15, _FAINT)
-    for height in range(min(scene.stock_size, 3)):
+    for height in range(min(table.stock_size, 3)):
         canvas.card((stock[0] - 4 * height, stock[1]), None)
-    plays = scene.plays[-_PLAYS_SHOWN:]
+    plays = table.plays[-_PLAYS_SHOWN:]
     for play, left in zip(plays, _row(pile[0], len(plays), 28), strict=True):
         canvas.card((left, pile[1]), play.card)
 

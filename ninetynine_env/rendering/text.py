@@ -1,28 +1,61 @@
-"""A table as plain text."""
+"""A table as plain text, and the sentence on its latest move."""
 
-from ninetynine_env.rendering.scene import Scene, Seat
-from ninetynine_env.rules.cards import Card
+from collections.abc import Sequence
+
+from ninetynine_env.games.view import View
+from ninetynine_env.rendering.table import TableState
+from ninetynine_env.rules.cards import spelt
+from ninetynine_env.store.history import Stuck
 
 _PLAYS_SHOWN = 8
 
 
-def as_text(scene: Scene) -> str:
+def as_text(table: TableState, news: str) -> str:
     """The seat to play has an arrow, and those of its cards that it cannot play are in brackets."""
-    direction = "clockwise" if scene.clockwise else "anticlockwise"
-    lines = [f"Total {scene.total} of {scene.limit}, {direction}, {scene.stock_size} in the stock"]
-    width = max(len(seat.name) for seat in scene.seats)
-    for seat in scene.seats:
-        cards = "sitting out" if seat.sits_out else " ".join(_card(seat, c) for c in seat.cards)
-        standing = f"lives {seat.lives}  {cards}" if seat.lives else "out"
-        lines.append(f"{'>' if seat.to_play else ' '} {seat.name:{width}}  {standing}")
-    if scene.plays:
-        earlier = "... " if len(scene.plays) > _PLAYS_SHOWN else ""
-        pile = " ".join(str(play.card) for play in scene.plays[-_PLAYS_SHOWN:])
+    stock, width = f"{table.stock_size} in the stock", max(map(len, table.names))
+    lines = [f"Total {table.total} of {table.rules.limit}, {table.direction_name}, {stock}"]
+    for seat, (name, lives) in enumerate(zip(table.names, table.lives, strict=True)):
+        cards = "sitting out" if table.sits_out(seat) else _hand(table, seat)
+        standing = f"lives {lives}  {cards}" if lives else "out"
+        lines.append(f"{'>' if seat == table.to_play else ' '} {name:{width}}  {standing}")
+    if table.plays:
+        earlier = "... " if len(table.plays) > _PLAYS_SHOWN else ""
+        pile = " ".join(str(play.card) for play in table.plays[-_PLAYS_SHOWN:])
         lines.append(f"Pile: {earlier}{pile}")
-    return "\n".join([*lines, scene.news])
+    return "\n".join([*lines, news])
 
 
-def _card(seat: Seat, card: Card | None) -> str:
-    if card is None:
-        return "??"
-    return f"({card})" if card in seat.barred else str(card)
+def latest_news(view: View, names: Sequence[str]) -> str:
+    def lost(losses: Sequence[Stuck], plays: int) -> list[str]:
+        """A sentence on the lives lost since the latest play, if any were."""
+        latest = [loss for loss in losses if loss.after == plays]
+        if len(latest) > 1:
+            *others, last = (names[loss.seat] for loss in latest)
+            return [f"{', '.join(others)} and {last} each lost a life."]
+        return [
+            f"{names[loss.seat]} {'lost a life' if view.lives[loss.seat] else 'went out'} "
+            f"holding {spelt(loss.cards)}."
+            for loss in latest
+        ]
+
+    winners = [names[seat] for seat, lives in enumerate(view.lives) if lives == sum(view.lives)]
+    if view.to_play is None and not winners:
+        return f"No winner after {view.moves:,} moves."
+    if view.history and not winners:
+        play = view.history[-1]
+        target = "" if play.target is None else f", {names[play.target]}"
+        played = f"{names[play.seat]} played {view.rules.action_name(play.action)}{target}."
+        return " ".join([played, *lost(view.losses, len(view.history))])
+    if view.losses and not winners:  # by an illegal move, before any play
+        return " ".join(lost(view.losses, 0))
+    if view.last_hand is None:
+        return "" if view.moves else "The cards are dealt."  # moves may be from before the history
+    losses = lost(view.last_hand.losses, len(view.last_hand.plays))
+    return " ".join(losses + [f"{winner} wins." for winner in winners])
+
+
+def _hand(table: TableState, seat: int) -> str:
+    return " ".join(
+        f"({card})" if seat == table.to_play and table.is_barred(card) else str(card or "??")
+        for card in table.hands[seat]
+    )

@@ -167,7 +167,7 @@ class PlainGame:
 
     def _play_game(self) -> None:
         controller = self.controller
-        report.say_seats(controller.moment)
+        report.say_seats(controller.setup.rules, controller.seats)
         if controller.human is not None:
             say(report.HOW_TO_PLAY)
         # A resumed game is retold from its latest deal.
@@ -203,14 +203,14 @@ class PlainGame:
         return self.controller.phase
 
     def _your_play(self) -> Choice:
-        moment, view = self.controller.moment, self.controller.view()
-        report.say_turn(moment, HUMAN)
+        table, view = self.controller.table, self.controller.view()
+        report.say_turn(table, HUMAN)
         while True:
             text = self._asker.ask("Your play")
             if text in ("hint", "h"):
-                report.say_hint(hint_for(view, moment.seats), moment)
+                report.say_hint(hint_for(view, self.controller.seats), table)
             elif text in ("counter", "count", "c"):
-                report.say_counter(moment)
+                report.say_counter(table)
             elif text in ("help", "rules", "?"):
                 report.say_help(view.rules)
             elif not text:
@@ -231,7 +231,7 @@ class PlainGame:
 
     def _narrowed(self, choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
         """Ask one question about them. None are left if the card is taken back."""
-        question = question_between(choices, self.controller.moment)
+        question = question_between(choices, self.controller.table)
         start = f"{question.settled} {question.link}" if question.link else "Which:"
         text = self._asker.ask(f"{start} {listed(list(question.answers), 'or')}?")
         if text == "back":
@@ -252,4 +252,4 @@ class PlainGame:
         return choices
 
     def _read(self, text: str) -> tuple[Choice, ...]:
-        return read_play(text, self.controller.view(), self.controller.moment.names)
+        return read_play(text, self.controller.view(), self.controller.table.names)

@@ -1,18 +1,18 @@
 """The table, hints, reviews and your record as lines of text."""
 
+from collections.abc import Sequence
+
 from rich import box
 from rich.progress import track
 from rich.table import Column, Table
 from rich.text import Text
 
-from ninetynine_cli.game_setup import opponents_words
+from ninetynine_cli.game_setup import SeatLabel, opponents_words
 from ninetynine_cli.output import err, out, shell_words
 from ninetynine_cli.session.analysis import CostlyPlay, Hint, Review, worst_first
-from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import (
     Line,
     choice_words,
-    direction_words,
     ordinal,
     rule_notes,
     tips,
@@ -21,6 +21,7 @@ from ninetynine_cli.storage.folder import DataFolder
 from ninetynine_cli.storage.record import OUTCOMES, FinishedGame, level_records, winning_streaks
 from ninetynine_env.games.choices import face, options_of
 from ninetynine_env.games.describe import card_effects, rules_in_words
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 
@@ -50,35 +51,35 @@ def say_line(line: Line, aside: str = "") -> None:
         say("  " * (line.kind == "note") + line.words, _STYLES[line.kind])
 
 
-def say_seats(moment: Moment) -> None:
-    say(f"Rules: {moment.rules.name}. Clockwise: {', '.join(map(str, moment.seats))}.")
+def say_seats(rules: Rules, seats: Sequence[SeatLabel]) -> None:
+    say(f"Rules: {rules.name}. Clockwise: {', '.join(map(str, seats))}.")
 
 
-def say_turn(moment: Moment, seat: int) -> None:
-    lives = ", ".join(_lives_of(moment, each) for each in range(len(moment.seats)))
-    following = moment.seats[moment.order_of_play(seat)[1]].name
+def say_turn(table: TableState, seat: int) -> None:
+    lives = ", ".join(_lives_of(table, each) for each in range(len(table.names)))
+    following = table.names[table.order_of_play(seat)[1]]
     say()
     say(
         Text.assemble(
-            (f"Total {moment.total}", "bold"),
-            f" | {direction_words(moment)}, {following} next | lives: {lives}",
+            (f"Total {table.total}", "bold"),
+            f" | {table.direction_name}, {following} next | lives: {lives}",
         )
     )
-    cards = (_card_text(moment, card) for card in moment.hands[seat] if card is not None)
+    cards = (_card_text(table, card) for card in table.hands[seat] if card is not None)
     say(Text.assemble("Your hand:  ", Text("   ").join(cards)))
 
 
-def say_hint(hint: Hint, moment: Moment) -> None:
-    say(f"Play {choice_words(moment, hint.best)}: {hint.reason}.")
-    plays = [choice_words(moment, chance.choice) for chance in hint.chances]
+def say_hint(hint: Hint, table: TableState) -> None:
+    say(f"Play {choice_words(table, hint.best)}: {hint.reason}.")
+    plays = [choice_words(table, chance.choice) for chance in hint.chances]
     for play, chance in zip(plays, hint.chances, strict=True):
         chances = f"survives this hand {chance.survival:>4.0%}, wins the game {chance.win:>4.0%}"
         say(f"  {play:<{max(map(len, plays))}}  {chances}")
 
 
-def say_counter(moment: Moment) -> None:
+def say_counter(table: TableState) -> None:
     counts = (
-        f"{rank}: {left} of {copies}" for rank, (left, copies) in moment.unseen_escapes().items()
+        f"{rank}: {left} of {copies}" for rank, (left, copies) in table.unseen_escapes().items()
     )
     say(f"Escapes not yet seen. {', '.join(counts) or 'These rules have none'}.")
 
@@ -94,15 +95,13 @@ def say_help(rules: Rules) -> None:
     say(HOW_TO_PLAY)
 
 
-def _lives_of(moment: Moment, seat: int) -> str:
-    lives = moment.lives[seat]
-    sits_out = lives and seat not in moment.in_hand
-    return f"{moment.names[seat]} {lives or 'out'}{' (sits out)' if sits_out else ''}"
+def _lives_of(table: TableState, seat: int) -> str:
+    return f"{table.names[seat]} {table.lives[seat] or 'out'}{' (sits out)' * table.sits_out(seat)}"
 
 
-def _card_text(moment: Moment, card: Card) -> Text:
-    rules = moment.rules
-    options = options_of(rules, moment.total, card)
+def _card_text(table: TableState, card: Card) -> Text:
+    rules = table.rules
+    options = options_of(rules, table.total, card)
     if legal := [choice for choice in options if choice.legal]:
         totals = " or ".join(dict.fromkeys(str(choice.total) for choice in legal))
         own = [rules.actions[choice.action][1] for choice in legal]
@@ -115,12 +114,12 @@ def _card_text(moment: Moment, card: Card) -> Text:
 
 def say_game(review: Review) -> None:
     """Every deal and play, with the hand that each card came from."""
-    say_seats(review.steps[0].moment)
+    say_seats(review.replay.rules, review.seats)
     plays = enumerate((step for step in review.steps if step.move), 1)
     for line in review.log:
         if line.kind == "play":
             number, step = next(plays)
-            held = _cards(step.moment, step.moment.to_play or 0)
+            held = _cards(step.table, step.table.to_play or 0)
             say_line(line, f"  (held {held}; play {number})")
         else:
             say_line(line)
@@ -144,21 +143,21 @@ def say_costly_plays(review: Review) -> None:
         return
     say(f"The plays that cost {review.whom} most, on what could be known then:", "bold")
     for play in costly:
-        moment = review.steps[play.step].moment
-        place = f"Hand {moment.hand_number}, at {moment.total} with {_cards(moment, review.seat)}"
-        say(f"  {place} (play {review.play_number(play.step)}): {_cost_words(play, moment)}")
+        table = review.steps[play.step].table
+        place = f"Hand {table.hand_number}, at {table.total} with {_cards(table, review.seat)}"
+        say(f"  {place} (play {review.play_number(play.step)}): {_cost_words(play, table)}")
 
 
-def _cost_words(play: CostlyPlay, moment: Moment) -> str:
+def _cost_words(play: CostlyPlay, table: TableState) -> str:
     best, played, share = play.chances[0], play.played, f".{play.digits}%"
     return (
-        f"{choice_words(moment, best.choice)} wins the game {best.win:{share}} of the time, "
-        f"and {choice_words(moment, played.choice)} {played.win:{share}}: {play.reason}."
+        f"{choice_words(table, best.choice)} wins the game {best.win:{share}} of the time, "
+        f"and {choice_words(table, played.choice)} {played.win:{share}}: {play.reason}."
     )
 
 
-def _cards(moment: Moment, seat: int) -> str:
-    return " ".join(map(face, moment.hands[seat]))
+def _cards(table: TableState, seat: int) -> str:
+    return " ".join(map(face, table.hands[seat]))
 
 
 def say_record(games: list[FinishedGame], latest: int) -> None:

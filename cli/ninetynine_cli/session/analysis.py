@@ -9,12 +9,12 @@ from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict, verdict_on
 from ninetynine_cli.game_setup import COMPASS, YOU, SeatLabel
-from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.games.game import Replay
 from ninetynine_env.games.view import View
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.store.history import Move
 from ninetynine_env.text import printable
 
@@ -76,10 +76,10 @@ _LEAST_GAP = 0.01
 
 
 @dataclass(frozen=True)
-class Step:
+class ReviewStep:
     """The table before `move`, or with no move at the end of a hand."""
 
-    moment: Moment
+    table: TableState
     move: Move | None
     log_from: int  # the lines of this hand so far
     log_to: int
@@ -116,7 +116,7 @@ class Review:
         human = self.seats.index(SeatLabel(YOU)) if SeatLabel(YOU) in self.seats else None
         last = len(self.seats) - 1
         self.seat = (human or 0) if seat is None else whole_number("--seat", seat, 0, last)
-        self.steps: list[Step] = []
+        self.steps: list[ReviewStep] = []
         self.log: list[Line] = []
         self._walk(human)
         self.num_decisions = sum(move.seat == self.seat for move in replay.moves)
@@ -139,18 +139,19 @@ class Review:
 
     def _walk(self, human: int | None) -> None:
         replay, games, moves = self.replay, self.replay.positions(), self.replay.moves
-        moment, start = Moment.dealt(next(games), self.seats), 0
-        self.log.append(deal_line(moment))
+        names, game, start = [seat.name for seat in self.seats], next(games), 0
+        table = TableState.of(game.view(0), names, game.hands)
+        self.log.append(deal_line(table))
         for number, (move, game) in enumerate(zip(moves, games, strict=True), 1):
-            self.steps.append(Step(moment, move, start, len(self.log)))
-            moment = moment.after(move, game)
-            self.log += move_lines(moment)
-            if moment.hand_over and number < len(moves):
-                self.steps.append(Step(moment, None, start, len(self.log)))
-                moment, start = moment.next_hand(game), len(self.log)
-                self.log.append(deal_line(moment))
-        self.log.append(result_line(moment, replay.winner, replay.truncated, human))
-        self.steps.append(Step(moment, None, start, len(self.log)))
+            self.steps.append(ReviewStep(table, move, start, len(self.log)))
+            table = table.after(move, game)
+            self.log += move_lines(table)
+            if table.hand_over and number < len(moves):
+                self.steps.append(ReviewStep(table, None, start, len(self.log)))
+                table, start = table.next_hand(game), len(self.log)
+                self.log.append(deal_line(table))
+        self.log.append(result_line(table, replay.winner, replay.truncated, human))
+        self.steps.append(ReviewStep(table, None, start, len(self.log)))
 
 
 def worst_first(plays: list[CostlyPlay]) -> list[CostlyPlay]:

@@ -12,7 +12,6 @@ from ninetynine_agents.loading import is_users_code, load_agent
 from ninetynine_agents.search.models import suspect
 from ninetynine_cli.game_setup import YOU, SeatLabel, Setup, label_of, seat_names
 from ninetynine_cli.session.analysis import Review
-from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
 from ninetynine_cli.storage.saves import SaveSlot
 from ninetynine_env.errors import NinetyNineError, brief
@@ -20,6 +19,7 @@ from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.games.view import View
 from ninetynine_env.players.player import Act, player_for
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
@@ -127,7 +127,7 @@ class Start:
     """A game in progress, and what the table has shown and told of it."""
 
     game: Game
-    moment: Moment
+    table: TableState
     log: list[Line]
 
 
@@ -152,15 +152,17 @@ class Controller:
         }
         if slot is not None:
             slot.seat([computer.digest for computer in self._computers.values()])
-        seats = tuple(
+        self.seats = tuple(
             SeatLabel(name, bot.level, bot.plays_like)
             if (bot := self._computers.get(seat))
             else SeatLabel(YOU)
             for seat, name in enumerate(seat_names(setup.num_players))
         )
-        self._moment = replace(start.moment, seats=seats) if start else Moment.dealt(game, seats)
+        names = tuple(seat.name for seat in self.seats)
+        table = start.table if start else TableState.of(game.view(0), names, game.hands)
+        self._table = replace(table, names=names)
         self._plays: list[tuple[Card, int]] = []
-        self.log = start.log if start else [deal_line(self._moment)]
+        self.log = start.log if start else [deal_line(self._table)]
         self.you_have_played = False
         for card, action in plays:
             self._repeat(card, action)
@@ -169,14 +171,14 @@ class Controller:
     def phase(self) -> Phase:
         if self._game.to_play is None or (self.you_are_out and not self.watching):
             return Phase.GAME_OVER
-        if self._moment.hand_over:
+        if self._table.hand_over:
             return Phase.HAND_OVER
-        return Phase.YOUR_TURN if self._moment.to_play == self.human else Phase.COMPUTER_TURN
+        return Phase.YOUR_TURN if self._table.to_play == self.human else Phase.COMPUTER_TURN
 
     @property
-    def moment(self) -> Moment:
+    def table(self) -> TableState:
         """What may be drawn. A watcher sees every card."""
-        return self._moment if self.watching else self._moment.seen_by(HUMAN)
+        return self._table if self.watching else self._table.seen_by(HUMAN)
 
     @property
     def won(self) -> bool:
@@ -184,7 +186,7 @@ class Controller:
 
     @property
     def you_are_out(self) -> bool:
-        return self.human is not None and not self._moment.lives[self.human]
+        return self.human is not None and not self._table.lives[self.human]
 
     @property
     def is_decided(self) -> bool:
@@ -200,10 +202,10 @@ class Controller:
         return self._game.view(self._seat_to_play())
 
     def replay(self) -> Replay:
-        return self._game.replay([str(seat) for seat in self._moment.seats])
+        return self._game.replay([str(seat) for seat in self.seats])
 
     def review(self) -> Review:
-        return Review(self.replay(), seats=self._moment.seats)
+        return Review(self.replay(), seats=self.seats)
 
     def warm_up(self) -> None:
         """Play a card in a copy of the game, so that a real play need not wait for the compiler."""
@@ -231,8 +233,8 @@ class Controller:
 
     def next_hand(self) -> None:
         self._expect(Phase.HAND_OVER)
-        self._moment = self._moment.next_hand(self._game)
-        self.log.append(deal_line(self._moment))
+        self._table = self._table.next_hand(self._game)
+        self.log.append(deal_line(self._table))
 
     def watch_on(self) -> None:
         """Once you are out, let the others play to the end."""
@@ -271,15 +273,15 @@ class Controller:
         assert move.card is not None  # illegal actions raise
         self._plays.append((move.card, action))
         self.you_have_played |= move.seat == self.human
-        self._moment = self._moment.after(move, game)
-        self.log += move_lines(self._moment)
+        self._table = self._table.after(move, game)
+        self.log += move_lines(self._table)
         if self.phase is Phase.GAME_OVER:
-            self.log.append(result_line(self._moment, game.winner, game.truncated, self.human))
+            self.log.append(result_line(self._table, game.winner, game.truncated, self.human))
 
     def _seat_to_play(self) -> int:
-        if self._moment.to_play is None:
+        if self._table.to_play is None:
             raise NinetyNineError("Nobody is to play now.")
-        return self._moment.to_play
+        return self._table.to_play
 
     def _expect(self, phase: Phase) -> None:
         if self.phase is not phase:

@@ -125,7 +125,7 @@ def retry(review: Review, play: int, played_with: Setup | None = None) -> Contro
     labels = map(SeatLabel, seat_names(players)[1:], map(label_of, sources))
     turned = Review(replace(_turned(replay, review.seat), names=(YOU, *map(str, labels))))
     step = [step for step in turned.steps if step.move][play - 1]
-    if not step.moment.lives[0]:
+    if not step.table.lives[0]:
         raise NinetyNineError("That seat was out of the game by then. Go back to an earlier play.")
     game, seed = (
         next(itertools.islice(turned.replay.positions(), play - 1, None)),
@@ -134,7 +134,7 @@ def retry(review: Review, play: int, played_with: Setup | None = None) -> Contro
     game.store.games["seed"], game.store.games["shuffle"] = seed, derive_seed(seed, "stock")
     note = Line("note", "You try again from here, off the record. The stock is shuffled afresh.")
     return Controller(
-        setup, seed, start=Start(game, step.moment, [*turned.log[: step.log_to], note])
+        setup, seed, start=Start(game, step.table, [*turned.log[: step.log_to], note])
     )
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ninetynine_cli.game_setup import YOU
-from ninetynine_cli.session.moment import Moment
-from ninetynine_env.games.choices import Choice, face, play_name
+from ninetynine_env.games.choices import Choice, face, option_label, play_name
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Option, Rules
 
@@ -20,29 +20,31 @@ class Line:
     total: int | None = None  # after a play
 
 
-def deal_line(moment: Moment) -> Line:
-    assert moment.to_play is not None
-    leader = moment.seats[moment.to_play]
-    leads = leader.does("leads")
-    if moment.rules.lead == "rotate" and moment.hand_number > 1:
-        leads = f"The lead passes to {_as_object(leader.name)}"
-    return Line("deal", f"Hand {moment.hand_number}. {leads}.")
+def deal_line(table: TableState) -> Line:
+    assert table.to_play is not None
+    leader = table.names[table.to_play]
+    leads = _does(leader, "leads")
+    if table.rules.lead == "rotate" and table.hand_number > 1:
+        leads = f"The lead passes to {_as_object(leader)}"
+    return Line("deal", f"Hand {table.hand_number}. {leads}.")
 
 
-def choice_words(moment: Moment, choice: Choice) -> str:
+def choice_words(table: TableState, choice: Choice) -> str:
     """As in "A♠ as 11" and "5♦ to West"."""
-    return choice.words([_as_object(name) for name in moment.names])
+    return choice.words([_as_object(name) for name in table.names])
 
 
-def move_lines(after: Moment) -> list[Line]:
-    """The move that led to this moment, and all that came of it."""
+def move_lines(after: TableState) -> list[Line]:
+    """The move that led to this table, and all that came of it."""
     move = after.move
     assert move is not None
-    seat, choice = after.seats[move.seat], after.last_plays[move.seat]
-    if move.action is None or choice is None:
-        lines = [Line("play", f"{seat.does('makes')} an illegal play", move.total)]
+    name = after.names[move.seat]
+    if move.action is None:
+        lines = [Line("play", f"{_does(name, 'makes')} an illegal play", move.total)]
     else:
-        lines = [Line("play", f"{seat.does('plays')} {choice_words(after, choice)}", move.total)]
+        label, objects = option_label(after.rules, move.action), map(_as_object, after.names)
+        played = play_name(face(move.card), label, move.target, list(objects))
+        lines = [Line("play", f"{_does(name, 'plays')} {played}", move.total)]
         _, option = after.rules.actions[move.action]
         notes = {
             "It stands in for an illegal play.": move.illegal,
@@ -54,7 +56,7 @@ def move_lines(after: Moment) -> list[Line]:
     return lines + [Line("loss", " ".join(_loss(after, loser))) for loser in move.lost_lives]
 
 
-def loss_summary(after: Moment) -> tuple[str, str]:
+def loss_summary(after: TableState) -> tuple[str, str]:
     """Who has just been stuck, and what it cost them, in two short sentences."""
     stuck = after.just_stuck
     if len(stuck) == 1:
@@ -69,15 +71,15 @@ def loss_summary(after: Moment) -> tuple[str, str]:
     return f"{who[0].upper()}{who[1:]} stuck at {after.total}.", cost
 
 
-def result_line(moment: Moment, winner: int | None, truncated: bool, human: int | None) -> Line:
-    place = None if human is None else moment.place_of(human)
+def result_line(table: TableState, winner: int | None, truncated: bool, human: int | None) -> Line:
+    place = None if human is None else table.place_of(human)
     if winner is not None:
-        words = f"{moment.seats[winner].does('wins')} with {lives_words(moment.lives[winner])} left"
-        words += "!" if place in (None, 1) else f". You are {place_words(moment, human)}."
+        words = f"{_does(table.names[winner], 'wins')} with {lives_words(table.lives[winner])} left"
+        words += "!" if place in (None, 1) else f". You are {place_words(table, human)}."
     elif truncated:
-        words = f"Nobody wins: the game reached {moment.rules.max_moves:,} moves."
+        words = f"Nobody wins: the game reached {table.rules.max_moves:,} moves."
     elif place is not None:
-        words = f"You are out of lives, {place_words(moment, human)}."
+        words = f"You are out of lives, {place_words(table, human)}."
     else:
         words = "The game stops here, with no winner yet."
     return Line("result", words)
@@ -91,13 +93,9 @@ def ordinal(place: int) -> str:
     return str(place) + {1: "st", 2: "nd", 3: "rd"}.get(place, "th")
 
 
-def place_words(moment: Moment, seat: int | None) -> str:
-    place = None if seat is None else moment.place_of(seat)
-    return "" if place is None else f"{ordinal(place)} of {len(moment.seats)}"
-
-
-def direction_words(moment: Moment) -> str:
-    return "clockwise" if moment.direction > 0 else "anticlockwise"
+def place_words(table: TableState, seat: int | None) -> str:
+    place = None if seat is None else table.place_of(seat)
+    return "" if place is None else f"{ordinal(place)} of {len(table.names)}"
 
 
 def listed(words: Sequence[str], last: str) -> str:
@@ -105,22 +103,29 @@ def listed(words: Sequence[str], last: str) -> str:
     return f" {last} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
-def _loss(after: Moment, loser: int) -> tuple[str, str]:
-    seat, cards = after.seats[loser], " ".join(map(face, after.hands[loser]))
-    cause = f"{seat.does('is')} stuck at {after.total} with {cards}."
+def _loss(after: TableState, loser: int) -> tuple[str, str]:
+    name, cards = after.names[loser], " ".join(map(face, after.hands[loser]))
+    cause = f"{_does(name, 'is')} stuck at {after.total} with {cards}."
     if after.move is not None and after.move.action is None and after.move.seat == loser:
-        cause = f"{seat.does('forfeits')} the hand with {cards}."
+        cause = f"{_does(name, 'forfeits')} the hand with {cards}."
     if not after.lives[loser]:
-        return cause, f"{seat.does('is')} out."
-    sits_out = "" if after.hand_over else f" and sit{'s' * (seat.name != YOU)} out"
-    return cause, f"{seat.does('loses')} a life{sits_out}: {after.lives[loser]} left."
+        return cause, f"{_does(name, 'is')} out."
+    sits_out = "" if after.hand_over else f" and sit{'s' * (name != YOU)} out"
+    return cause, f"{_does(name, 'loses')} a life{sits_out}: {after.lives[loser]} left."
 
 
-def _who_is(moment: Moment, seats: Sequence[int]) -> str:
-    names = [_as_object(moment.names[seat]) for seat in seats]
+def _who_is(table: TableState, seats: Sequence[int]) -> str:
+    names = [_as_object(table.names[seat]) for seat in seats]
     if len(names) > _MOST_NAMED:
         names = ["you", f"{len(names) - 1} others"] if "you" in names else [f"{len(names)} players"]
     return f"{listed(names, 'and')} {'are' if len(seats) > 1 or names == ['you'] else 'is'}"
+
+
+def _does(name: str, verb: str) -> str:
+    """As in "You play" and "North plays"."""
+    if name != YOU:
+        return f"{name} {verb}"
+    return f"{YOU} {'are' if verb == 'is' else verb.removesuffix('s')}"
 
 
 def _as_object(name: str) -> str:
@@ -138,7 +143,7 @@ class OpenQuestion:
         return self.link == "to"
 
 
-def question_between(choices: tuple[Choice, ...], moment: Moment) -> OpenQuestion:
+def question_between(choices: tuple[Choice, ...], table: TableState) -> OpenQuestion:
     first = choices[0]
     if any(choice.card != first.card for choice in choices):
         settled, link, labels = first.card.rank, "", [face(choice.card) for choice in choices]
@@ -146,7 +151,7 @@ def question_between(choices: tuple[Choice, ...], moment: Moment) -> OpenQuestio
         settled, link, labels = face(first.card), "as", [choice.label for choice in choices]
     else:
         settled, link = play_name(face(first.card), first.label, None), "to"
-        labels = [moment.names[choice.target] for choice in choices if choice.target is not None]
+        labels = [table.names[choice.target] for choice in choices if choice.target is not None]
     answers: dict[str, tuple[Choice, ...]] = {}
     for label, choice in zip(labels, choices, strict=True):
         answers[label] = (*answers.get(label, ()), choice)

@@ -6,10 +6,9 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.geometry import Region
 
-from ninetynine_cli.session.moment import Moment
+from ninetynine_cli.game_setup import SeatLabel
 from ninetynine_cli.session.narration import (
     card_effect,
-    direction_words,
     option_effect,
     ordinal,
     shortened,
@@ -19,15 +18,17 @@ from ninetynine_cli.tui.art import Canvas
 from ninetynine_cli.tui.layout import CardSize, Layout
 from ninetynine_env.games.choices import options_of
 from ninetynine_env.games.parse import initials
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A moment as seen from the `near` seat."""
+    """The table as seen from the `near` seat."""
 
-    moment: Moment
+    table: TableState
+    seats: tuple[SeatLabel, ...]
     near: int = 0
     marked: tuple[int, int] | None = None  # a seat and a place in its hand
     starred: Card | None = None  # the hint's choice
@@ -36,24 +37,21 @@ class Picture:
 
     def is_judged(self, seat: int) -> bool:
         """Whether to show which of a seat's cards fit."""
-        moment = self.moment
-        if seat in moment.stuck:
-            return seat in moment.just_stuck
-        return seat == moment.to_play or (seat == self.near and not moment.hand_over)
+        table = self.table
+        if seat in table.stuck:
+            return seat in table.just_stuck
+        return seat == table.to_play or (seat == self.near and not table.hand_over)
 
     def card_rows(self, seat: int, place: int, size: CardSize) -> list[Text]:
-        moment, rules = self.moment, self.moment.rules
-        card = moment.hands[seat][place]
+        table, rules = self.table, self.table.rules
+        card = table.hands[seat][place]
         if card is None:
             return art.card_back(size)
-        dimmed = seat in moment.stuck or (
-            self.is_judged(seat)
-            and not any(choice.legal for choice in options_of(rules, moment.total, card))
-        )
+        dimmed = seat in table.stuck or (self.is_judged(seat) and table.is_barred(card))
         notes = art.Notes(
             effect=card_effect(rules, card, max(size[0] - 2, 4)),
             escape=rules.is_escape(card),
-            new=place == moment.drawn[seat] and seat not in moment.stuck,
+            new=place == table.drawn.get(seat) and seat not in table.stuck,
         )
         marked = self.marked == (seat, place)
         return art.card_face(card, size, notes, dimmed=dimmed, marked=marked)
@@ -61,20 +59,20 @@ class Picture:
 
 def draw_centre(canvas: Canvas, picture: Picture, layout: Layout) -> None:
     """All but the pile's top card, which may still be on its way."""
-    moment = picture.moment
-    stock = Text("" if moment.hand_over else f"stock {moment.stock_size}", palette.FAINT)
+    table = picture.table
+    stock = Text("" if table.hand_over else f"stock {table.stock_size}", palette.FAINT)
     if layout.stock is None:
         words = Text.assemble(_room(picture), (", " * bool(stock), palette.FAINT), stock)
         canvas.paste(layout.order.translate((0, -1)), [words])
     else:
         size = layout.stock.size
-        canvas.paste(layout.stock, art.card_back(size) if moment.stock_size else art.no_card(size))
+        canvas.paste(layout.stock, art.card_back(size) if table.stock_size else art.no_card(size))
         canvas.paste(_row_below(layout.stock), [stock])
         canvas.paste(_row_below(layout.pile), [Text("pile", palette.FAINT)])
         canvas.paste(_row_below(layout.total), [_gauge(picture, layout.total.width)])
     digits = _total(picture, layout.dot, layout.total.width)
     canvas.paste(layout.total, [Text()] * ((layout.total.height - len(digits)) // 2) + digits)
-    if moment.to_play is not None:
+    if table.to_play is not None:
         canvas.paste(layout.order, [_order_of_play(picture, layout.order.width)])
 
 
@@ -89,9 +87,9 @@ def _row_below(region: Region) -> Region:
 
 
 def _total(picture: Picture, dot: int, width: int) -> list[Text]:
-    total = picture.moment.total
+    total = picture.table.total
     signs = picture.banner or str(total)
-    colour = palette.GOLD if picture.banner else palette.heat(total, picture.moment.rules.limit)
+    colour = palette.GOLD if picture.banner else palette.heat(total, picture.table.rules.limit)
     for size in range(dot, 0, -1):
         rows = art.big_text(signs, size, colour)
         if len(signs) == 1:  # alone, a digit has the shape of a card
@@ -102,13 +100,13 @@ def _total(picture: Picture, dot: int, width: int) -> list[Text]:
 
 
 def _room(picture: Picture) -> Text:
-    total, limit = picture.moment.total, picture.moment.rules.limit
+    total, limit = picture.table.total, picture.table.rules.limit
     words = f"{limit - total} to spare" if total < limit else "at the limit"
     return Text(words, palette.heat(total, limit))
 
 
 def _gauge(picture: Picture, width: int) -> Text:
-    total, limit = picture.moment.total, picture.moment.rules.limit
+    total, limit = picture.table.total, picture.table.rules.limit
     if width < 28:
         return _room(picture)
     gauge = art.bar(total / limit, width - 22, palette.heat(total, limit))
@@ -116,15 +114,15 @@ def _gauge(picture: Picture, width: int) -> Text:
 
 
 def _order_of_play(picture: Picture, width: int) -> Text:
-    moment = picture.moment
-    turning = Text(f"{'↻' if moment.direction > 0 else '↺'} {direction_words(moment)}")
+    table = picture.table
+    turning = Text(f"{'↻' if table.direction > 0 else '↺'} {table.direction_name}")
     for spell in (str, initials):
         names = (
             Text(
-                spell(moment.names[seat]),
-                f"bold {palette.GOLD}" if seat == moment.to_play else palette.FAINT,
+                spell(table.names[seat]),
+                f"bold {palette.GOLD}" if seat == table.to_play else palette.FAINT,
             )
-            for seat in moment.order_of_play(picture.near)
+            for seat in table.order_of_play(picture.near)
         )
         whole = Text.assemble(turning, "   ", Text(" → ", palette.FAINT).join(names))
         if whole.cell_len <= width:
@@ -137,44 +135,44 @@ _SMALL_CARD = 5, 3
 
 
 def draw_near_seat(canvas: Canvas, picture: Picture, layout: Layout) -> None:
-    moment, near, box = picture.moment, picture.near, layout.seats[0]
+    table, near, box = picture.table, picture.near, layout.seats[0]
     outline, colour = art.PLAIN_EDGE, palette.GROOVE
-    if near == moment.to_play:
+    if near == table.to_play:
         outline, colour = art.HEAVY_EDGE, palette.GOLD
-    elif near in moment.stuck:
+    elif near in table.stuck:
         outline, colour = art.DOUBLE_EDGE, palette.ALARM
     inside = [Text(" " * (box.width - 2))] * (box.height - 2)
-    title = _heading(picture, near, box.width - 6, str(moment.seats[near]))
+    title = _heading(picture, near, box.width - 6, str(picture.seats[near]))
     title.stylize_before(f"bold {colour if colour != palette.GROOVE else palette.CHALK}")
-    usual = moment.rules.name == "standard"
-    rules = Text(f"Rules: {moment.rules.name}", palette.FAINT if usual else f"bold {palette.GOLD}")
+    usual = table.rules.name == "standard"
+    rules = Text(f"Rules: {table.rules.name}", palette.FAINT if usual else f"bold {palette.GOLD}")
     rules.truncate(max(box.width - 4, 1), overflow="ellipsis")
     canvas.paste(box, art.framed(inside, outline, colour, _spaced(title), _spaced(rules)))
-    for place, region in zip(range(len(moment.hands[near])), layout.cards, strict=False):
+    for place, region in zip(range(len(table.hands[near])), layout.cards, strict=False):
         rows = picture.card_rows(near, place, region.size)
         canvas.paste(region.grow((0, 0, 1, 0)), [*rows, _caption(picture, place, region.width)])
-    if near in moment.stuck or not moment.hands[near]:
-        row = box.bottom - 2 if moment.hands[near] else box.y + box.height // 2
-        canvas.paste(Region(box.x, row, box.width, 1), [_standing(moment, near)])
+    if near in table.stuck or not table.hands[near]:
+        row = box.bottom - 2 if table.hands[near] else box.y + box.height // 2
+        canvas.paste(Region(box.x, row, box.width, 1), [_standing(table, near)])
 
 
 def draw_other_seat(canvas: Canvas, picture: Picture, seat: int, region: Region) -> None:
-    moment, (width, height) = picture.moment, region.size
+    table, (width, height) = picture.table, region.size
     bar = f"bold {palette.CHALK} on {palette.SEAT}"
-    if seat in (moment.to_play, picture.aimed_at):
-        bar = f"bold {palette.RAIL} on {palette.GOLD if seat == moment.to_play else palette.CHALK}"
-    elif seat in moment.just_stuck:
+    if seat in (table.to_play, picture.aimed_at):
+        bar = f"bold {palette.RAIL} on {palette.GOLD if seat == table.to_play else palette.CHALK}"
+    elif seat in table.just_stuck:
         bar = f"bold {palette.CHALK} on {palette.RED_INK}"
-    elif seat in moment.stuck or not moment.lives[seat]:
+    elif seat in table.stuck or not table.lives[seat]:
         bar = f"{palette.FAINT} on {palette.SEAT}"
     heading = _heading(
-        picture, seat, width, moment.names[seat], plain_hearts=palette.SEAT not in bar
+        picture, seat, width, table.names[seat], plain_hearts=palette.SEAT not in bar
     )
-    level = Text(_whole_label(moment.seats[seat].level, width), palette.FAINT)
-    last = _last_play(moment, seat, width, tall=height >= 8)
+    level = Text(_whole_label(picture.seats[seat].level, width), palette.FAINT)
+    last = _last_play(table, seat, width, tall=height >= 8)
     cards = _hand_rows(picture, seat, width, height - len(last) - 2)
-    if height < 4 and not any(moment.hands[seat]):  # the level shares the backs' row
-        backs = Text("▮" * len(moment.hands[seat]), palette.BACK_INK)
+    if height < 4 and not any(table.hands[seat]):  # the level shares the backs' row
+        backs = Text("▮" * len(table.hands[seat]), palette.BACK_INK)
         both = Text(" ").join(part for part in (backs, level) if part)
         cards = [both if both.cell_len <= width else level]
     cards += [Text()] * (height - len(last) - 2 - len(cards))
@@ -192,11 +190,11 @@ def _whole_label(level: str, width: int) -> str:
 def _heading(
     picture: Picture, seat: int, width: int, name: str, plain_hearts: bool = False
 ) -> Text:
-    moment = picture.moment
-    lives, most = moment.lives[seat], moment.rules.lives
+    table = picture.table
+    lives, most = table.lives[seat], table.rules.lives
     signs = {
-        "▶ ": seat == moment.to_play,
-        "✗ ": seat in moment.stuck,
+        "▶ ": seat == table.to_play,
+        "✗ ": seat in table.stuck,
         "» ": seat == picture.aimed_at,
     }
     sign = next((sign for sign, holds in signs.items() if holds), "")
@@ -211,18 +209,18 @@ def _heading(
 
 def _hand_rows(picture: Picture, seat: int, width: int, height: int) -> list[Text]:
     """As large as fits. A hand too wide for one row takes a second."""
-    places = range(len(picture.moment.hands[seat]))
-    wanted = picture.moment.rules.hand_size
+    places = range(len(picture.table.hands[seat]))
+    wanted = picture.table.rules.hand_size
     sizes = [(_SMALL_CARD, 1), (_SMALL_CARD, 0), ((4, 3), 0)] * (height >= 3)
     sizes += [((4, 1), 1), ((3, 1), 1), ((3, 1), 0)]
-    if not any(picture.moment.hands[seat]):
+    if not any(picture.table.hands[seat]):
         sizes[-1:] = [((2, 1), 1), ((1, 1), 1)]
     fitting = (each for each in sizes if wanted * (each[0][0] + each[1]) <= width + each[1])
     size, gap = next(fitting, sizes[-1])
     cards = [picture.card_rows(seat, place, size) for place in places]
     if not gap and size[1] == 1:  # cards that touch take two shades in turn
         for place in places[1::2]:
-            shade = palette.GROOVE if seat in picture.moment.stuck else palette.SHADED_PAPER
+            shade = palette.GROOVE if seat in picture.table.stuck else palette.SHADED_PAPER
             if picture.marked != (seat, place):
                 cards[place][0].stylize(f"on {shade}")
     across = max((width + gap) // (size[0] + gap), 1)
@@ -230,44 +228,44 @@ def _hand_rows(picture: Picture, seat: int, width: int, height: int) -> list[Tex
     return [row for part in rows for row in part]
 
 
-def _last_play(moment: Moment, seat: int, width: int, tall: bool) -> list[Text]:
-    choice, margin = moment.last_plays[seat], [Text()] * tall
-    if choice is None or seat in moment.stuck or moment.place_of(seat) == 1:
-        return [*margin, _standing(moment, seat), *margin]
+def _last_play(table: TableState, seat: int, width: int, tall: bool) -> list[Text]:
+    choice, margin = table.last_play(seat), [Text()] * tall
+    if choice is None or seat in table.stuck or table.place_of(seat) == 1:
+        return [*margin, _standing(table, seat), *margin]
     card = art.card_face(choice.card, _SMALL_CARD if tall else (4, 1))
     room = width - card[0].cell_len - 1
-    effect = option_effect(moment.rules, moment.rules.actions[choice.action][1])
+    effect = option_effect(table.rules, table.rules.actions[choice.action][1])
     if choice.target is not None:
-        name = moment.names[choice.target]
+        name = table.names[choice.target]
         start = effect.replace("choose", "→ ")
         effect = (
             start + (name if len(start + name) <= room else initials(name))[: room - len(start)]
         )
-    latest = moment.move is not None and moment.move.seat == seat
+    latest = table.move is not None and table.move.seat == seat
     words = Text(shortened(effect, room), f"bold {palette.CHALK}" if latest else palette.FAINT)
     blank = [Text(" " * words.cell_len)] * tall
     return art.side_by_side([card, [*blank, words, *blank]], 1)
 
 
-def _standing(moment: Moment, seat: int) -> Text:
-    place = moment.place_of(seat)
+def _standing(table: TableState, seat: int) -> Text:
+    place = table.place_of(seat)
     if place == 1:
         return Text("★ winner", f"bold {palette.GOLD}")
     if place is not None:
-        colour = palette.ALARM if seat in moment.just_stuck else palette.FAINT
+        colour = palette.ALARM if seat in table.just_stuck else palette.FAINT
         return Text(f"out, {ordinal(place)}", colour)
-    if seat in moment.stuck:
-        return Text("stuck" if seat in moment.just_stuck else "sits out", palette.ALARM)
+    if seat in table.stuck:
+        return Text("stuck" if seat in table.just_stuck else "sits out", palette.ALARM)
     return Text()
 
 
 def _caption(picture: Picture, place: int, width: int) -> Text:
     """What a card would make the total."""
-    moment, near = picture.moment, picture.near
-    card, limit = moment.hands[near][place], moment.rules.limit
-    if card is None or near in moment.stuck or not picture.is_judged(near):
+    table, near = picture.table, picture.near
+    card, limit = table.hands[near][place], table.rules.limit
+    if card is None or near in table.stuck or not picture.is_judged(near):
         return Text()
-    options = options_of(moment.rules, moment.total, card)
+    options = options_of(table.rules, table.total, card)
     made = dict.fromkeys(choice.total for choice in options if choice.legal)
     if not made:
         miss = min(choice.total for choice in options)

@@ -34,8 +34,8 @@ class Flight:
 
 def drawn(picture: Picture, width: int, height: int) -> tuple[Layout, Canvas]:
     """Everything that stays still."""
-    players = len(picture.moment.seats)
-    layout = lay_out(width, height, players, picture.moment.rules.hand_size)
+    players = len(picture.table.names)
+    layout = lay_out(width, height, players, picture.table.rules.hand_size)
     canvas = Canvas(width, height)
     draw_centre(canvas, picture, layout)
     for number, region in enumerate(layout.seats[1:], 1):
@@ -75,13 +75,13 @@ class Felt(Widget):
         before, self.picture = self.picture, picture
         if picture == before:
             return
-        if before is None or picture.moment != before.moment:
+        if before is None or picture.table != before.table:
             self.flight = None
             if (
                 before
                 and flight_seconds
-                and before.moment.to_play is not None
-                and picture.moment.move
+                and before.table.to_play is not None
+                and picture.table.move
             ):
                 self.flight = Flight(_top_card(before), monotonic(), flight_seconds)
                 self._frames.resume()
@@ -121,7 +121,7 @@ class Felt(Widget):
         picture, places, flight = self.picture, self.places, self.flight
         if picture is None or places is None:
             return
-        rules, pile, canvas = picture.moment.rules, places.pile, self._still.copy()
+        rules, pile, canvas = picture.table.rules, places.pile, self._still.copy()
         share = 1 if flight is None else (monotonic() - flight.began) / flight.seconds
         if flight is None or share >= 1:
             self.flight = None
@@ -142,13 +142,13 @@ class Felt(Widget):
 
 def _top_card(picture: Picture) -> Card | None:
     """The card played last, even if a stuck player's have been laid on it."""
-    move = picture.moment.move
+    move = picture.table.move
     return None if move is None else move.card
 
 
 def _source(picture: Picture, places: Layout) -> Region:
-    moment = picture.moment
-    assert moment.move is not None
-    if moment.move.seat == picture.near:
-        return places.cards[moment.drawn[picture.near] or 0]
-    return places.seats[(moment.move.seat - picture.near) % len(places.seats)]
+    table = picture.table
+    assert table.move is not None
+    if table.move.seat == picture.near:
+        return places.cards[table.drawn.get(picture.near, 0)]
+    return places.seats[(table.move.seat - picture.near) % len(places.seats)]

@@ -70,7 +70,7 @@ class GameView(Horizontal, can_focus=True):
     def __init__(self, controller: Controller, speed: str, counter: bool) -> None:
         super().__init__()
         self.controller, self.speed, self.counter = controller, speed, counter
-        self.turn = Turn(controller.moment, remark=GETTING_READY)  # until `begin`
+        self.turn = Turn(controller.table, remark=GETTING_READY)  # until `begin`
         self.promotion: Promotion | None = None
         self._held = self._hurrying = False  # the bots wait; they do not pause at all
         self._guard = RepeatGuard()
@@ -95,9 +95,10 @@ class GameView(Horizontal, can_focus=True):
 
     def draw(self, flight_seconds: float = 0) -> None:
         controller, turn = self.controller, self.turn
-        moment, hint, over = turn.moment, turn.hint, controller.phase is Phase.GAME_OVER
+        table, hint, over = turn.table, turn.hint, controller.phase is Phase.GAME_OVER
         picture = Picture(
-            moment,
+            table,
+            controller.seats,
             HUMAN,
             marked=(HUMAN, turn.place) if turn.legal else None,
             starred=None if hint is None else hint.best.card,
@@ -107,13 +108,13 @@ class GameView(Horizontal, can_focus=True):
         self.query_one(Felt).show(picture, flight_seconds)
         words = prompt_words(controller, turn, self.promotion)
         self.query_one(Prompt).show(words, list(self._buttons()), turn.button)
-        self.query_one(PlayLog).show(controller.log, moment.rules.limit)
+        self.query_one(PlayLog).show(controller.log, table.rules.limit)
         odds, counter = self.query(".panel").results(Static)
         odds.display, counter.display = hint is not None, self.counter
         if hint is not None:
-            odds.update(odds_panel(moment, hint.chances, hint.best, "★ Best", hint.reason))
+            odds.update(odds_panel(table, hint.chances, hint.best, "★ Best", hint.reason))
         if self.counter:
-            counter.update(counter_panel(moment))
+            counter.update(counter_panel(table))
 
     def give_hint(self) -> None:
         if self.turn.legal:
@@ -170,7 +171,7 @@ class GameView(Horizontal, can_focus=True):
         self.draw()
 
     def on_felt_seat_clicked(self, event: Felt.SeatClicked) -> None:
-        name = self.turn.moment.names[event.seat]
+        name = self.turn.table.names[event.seat]
         if self.turn.aimed_at is not None and name in self.turn.answers:
             self._press(self.turn.answers.index(name), "seat")
 
@@ -200,7 +201,7 @@ class GameView(Horizontal, can_focus=True):
         if buttons := self._buttons():
             turn.button, turn.typed = (turn.button + step) % len(buttons), ""
         elif turn.legal:
-            turn.place, turn.remark = (turn.place + step) % turn.moment.rules.hand_size, ""
+            turn.place, turn.remark = (turn.place + step) % turn.table.rules.hand_size, ""
 
     def _confirm(self, key: str) -> None:
         turn = self.turn
@@ -268,7 +269,7 @@ class GameView(Horizontal, can_focus=True):
     def _went_on(self, played: bool) -> None:
         controller = self.controller
         legal = legal_choices(controller.view()) if controller.phase is Phase.YOUR_TURN else ()
-        self.turn = Turn(controller.moment, legal, self.turn.place)
+        self.turn = Turn(controller.table, legal, self.turn.place)
         self.draw(min(_FLIGHT_SHARE * self._pace, _LONGEST_FLIGHT) * played)
         self.post_message(self.Moved())
 
@@ -280,7 +281,7 @@ class GameView(Horizontal, can_focus=True):
     async def _find_hint(self, turn: Turn) -> None:
         if turn is not self.turn:
             return
-        view, seats = self.controller.view(), self.controller.moment.seats
+        view, seats = self.controller.view(), self.controller.seats
         hint = await in_background(partial(hint_for, view, seats))
         turn.awaits_hint = False
         if turn is self.turn:
@@ -305,7 +306,7 @@ class GameView(Horizontal, can_focus=True):
                 self._went_on(played=phase is Phase.COMPUTER_TURN)
 
     async def _pause(self, began: float) -> None:
-        plays = _PLAYS_PER_PAUSE if self.turn.moment.just_stuck else 1
+        plays = _PLAYS_PER_PAUSE if self.turn.table.just_stuck else 1
         while (
             self._held or not self.screen.is_active or time.monotonic() < began + plays * self._pace
         ):

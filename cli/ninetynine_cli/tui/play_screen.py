@@ -154,7 +154,7 @@ class PlayScreen(Screen[None]):
         saved = controller.slot is not None and controller.slot.is_saved
         title, words = "Quit?", "Your game is saved." if saved else "Leave the table?"
         answers = {"quit": "Quit", "stay": "Keep playing"}  # Enter takes the first
-        holds = any(card and card.rank == "Q" for card in turn.moment.hands[HUMAN])
+        holds = any(card and card.rank == "Q" for card in turn.table.hands[HUMAN])
         if any(choice.card.rank == "Q" for choice in turn.legal):
             title, words = "Play the Queen?", "Q is also the key to quit."
             answers = {"queen": "Play the Queen", "stay": "Keep playing", "quit": "Quit"}

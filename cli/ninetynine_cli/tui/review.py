@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
 from ninetynine_cli.game_setup import Setup
-from ninetynine_cli.session.analysis import CostlyPlay, Review, Step, worst_first
+from ninetynine_cli.session.analysis import CostlyPlay, Review, ReviewStep, worst_first
 from ninetynine_cli.session.controller import Controller
 from ninetynine_cli.session.host import retry
 from ninetynine_cli.session.narration import choice_words, loss_summary
@@ -153,26 +153,26 @@ class ReviewScreen(Screen[None]):
             self.action_costly()
 
     def _entry(self, play: CostlyPlay) -> Text:
-        moment = self.review.steps[play.step].moment
+        table = self.review.steps[play.step].table
         cost = f"−{100 * play.cost:.{play.digits}f}%".rjust(5)
-        played = choice_words(moment, play.played.choice)
-        words = f" {played} at {moment.total}, hand {moment.hand_number}"
+        played = choice_words(table, play.played.choice)
+        words = f" {played} at {table.total}, hand {table.hand_number}"
         return Text.assemble((cost, "bold"), words, no_wrap=True, overflow="ellipsis")
 
     def _draw(self) -> None:
         review, step = self.review, self.review.steps[self.step]
-        moment, move = step.moment, step.move
+        table, move = step.table, step.move
         marked = None
         if move is not None and move.card is not None:
-            marked = move.seat, moment.hands[move.seat].index(move.card)
-        self.query_one(Felt).show(Picture(moment, review.seat, marked))
-        self.query_one(PlayLog).show(review.log[step.log_from : step.log_to], moment.rules.limit)
+            marked = move.seat, table.hands[move.seat].index(move.card)
+        self.query_one(Felt).show(Picture(table, review.seats, review.seat, marked))
+        self.query_one(PlayLog).show(review.log[step.log_from : step.log_to], table.rules.limit)
         self.query_one("#heading", Static).update(
             Text.assemble(
                 ("Review", f"bold {palette.GOLD}"),
-                f"   hand {moment.hand_number} of {review.steps[-1].moment.hand_number}",
+                f"   hand {table.hand_number} of {review.steps[-1].table.hand_number}",
                 f"   step {self.step + 1} of {len(review.steps)}",
-                (f"   rules: {moment.rules.name}", palette.FAINT),
+                (f"   rules: {table.rules.name}", palette.FAINT),
             )
         )
         steps = [play.step for play in self.costly or ()]
@@ -183,15 +183,15 @@ class ReviewScreen(Screen[None]):
         odds = self.query_one("#odds", Static)
         odds.display = play is not None
         if play is not None:
-            odds.update(odds_panel(moment, play.chances, play.played.choice, "▶ Played"))
+            odds.update(odds_panel(table, play.chances, play.played.choice, "▶ Played"))
 
-    def _words(self, step: Step, play: CostlyPlay | None) -> Text:
+    def _words(self, step: ReviewStep, play: CostlyPlay | None) -> Text:
         log = self.review.log
         if play is not None:
-            best = choice_words(step.moment, play.chances[0].choice)
+            best = choice_words(step.table, play.chances[0].choice)
             return Text(f"{best} was better: {play.reason}.", f"bold {palette.GOLD}")
         if step.move is None:
             ended = log[step.log_to - 1]
-            words = [ended.words] if ended.kind == "result" else loss_summary(step.moment)
+            words = [ended.words] if ended.kind == "result" else loss_summary(step.table)
             return Text("\n".join(words), "bold")
         return Text(f"{log[step.log_to].words}, making {step.move.total}.")

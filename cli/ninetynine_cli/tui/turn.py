@@ -6,7 +6,6 @@ from rich.text import Text
 
 from ninetynine_cli.session.analysis import Hint
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
-from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import (
     OpenQuestion,
     choice_words,
@@ -18,13 +17,14 @@ from ninetynine_cli.storage.record import Promotion
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice, options_of, why_not
 from ninetynine_env.games.parse import seats_called
+from ninetynine_env.rendering.table import TableState
 
 
 @dataclass
 class Turn:
     """Lasts until the next card is played. Its methods return a play once one is settled."""
 
-    moment: Moment
+    table: TableState
     legal: tuple[Choice, ...] = ()  # none unless the turn is yours
     place: int = 0
     question: OpenQuestion | None = None
@@ -36,7 +36,7 @@ class Turn:
 
     def __post_init__(self) -> None:
         cards = {choice.card for choice in self.legal}
-        places = [place for place, card in enumerate(self.moment.hands[HUMAN]) if card in cards]
+        places = [place for place, card in enumerate(self.table.hands[HUMAN]) if card in cards]
         self.place = min(places, key=lambda place: abs(place - self.place), default=self.place)
 
     @property
@@ -58,18 +58,18 @@ class Turn:
         return None
 
     def pick(self, place: int) -> Choice | None:
-        card, moment = self.moment.hands[HUMAN][place], self.moment
+        card, table = self.table.hands[HUMAN][place], self.table
         assert card is not None
         self.take_back()
         self.place = place
         if choices := tuple(choice for choice in self.legal if choice.card == card):
             return self._narrow(choices)
-        self.remark = why_not(moment.rules, options_of(moment.rules, moment.total, card))
+        self.remark = why_not(table.rules, options_of(table.rules, table.total, card))
         return None
 
     def pick_rank(self, rank: str) -> Choice | None:
         """Of two cards that play alike, the one pointed at. Of two that do not, it asks."""
-        hand = self.moment.hands[HUMAN]
+        hand = self.table.hands[HUMAN]
         places = [place for place, card in enumerate(hand) if card and card.rank == rank]
         if not places:
             self.remark = f"You have no {rank}."
@@ -125,7 +125,7 @@ class Turn:
         self.hint = hint
         if self.hinted_button is None:
             self.take_back()
-            self.place = self.moment.hands[HUMAN].index(hint.best.card)
+            self.place = self.table.hands[HUMAN].index(hint.best.card)
         else:
             self.button, self.typed, self.remark = self.hinted_button, "", ""
 
@@ -135,7 +135,7 @@ class Turn:
     def _narrow(self, choices: tuple[Choice, ...]) -> Choice | None:
         if len(choices) == 1:
             return choices[0]
-        self.question, self.typed, self.remark = question_between(choices, self.moment), "", ""
+        self.question, self.typed, self.remark = question_between(choices, self.table), "", ""
         self.button = self.hinted_button or 0
         return None
 
@@ -144,30 +144,30 @@ _LOUD = f"bold {palette.GOLD}"
 
 
 def prompt_words(controller: Controller, turn: Turn, promotion: Promotion | None) -> Text:
-    phase, moment = controller.phase, turn.moment
+    phase, table = controller.phase, turn.table
     if phase is Phase.GAME_OVER:
         result = Text(controller.log[-1].words, _LOUD)
         if promotion is not None:
             return _lines(result, Text(promotion.words))
-        return _lines(result, Text(loss_summary(moment)[0])) if moment.just_stuck else result
+        return _lines(result, Text(loss_summary(table)[0])) if table.just_stuck else result
     if turn.remark:
         return Text(turn.remark, _LOUD)
     if turn.question is not None:
         return _question(turn.question, turn)
     if phase is Phase.YOUR_TURN:
         return _lines(Text("Your turn.", "bold"), _aside(controller, turn))
-    if moment.just_stuck:
-        return Text("\n".join(loss_summary(moment)), "bold")
-    thinking = Text(f"{moment.names[moment.to_play or 0]} is thinking…", palette.FAINT)
-    sitting_out = not controller.watching and HUMAN not in moment.in_hand
+    if table.just_stuck:
+        return Text("\n".join(loss_summary(table)), "bold")
+    thinking = Text(f"{table.names[table.to_play or 0]} is thinking…", palette.FAINT)
+    sitting_out = not controller.watching and HUMAN not in table.in_hand
     return _lines(thinking, Text("You sit out the rest of this hand." * sitting_out))
 
 
 def _aside(controller: Controller, turn: Turn) -> Text:
     if turn.hint is not None:
-        return Text(f"★ {choice_words(turn.moment, turn.hint.best)}", palette.GOLD)
-    if turn.moment.just_stuck:
-        return Text(loss_summary(turn.moment)[0], palette.ALARM)
+        return Text(f"★ {choice_words(turn.table, turn.hint.best)}", palette.GOLD)
+    if turn.table.just_stuck:
+        return Text(loss_summary(turn.table)[0], palette.ALARM)
     how = "Click a card, or use ← → and Enter."
     return Text(how * (not controller.you_have_played), palette.FAINT)
 

@@ -19,11 +19,11 @@ from textual.widgets import Button, Label, Select, Static
 from ninetynine_agents.bots.catalog import LEVELS
 from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, YOU, Setup, label_of, trained_policies
 from ninetynine_cli.session.analysis import Chance
-from ninetynine_cli.session.moment import Moment
 from ninetynine_cli.session.narration import Line, choice_words
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.parse import initials
+from ninetynine_env.rendering.table import TableState
 
 COLUMNS, ROWS = 80, 24
 
@@ -145,12 +145,12 @@ _STYLES = {
 
 
 def odds_panel(
-    moment: Moment, chances: tuple[Chance, ...], marked: Choice, heading: str, reason: str = ""
+    table: TableState, chances: tuple[Chance, ...], marked: Choice, heading: str, reason: str = ""
 ) -> Group:
     """The heading starts with the sign that the marked play gets."""
-    names = list(map(initials, moment.names))
+    names = list(map(initials, table.names))
     shown = sorted(chances, key=lambda chance: chance.choice.action != marked.action)[:_MOST_ODDS]
-    table = Table.grid(
+    grid = Table.grid(
         Column(),
         Column(ratio=1),
         Column(justify="right"),
@@ -158,11 +158,11 @@ def odds_panel(
         padding=(0, 1),
         expand=True,
     )
-    table.add_row("", "", "hand", "game", style=palette.FAINT)
+    grid.add_row("", "", "hand", "game", style=palette.FAINT)
     for chance in filter(shown.__contains__, chances):
         chosen = chance.choice.action == marked.action
         colour = palette.GOLD if chosen else palette.CHALK
-        table.add_row(
+        grid.add_row(
             Text(f"{heading[0] if chosen else ' '} {chance.choice.words(names)}", colour),
             ProgressBar(
                 1,
@@ -177,17 +177,17 @@ def odds_panel(
     legend = Text("Chances to survive the hand and to win the game", palette.FAINT)
     if len(shown) < len(chances):
         legend.append(f". {len(chances) - len(shown)} worse not shown")
-    title = Text(f"{heading}: {choice_words(moment, marked)}", f"bold {palette.GOLD}")
+    title = Text(f"{heading}: {choice_words(table, marked)}", f"bold {palette.GOLD}")
     why = [Text(reason[0].upper() + reason[1:], palette.GOLD)] if reason else []
-    return Group(title, *why, table, legend)
+    return Group(title, *why, grid, legend)
 
 
-def counter_panel(moment: Moment) -> RenderableType:
-    table = Table.grid(Column(justify="right"), Column(), Column(), padding=(0, 1))
-    for rank, (unseen, copies) in moment.unseen_escapes().items():
+def counter_panel(table: TableState) -> RenderableType:
+    grid = Table.grid(Column(justify="right"), Column(), Column(), padding=(0, 1))
+    for rank, (unseen, copies) in table.unseen_escapes().items():
         dots = Text.assemble(("●" * unseen, palette.GOLD), ("○" * (copies - unseen), palette.FAINT))
-        table.add_row(Text(rank, "bold"), dots, Text(f"{unseen} of {copies}"))
-    return table if table.rows else Text("These rules have none.")
+        grid.add_row(Text(rank, "bold"), dots, Text(f"{unseen} of {copies}"))
+    return grid if grid.rows else Text("These rules have none.")
 
 
 class PlayLog(ScrollView, can_focus=False):

@@ -54,33 +54,31 @@ def own_agent(code, name):
         ("play-on,jokers,spade-king,rotating-lead", 6),
     ],
 )
-def test_the_moment_agrees_with_the_engine_at_every_turn(rules, players):
+def test_the_table_agrees_with_the_engine_at_every_turn(rules, players):
     controller = deal(2, ["hoarder"] * (players - 1), rules)
     controller.slot = None
     while controller.phase is not Phase.GAME_OVER:
-        moment = controller.moment
-        hidden = set(range(1, players)) - set(moment.stuck)
-        assert all(card is None for seat in hidden for card in moment.hands[seat])
+        table = controller.table
+        hidden = set(range(1, players)) - set(table.stuck)
+        assert all(card is None for seat in hidden for card in table.hands[seat])
         if controller.phase is Phase.YOUR_TURN:
             view = controller.view()
-            assert (moment.total, moment.lives, moment.hands[0]) == (
+            assert (table.total, table.lives, table.hands[0]) == (
                 view.total,
                 view.lives,
                 view.hand,
             )
-            latest = {play.seat: (play.card, play.target) for play in view.history}
-            shown = enumerate(moment.last_plays)
-            assert {seat: (own.card, own.target) for seat, own in shown if own} == latest
+            assert table.plays == view.history
             escapes = (view.rules.deck, view.hand, view.pile)
             deck, held, pile = (sum(map(view.rules.is_escape, cards)) for cards in escapes)
-            assert sum(left for left, _ in moment.unseen_escapes().values()) == deck - held - pile
+            assert sum(left for left, _ in table.unseen_escapes().values()) == deck - held - pile
         advance(controller)
 
 
 def test_your_game_is_over_as_soon_as_you_are_out_and_the_rest_can_be_watched():
     games = (play_until(deal(seed, ["hard"] * 3, SHORT)) for seed in range(20))
     controller = next(game for game in games if game.can_watch_on)
-    place = 1 + sum(map(bool, controller.moment.lives))
+    place = 1 + sum(map(bool, controller.table.lives))
     assert re.fullmatch(rf"You are out of lives, {place}.. of 4\.", controller.log[-1].words)
     before = load_record(DataFolder())
     controller.watch_on()
@@ -95,16 +93,16 @@ def test_each_life_lost_in_one_move_is_told_in_order():
     games = (deal(seed, ["greedy"] * 6, "play-on", watch=True) for seed in range(20))
     controller = next(
         game
-        for game in (play_until(game, lambda g: len(g.moment.just_stuck) > 1) for game in games)
+        for game in (play_until(game, lambda g: len(g.table.just_stuck) > 1) for game in games)
         if game.phase is Phase.COMPUTER_TURN
     )
-    moment, move = controller.moment, moves_made(controller)[-1]
+    table, move = controller.table, moves_made(controller)[-1]
     assert [line.words for line in controller.log[-len(move.lost_lives) :]] == [
-        f"{moment.names[seat]} is stuck at {move.total} with {' '.join(map(face, cards))}. "
-        f"{moment.names[seat]} loses a life and sits out: {moment.lives[seat]} left."
+        f"{table.names[seat]} is stuck at {move.total} with {' '.join(map(face, cards))}. "
+        f"{table.names[seat]} loses a life and sits out: {table.lives[seat]} left."
         for seat, cards in zip(move.lost_lives, move.shown, strict=True)
     ]
-    assert loss_summary(moment)[0].endswith(f"are stuck at {move.total}.")
+    assert loss_summary(table)[0].endswith(f"are stuck at {move.total}.")
 
 
 def test_a_rotating_lead_is_told():
@@ -132,8 +130,8 @@ def test_a_game_resumed_again_and_again_is_the_game_that_was_never_left(computer
         controller.leave()
         host = Host(DataFolder())
         for saved in saved_games(host.folder):
-            before, controller = controller.moment, host.resume(saved)
-            assert controller.moment == before
+            before, controller = controller.table, host.resume(saved)
+            assert controller.table == before
         if controller.phase is Phase.HAND_OVER:
             controller.next_hand()
         advance(controller)
@@ -181,7 +179,7 @@ def test_a_saved_game_whose_agent_is_gone_is_refused_and_kept():
     with pytest.raises(NinetyNineError, match=r"is kept.*mine\.py"):
         host.resume(*saved_games(host.folder))
     Path("away.py").rename("mine.py")
-    assert host.resume(*saved_games(host.folder)).moment.total == 2
+    assert host.resume(*saved_games(host.folder)).table.total == 2
 
 
 def test_a_hint_does_not_change_with_the_hidden_cards():
@@ -191,7 +189,7 @@ def test_a_hint_does_not_change_with_the_hidden_cards():
         Game(seed=seed, first_player=0, deck=deck[:3] + rest)
         for seed, rest in enumerate((deck[3:], deck[:2:-1]))
     )
-    one, other = (hint_for(game.view(0), deal(1).moment.seats) for game in games)
+    one, other = (hint_for(game.view(0), deal(1).seats) for game in games)
     assert one == other
     assert [chance.choice.label for chance in one.chances].count("") == 2  # and the Ace twice
     assert len(one.chances) == 4

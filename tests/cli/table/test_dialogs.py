@@ -102,13 +102,13 @@ async def test_any_saved_game_can_be_given_up_resumed_or_switched_to(data, monke
         await visit.click("#give-up")
         await visit.sees("2 unfinished games")
         await visit.press("down", "enter")
-        await visit.until(lambda: visit.controller.moment.total == 99)
+        await visit.until(lambda: visit.controller.table.total == 99)
         await visit.press("s")
         await visit.sees("an unfinished game")
         await visit.click("#later")
-        assert visit.controller.moment.total == 99
+        assert visit.controller.table.total == 99
         await visit.press("s")
         await visit.answer("#resume")
-        assert visit.controller.moment.total == 7
+        assert visit.controller.table.total == 7
         assert [saved.game.total for saved in saved_games(host.folder)] == [99]
     assert [game.outcome for game in load_record(host.folder)] == ["given up"]

@@ -19,8 +19,8 @@ SMALLEST = 52, 19  # in a window of 80×24
 
 
 class Drawn:
-    def __init__(self, moment, size=SMALLEST):
-        self.layout, canvas = drawn(Picture(moment), *size)
+    def __init__(self, controller, size=SMALLEST):
+        self.layout, canvas = drawn(Picture(controller.table, controller.seats), *size)
         self.rows = [row.text for row in canvas.rows]
 
     def within(self, box):
@@ -51,15 +51,14 @@ def test_nothing_overlaps_or_leaves_the_felt(players):
 @functools.cache
 def largest_hands(players):
     rules = Rules.from_dict({"hand_size": 8, "decks": 2, "jokers": 4, "lives": 9})
-    return deal(1, ["easy"] * players, rules, watch=True).moment
+    return deal(1, ["easy"] * players, rules, watch=True)
 
 
 @pytest.mark.parametrize("size", [SMALLEST, (68, 27), (88, 35)])
 @pytest.mark.parametrize("players", [2, 4, 6, 8])
 def test_the_largest_hands_show_face_up_at_every_seat(players, size):
-    moment = largest_hands(players)
-    felt = Drawn(moment, size)
-    for seat, hand in enumerate(moment.hands):
+    felt = Drawn(largest_hands(players), size)
+    for seat, hand in enumerate(largest_hands(players).table.hands):
         shown = felt.seat(seat).replace("JKR", "joker").replace("JK", "joker").replace("T", "10")
         assert [card for card in hand if face(card) not in shown] == [], seat
 
@@ -71,28 +70,28 @@ def test_a_window_far_too_small_is_still_drawn():
 
 def test_each_of_seven_opponents_shows_its_lives_level_and_last_card():
     controller = deal(1, ["medium"] * 7, "taiwan")
-    moment = play_until(controller, lambda game: all(game.moment.last_plays)).moment
-    felt = Drawn(moment)
-    for seat in moment.in_hand[1:]:
-        assert f"{moment.names[seat]} ♥" in felt.seat(seat)
+    table = play_until(controller, lambda game: len(game.table.drawn) == 8).table
+    felt = Drawn(controller)
+    for seat in table.in_hand[1:]:
+        assert f"{table.names[seat]} ♥" in felt.seat(seat)
         assert "medium" in felt.seat(seat)
-        assert face(moment.last_plays[seat].card) in felt.seat(seat)
+        assert face(table.last_play(seat).card) in felt.seat(seat)
     assert "Rules: taiwan" in felt.seat(0)
 
 
 def test_a_seat_that_sits_out_says_so_and_shows_its_cards():
     controller = deal(1, ["easy"] * 3, "play-on", watch=True)
-    play_until(controller, lambda game: set(game.moment.stuck) - {0, *game.moment.just_stuck})
-    moment = controller.moment
-    seat = next(seat for seat in moment.stuck if seat)
-    shown = Drawn(moment).seat(seat)
+    play_until(controller, lambda game: set(game.table.stuck) - {0, *game.table.just_stuck})
+    table = controller.table
+    seat = next(seat for seat in table.stuck if seat)
+    shown = Drawn(controller).seat(seat)
     assert "sits out" in shown
-    assert all(face(card) in shown for card in moment.hands[seat])
+    assert all(face(card) in shown for card in table.hands[seat])
 
 
 def test_cards_say_what_they_do_and_which_are_escapes_or_new():
     controller = deal(seed_dealing("4 K 7"))
-    felt = Drawn(controller.moment)
+    felt = Drawn(controller)
     assert re.search("escape.*reverse", felt.card(0))
     assert re.search("escape.*to 99", felt.card(1))
     assert "+7" in felt.card(2)
@@ -100,7 +99,7 @@ def test_cards_say_what_they_do_and_which_are_escapes_or_new():
     assert "new" not in felt.seat(0)
     advance(controller)
     assert controller.phase is Phase.COMPUTER_TURN
-    felt = Drawn(controller.moment)
+    felt = Drawn(controller)
     assert ["new" in felt.card(place) for place in range(3)] == [True, False, False]
 
 
@@ -124,6 +123,6 @@ def test_an_effect_is_shortened_to_fit_its_card(rules, card, wide, narrow):
 
 
 def test_a_one_digit_total_is_as_wide_as_two_digits():
-    felt = Drawn(deal(1).moment)
+    felt = Drawn(deal(1))
     box = felt.layout.total
     assert len(felt.rows[box.y][box.x : box.right].strip()) == 14

@@ -63,7 +63,7 @@ async def by_arrows(visit, place):
 
 
 async def by_rank(visit, place):
-    rank = None if place is None else visit.controller.moment.hands[0][place].rank
+    rank = None if place is None else visit.controller.table.hands[0][place].rank
     await visit.press({None: "space", "10": "t"}.get(rank, rank))
     if rank == "Q":
         await visit.press("enter")
@@ -91,16 +91,16 @@ async def test_a_whole_game_is_played_then_reviewed_then_rematched(use, seed, op
             if controller.phase is Phase.HAND_OVER:
                 pauses += 1
                 cards = " ".join(map(face, moves_made(controller)[-1].shown[0]))
-                assert f"stuck at {controller.moment.total} with {cards}" in visit.text_of("#words")
+                assert f"stuck at {controller.table.total} with {cards}" in visit.text_of("#words")
                 await use(visit, None)
             else:
                 choice = first_choice(controller)
-                await use(visit, controller.moment.hands[0].index(choice.card))
+                await use(visit, controller.table.hands[0].index(choice.card))
                 if visit.screen.game.turn.question:
                     await use(visit, None)
                 assert your_moves(visit)[-1].action == choice.action
             await visit.bots_done()
-        assert pauses == controller.moment.hand_number - 1 > 0
+        assert pauses == controller.table.hand_number - 1 > 0
         assert ending in visit.text_of("#words")
         assert load_record(DataFolder())[0].outcome == ("won" if controller.won else "lost")
         if controller.can_watch_on:
@@ -215,7 +215,7 @@ async def test_your_cards_show_while_a_play_is_still_being_compiled(monkeypatch)
     monkeypatch.setattr(controller, "warm_up", lambda: done.wait(60))
     async with visiting(PlayScreen(Host(DataFolder()), controller)) as visit:
         await visit.sees("Getting ready")
-        assert face(controller.moment.hands[0][0]) in visit.text_of("card 0")
+        assert face(controller.table.hands[0][0]) in visit.text_of("card 0")
         await visit.press("2", "enter")
         done.set()
         await visit.sees("Your turn")
@@ -270,7 +270,7 @@ async def test_a_trained_policy_is_listed_from_runs_under_its_own_name():
         await visit.until(lambda: visit.screen.query("Toast"))
         # A private part: Textual has no public list.
         assert "[z].safetensors" in next(iter(visit.app._notifications)).message  # noqa: SLF001
-        assert visit.controller.moment.seats[1].level == "[red]x"
+        assert visit.controller.seats[1].level == "[red]x"
     assert load_preferences(DataFolder()).computer == str(Path("runs/[red]x").absolute())
 
 
@@ -315,7 +315,7 @@ async def test_a_card_that_is_spelt_out_sets_off_no_command(monkeypatch):
 async def test_a_suits_initial_answers_which_card():
     rules = Rules.from_dict({"cards": {"7S": 1, "7H": 2, "7D": 3, "7C": 4}})
     async with at_table(deal(seed_dealing("7 7"), rules=rules), "slow") as visit:
-        card = visit.controller.moment.hands[0][1]
+        card = visit.controller.table.hands[0][1]
         await visit.press("7", card.suit)
         assert [move.card for move in your_moves(visit)] == [card]
 
@@ -399,8 +399,8 @@ async def test_a_card_that_chooses_takes_a_button_a_seat_or_a_typed_name(monkeyp
             await visit.click_on(answer)
         else:
             await visit.press("n", "o", "enter", "backspace", "backspace", *answer.split())
-        moment = visit.controller.moment
-        assert (moment.to_play, len(your_moves(visit))) == (seat, 1)
+        table = visit.controller.table
+        assert (table.to_play, len(your_moves(visit))) == (seat, 1)
         named = {7: "SE", 3: "NW", 5: "NE", 4: "North"}[seat]  # long names are shortened
         assert f"to {named} " in visit.text_of("#log")
 
@@ -426,7 +426,7 @@ async def test_a_played_card_travels_to_the_pile_unless_the_speed_is_instant(mon
     monkeypatch.setattr(felt, "monotonic", lambda: now[0])
     monkeypatch.setitem(SPEEDS, "slow", 600)
     async with at_table(deal(seed_dealing("7")), "slow") as visit:
-        card = face(visit.controller.moment.hands[0][0])
+        card = face(visit.controller.table.hands[0][0])
         await visit.press("7")
         assert card in visit.text_of("card 0")
         assert card not in visit.text_of("pile")
@@ -435,7 +435,7 @@ async def test_a_played_card_travels_to_the_pile_unless_the_speed_is_instant(mon
         visit.screen.game.speed = "instant"
         await visit.bots_done()
         assert visit.screen.query_one(Felt).flight is None
-        assert face(visit.controller.moment.move.card) in visit.text_of("seat 1")
+        assert face(visit.controller.table.move.card) in visit.text_of("seat 1")
 
 
 @asynchronous
@@ -465,7 +465,7 @@ async def test_the_hint_lasts_one_turn_and_the_counter_is_off_until_asked_for():
 @asynchronous
 async def test_the_table_fits_every_size_of_window_through_resizes():
     async with at_table(play_until(deal(1, ["medium"] * 3), dead_places)) as visit:
-        moment, heights = visit.controller.moment, []
+        table, heights = visit.controller.table, []
         for size in ((80, 24), (20, 6), (100, 32), (100, 36), (130, 42), (130, 44), (80, 24)):
             await visit.pilot.resize_terminal(*size)
             if size[0] < 80:
@@ -474,12 +474,12 @@ async def test_the_table_fits_every_size_of_window_through_resizes():
             await visit.pilot.pause()
             wanted = ["West ♥", "North ♥", "East ♥", "You ♥", "clockwise", "New game", "Help"]
             wanted += [
-                f"stock {moment.stock_size}",
-                *map(face, (*moment.hands[0], moment.pile[-1])),
+                f"stock {table.stock_size}",
+                *map(face, (*table.hands[0], table.pile[-1])),
             ]
             assert [words for words in wanted if words not in visit.text] == [], size
             assert visit.screen.query_one("#cloth").max_scroll_y == 0
-            assert visit.text_of("#log").strip(" ▁▂▃▄▅▆▇").endswith(str(moment.total))
+            assert visit.text_of("#log").strip(" ▁▂▃▄▅▆▇").endswith(str(table.total))
             heights.append(visit.region_of("card 0").height)
         assert heights == [6, 8, 8, 10, 10, 6]
 

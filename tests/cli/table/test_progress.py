@@ -74,4 +74,4 @@ def test_a_result_from_the_first_release_gets_its_date_and_place(data):
     write_record(record, "result", {"opponents": ["hard"] * 3, "rules": "x", "outcome": "lost"})
     by_rules = {game.rules: game for game in load_record(DataFolder())}
     assert (by_rules["mini"].place, f"{by_rules['mini'].ended:%F %R}") == (1, "2026-12-25 10:54")
-    assert by_rules["x"].place == 1 + sum(map(bool, lost.moment.lives)) > 2
+    assert by_rules["x"].place == 1 + sum(map(bool, lost.table.lives)) > 2

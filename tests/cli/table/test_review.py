@@ -56,16 +56,16 @@ def test_the_review_shows_what_the_engine_held_and_tells_what_the_table_told(rul
     steps = [step for step in review.steps if step.move]
     assert len(steps) == len(review.replay.moves)
     for step, game in zip(steps, review.replay.positions(), strict=False):
-        moment = step.moment
-        assert (moment.to_play, moment.total) == (game.to_play, game.total)
-        assert all(moment.hands[seat] == game.hands[seat] for seat in game.view(0).in_hand)
+        table = step.table
+        assert (table.to_play, table.total) == (game.to_play, game.total)
+        assert all(table.hands[seat] == game.hands[seat] for seat in game.view(0).in_hand)
 
 
 def test_the_hint_and_the_review_know_a_trained_policy_at_the_table(tmp_path):
     *first, (weight, bias) = shipped_policy("champion-v1").layers
     save_policy(Policy((*first, (-weight, -bias)), Rules()), path := tmp_path / "weak.safetensors")
     controller = Controller(Setup((str(path),)), seed_dealing("K 7 8"))
-    hint = hint_for(controller.view(), controller.moment.seats)
+    hint = hint_for(controller.view(), controller.seats)
     assert hint.chances[0].win > 0.9
     assert hint_for(controller.view(), controller.review().seats) == hint
 
@@ -172,7 +172,7 @@ def test_following_the_hint_is_never_marked_down():
     controller = deal(19, ["medium", "easy"], SHORT)
     while controller.phase is not Phase.GAME_OVER:
         if controller.phase is Phase.YOUR_TURN:
-            controller.play(hint_for(controller.view(), controller.moment.seats).best)
+            controller.play(hint_for(controller.view(), controller.seats).best)
         else:
             advance(controller)
     assert not any(Review(controller.replay()).judge())
@@ -183,11 +183,11 @@ def test_any_seat_can_be_dealt_back_into_a_position_off_the_record(data, rules, 
     replay = play_until(deal(3, ["easy", "hard"] * (players // 2), rules, watch=True)).replay()
     before = list(replay.positions())[29]
     again = retry(Review(replay, seat=1), 30)
-    moment, turned = again.moment, (*range(1, players), 0)
-    assert moment.hands[0] == before.hands[1]
-    assert (moment.total, turned[moment.to_play]) == (before.total, before.to_play)
-    assert moment.lives == tuple(before.lives[seat] for seat in turned)
-    assert moment.seats[1].level == "easy"
+    table, turned = again.table, (*range(1, players), 0)
+    assert table.hands[0] == before.hands[1]
+    assert (table.total, turned[table.to_play]) == (before.total, before.to_play)
+    assert table.lives == tuple(before.lives[seat] for seat in turned)
+    assert again.seats[1].level == "easy"
     assert play_until(again).replay().moves[28].card == replay.moves[28].card
     assert not list(data.rglob("*.json"))
 
@@ -212,7 +212,7 @@ def test_a_replay_on_the_full_screen_deals_you_back_in(command, monkeypatch, dat
             await visit.press("right", "t")
         else:
             await visit.sees("Your turn.")
-            tables.append(pilot.app.screen.controller.moment)
+            tables.append(pilot.app.screen.controller.table)
             await visit.press("ctrl+q")
 
     headless = partialmethod(NinetyNineApp.run, headless=True, auto_pilot=player)
@@ -234,4 +234,4 @@ async def test_the_review_of_a_finished_game_deals_you_back_in():
         await visit.until(lambda: isinstance(visit.app.screen, PlayScreen))
         await visit.sees("Your turn.")
         again = visit.app.screen.controller
-        assert (again.slot, again.moment.hands[0]) == (None, finished.replay().hands[0].dealt[0])
+        assert (again.slot, again.table.hands[0]) == (None, finished.replay().hands[0].dealt[0])

@@ -27,8 +27,8 @@ def test_a_data_folder_of_the_first_format_still_opens(data):
     (result,) = load_record(host.folder)
     assert (result.opponents, result.rules) == (("easy",), "mini")
     assert Replay.load(result.replay).names == ("You", "North (easy)")
-    moment = host.resume(*saved_games(host.folder)).moment
-    assert (moment.total, len(moment.pile)) == (25, 6)
+    table = host.resume(*saved_games(host.folder)).table
+    assert (table.total, len(table.pile)) == (25, 6)
     assert host.folder.take_notices() == []
 
 
@@ -120,10 +120,10 @@ def test_the_new_rules_and_eight_seats_are_saved_remembered_and_resumed():
     rules = Rules.load("taiwan,jokers")
     remember(DataFolder(), opponents=7, rules=rules)
     assert load_preferences(DataFolder()) == Preferences(opponents=7, rules=rules)
-    controller = play_until(deal(1, ["easy"] * 7, rules), lambda game: game.moment.stuck)
+    controller = play_until(deal(1, ["easy"] * 7, rules), lambda game: game.table.stuck)
     controller.leave()
     host = Host(DataFolder())
-    assert host.resume(*saved_games(host.folder)).moment == controller.moment
+    assert host.resume(*saved_games(host.folder)).table == controller.table
 
 
 def test_a_save_that_another_window_has_taken_since_it_was_listed_is_refused():
@@ -136,4 +136,4 @@ def test_a_save_that_another_window_has_taken_since_it_was_listed_is_refused():
         host.resume(listed)
     advance(other)
     other.leave()
-    assert host.resume(listed).moment == other.moment
+    assert host.resume(listed).table == other.table

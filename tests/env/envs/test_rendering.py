@@ -7,9 +7,9 @@ import pytest
 
 import ninetynine_env
 from ninetynine_env import Game, Rules
+from ninetynine_env.rendering import render
 from ninetynine_env.rendering.picture import as_picture
-from ninetynine_env.rendering.scene import open_scene
-from ninetynine_env.rendering.text import as_text
+from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import JOKER
 from support.playing import aec_trace, deck_with, single, single_trace, vector
 
@@ -62,17 +62,17 @@ def test_text_shows_jokers_suits_targets_and_who_sits_out():
         "  player_4  lives 2  sitting out",
     ]
     game = env.replay().positions()
-    assert as_text(open_scene(list(game)[2], "abcde")).endswith("d and e each lost a life.")
+    assert render("ansi", list(game)[2].view(0), "abcde").endswith("d and e each lost a life.")
 
 
 @pytest.mark.parametrize("players", [5, 6, 7, 8])
 def test_each_seats_cards_are_drawn_in_a_place_of_their_own(players):
-    table = open_scene(Game(players, "taiwan,jokers", seed=1), "abcdefgh"[:players])
-    whole, changes = as_picture(table), []
-    for number, seat in enumerate(table.seats):
-        seats = list(table.seats)
-        seats[number] = replace(seat, cards=(JOKER,) * 5)
-        changes.append((as_picture(replace(table, seats=tuple(seats))) != whole).any(-1))
+    table = TableState.of(Game(players, "taiwan,jokers", seed=1).view(0), "abcdefgh"[:players])
+    whole, changes = as_picture(table, ""), []
+    for seat in range(players):
+        hands = list(table.hands)
+        hands[seat] = (JOKER,) * 5
+        changes.append((as_picture(replace(table, hands=tuple(hands)), "") != whole).any(-1))
     assert min(map(np.sum, changes)) > 1_000
     assert np.sum(changes, 0).max() == 1
 

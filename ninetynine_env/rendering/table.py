@@ -1,68 +1,70 @@
-"""A game at one moment, as plain data to draw."""
+"""What there is to see at a table, apart from how it is drawn."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
-from ninetynine_cli.game_setup import SeatLabel
-from ninetynine_env.games.choices import Choice, option_label, seats_after
+from ninetynine_env.games.choices import options_of, seats_after
 from ninetynine_env.games.game import Game
+from ninetynine_env.games.view import View
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.history import Move
+from ninetynine_env.store.history import Move, Play
 
+Hands = tuple[tuple[Card | None, ...], ...]  # by seat; None lies face down
 Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
-class Moment:
-    """All of it comes from the engine: from the game, or from its report of a move."""
+class TableState:
+    """The render modes and the terminal game all draw this. It holds no rule of the game."""
 
     rules: Rules
-    seats: tuple[SeatLabel, ...]
-    hand_number: int
+    names: tuple[str, ...]
     lives: tuple[int, ...]
-    hands: tuple[tuple[Card | None, ...], ...]  # None is face down; a stuck seat's are as shown
+    hands: Hands
     in_hand: tuple[int, ...]
     to_play: int | None
     total: int
     direction: int
     stock_size: int
     pile: tuple[Card, ...]
-    last_plays: tuple[Choice | None, ...]  # by seat, in this hand
-    drawn: tuple[int | None, ...]  # by seat: the place in its hand of the card drawn last
+    plays: tuple[Play, ...]  # in this hand
+    # A view does not tell the rest. It is kept by following a game from its deal, with `after`.
+    hand_number: int = 1
+    drawn: dict[int, int] = field(default_factory=dict)  # by seat: the place of its newest card
     gone_out: tuple[int, ...] = ()  # in order, in the whole game
-    stuck: tuple[int, ...] = ()  # in order, in this hand
+    stuck: tuple[int, ...] = ()  # in order, in this hand; their cards stay on show
     move: Move | None = None  # the one that led here
-    hand_over: bool = False
 
     @classmethod
-    def dealt(cls, game: Game, seats: tuple[SeatLabel, ...]) -> Self:
-        view, nothing = game.view(0), (None,) * len(seats)
+    def of(cls, view: View, names: Sequence[str], hands: Hands | None = None) -> Self:
+        """Without `hands`, all but the view's own lie face down."""
+        seats, backs = range(len(names)), (None,) * view.rules.hand_size
+        hands = hands or tuple(view.hand if seat == view.seat else backs for seat in seats)
         return cls(
-            game.rules,
-            seats,
-            1,
-            game.lives,
-            game.hands,
+            view.rules,
+            tuple(names),
+            view.lives,
+            tuple(hands[seat] if seat in view.in_hand else () for seat in seats),
             view.in_hand,
-            game.to_play,
-            game.total,
-            game.direction,
+            view.to_play,
+            view.total,
+            view.direction,
             view.stock_size,
             view.pile,
-            last_plays=nothing,
-            drawn=nothing,
+            view.history,
         )
 
     def next_hand(self, game: Game) -> Self:
-        dealt = self.dealt(game, self.seats)
+        dealt = self.of(game.view(0), self.names, game.hands)
         return replace(dealt, hand_number=self.hand_number + 1, gone_out=self.gone_out)
 
     def after(self, move: Move, game: Game) -> Self:
         """`game` has just made the move."""
-        moment = replace(
-            self if move.card is None else self._played(move),
+        table = replace(
+            self._played(move),
             lives=game.lives,
             total=move.total,
             gone_out=self.gone_out + move.gone_out,
@@ -71,13 +73,13 @@ class Moment:
         )
         # The engine deals the next hand within the move that ends one. People need to see the end.
         if move.hand_ended:
-            return replace(moment, to_play=None, hand_over=True)
+            return replace(table, to_play=None)
         view = game.view(0)
         return replace(
-            moment,
+            table,
             in_hand=view.in_hand,
-            to_play=game.to_play,
-            direction=game.direction,
+            to_play=view.to_play,
+            direction=view.direction,
             stock_size=view.stock_size,
             pile=view.pile,
         )
@@ -94,18 +96,35 @@ class Moment:
         return replace(self, hands=hands, move=move)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(seat.name for seat in self.seats)
+    def hand_over(self) -> bool:
+        return self.move is not None and self.move.hand_ended
 
     @property
     def just_stuck(self) -> tuple[int, ...]:
         return () if self.move is None else self.move.lost_lives
 
+    @property
+    def direction_name(self) -> str:
+        return "clockwise" if self.direction > 0 else "anticlockwise"
+
+    def sits_out(self, seat: int) -> bool:
+        """Whether it has a life, and waits for the next hand."""
+        return self.lives[seat] > 0 and seat not in self.in_hand
+
+    def is_barred(self, card: Card | None) -> bool:
+        """Whether a card can be seen to have no legal play at this total."""
+        if card is None:
+            return False
+        return not any(choice.legal for choice in options_of(self.rules, self.total, card))
+
+    def last_play(self, seat: int) -> Play | None:
+        return next((play for play in reversed(self.plays) if play.seat == seat), None)
+
     def place_of(self, seat: int) -> int | None:
         """Where a seat has finished, from 1, once that is settled."""
         if seat in self.gone_out:
-            return len(self.seats) - self.gone_out.index(seat)
-        return 1 if len(self.gone_out) == len(self.seats) - 1 else None
+            return len(self.names) - self.gone_out.index(seat)
+        return 1 if self.lives[seat] == sum(self.lives) else None
 
     def order_of_play(self, first: int) -> list[int]:
         """The seats still in the hand, going round from `first`."""
@@ -124,17 +143,15 @@ class Moment:
         return counts
 
     def _played(self, move: Move) -> Self:
-        assert move.card is not None
-        assert move.action is not None
-        seat, label = move.seat, option_label(self.rules, move.action)
-        choice = Choice(move.card, move.action, label, move.total, True, move.target)
-        place = self.hands[seat].index(move.card)
+        if move.card is None or move.action is None:  # a forfeit
+            return self
+        seat, place = move.seat, self.hands[move.seat].index(move.card)
         return replace(
             self,
             hands=_with(self.hands, seat, _with(self.hands[seat], place, move.drew)),
             pile=(*self.pile, move.card),
-            last_plays=_with(self.last_plays, seat, choice),
-            drawn=_with(self.drawn, seat, place),
+            plays=(*self.plays, Play(seat, move.card, move.action, move.total, move.target)),
+            drawn=self.drawn | {seat: place},
         )
 
 
