@@ -25,9 +25,9 @@ from ninetynine_agents import load_agent
 from ninetynine_agents.evaluation.search_gains import mean_and_margin
 from ninetynine_agents.search.odds import LATER_WORK, Trials, playouts_from
 from ninetynine_agents.search.position import position_in
-from ninetynine_cli.game_setup import YOU, SeatLabel, Setup, seat_names
 from ninetynine_cli.session.analysis import Chance, hint_for
 from ninetynine_cli.session.controller import level_of
+from ninetynine_cli.session.setup import YOU, SeatLabel, Setup, seat_names
 from ninetynine_env import Batch, Game, View
 from ninetynine_env.files import write_atomically
 from ninetynine_env.players.player import Player, player_for

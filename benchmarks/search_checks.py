@@ -15,9 +15,9 @@ from ninetynine_agents.evaluation.search_gains import Duel, mean_and_margin
 from ninetynine_agents.search import verdict
 from ninetynine_agents.search.models import built_in
 from ninetynine_agents.search.racing import Effort
-from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.analysis import Review, hint_for
 from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.setup import Setup
 from ninetynine_env import Replay, Rules
 from ninetynine_env.seeds import derive_seed
 

@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path
 
 from ninetynine_agents import load_agent
-from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.data_folder import DataFolder
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder
+from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_env import View

@@ -34,7 +34,7 @@ _STAR = [
 _STEM = [(0, 0), (0.12, 0.7), (0.42, 1.05), (-0.42, 1.05), (-0.12, 0.7)]
 
 
-class Canvas:
+class Painter:
     """Every shape is placed by its centre."""
 
     def __init__(self, width: int, height: int, colour: str) -> None:
@@ -149,7 +149,7 @@ _CHALK, _FAINT, _GOLD, _RED = "#f4f1e6", "#9cc7b2", "#f5c84c", "#ff6b61"
 
 def as_picture(table: TableState, news: str) -> NDArray[np.uint8]:
     """[HEIGHT, WIDTH, 3]. Seat 0 is at the bottom, and the others follow clockwise."""
-    canvas = Canvas(WIDTH, HEIGHT, _ROOM)
+    canvas = Painter(WIDTH, HEIGHT, _ROOM)
     places = _PLACES[len(table.names)]
     canvas.panel(_CENTRE, (WIDTH - 20, 548), 40 if _SOUTH_WEST in places else 150, _FELT, _RAIL, 12)
     for seat, place in enumerate(places):
@@ -160,7 +160,7 @@ def as_picture(table: TableState, news: str) -> NDArray[np.uint8]:
     return canvas.pixels()
 
 
-def _draw_seat(canvas: Canvas, at: Point, table: TableState, seat: int) -> None:
+def _draw_seat(canvas: Painter, at: Point, table: TableState, seat: int) -> None:
     x, y = at
     cards, lives, won = table.hands[seat], table.lives[seat], table.place_of(seat) == 1
     lit = seat == table.to_play or won
@@ -183,7 +183,7 @@ def _draw_seat(canvas: Canvas, at: Point, table: TableState, seat: int) -> None:
         canvas.suit((left, y + 56), "H", 8, _RED if life < lives else "#0b3525")
 
 
-def _draw_total(canvas: Canvas, table: TableState) -> None:
+def _draw_total(canvas: Painter, table: TableState) -> None:
     x, y = _CENTRE
     canvas.disc(_CENTRE, 58, "#0b3525")
     room = table.rules.limit - table.total
@@ -195,7 +195,7 @@ def _draw_total(canvas: Canvas, table: TableState) -> None:
         canvas.arrow(_CENTRE, 72, start, stop, _FAINT)
 
 
-def _draw_stock_and_pile(canvas: Canvas, table: TableState) -> None:
+def _draw_stock_and_pile(canvas: Painter, table: TableState) -> None:
     x, y = _CENTRE
     stock, pile = (x - 146, y - 8), (x + 146, y - 8)
     for at, label in (stock, f"stock: {table.stock_size}"), (pile, f"played: {len(table.plays)}"):

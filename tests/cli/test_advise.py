@@ -7,8 +7,8 @@ from ninetynine_agents import load_agent
 from ninetynine_agents.search.described import lowest_total
 from ninetynine_agents.search.racing import Effort
 from ninetynine_cli.commands import advise as advise_module
-from ninetynine_cli.game_setup import SeatLabel
 from ninetynine_cli.session.analysis import hint_for
+from ninetynine_cli.session.setup import SeatLabel
 from ninetynine_env import Game
 
 

@@ -1,22 +1,25 @@
-"""`ninetynine advise`"""
+"""`ninetynine advise`, and how it reads the cards, plays and lives that are typed."""
 
 import dataclasses
 import math
+import re
+import unicodedata
 from typing import Annotated
 
 import typer
 from rich import box
 from rich.table import Column, Table
 
-from ninetynine_agents.search.described import position_from_pile, position_from_plays
+from ninetynine_agents.search.described import Named, Said, position_from_pile, position_from_plays
 from ninetynine_agents.search.odds import checked_samples
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
-from ninetynine_cli.commands import typed_position
 from ninetynine_cli.commands.options import RulesOption, was_typed
 from ninetynine_cli.output import out
-from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.rules.rules import Rules
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_env.rules.cards import parse_rank_and_suit
+from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 from ninetynine_env.seeds import checked_seed
+from ninetynine_env.text import in_digits
 
 # Strangers are also tried as each of these, to show how much rests on who they are.
 _SUPPOSED = ("easy", "medium", "expert")
@@ -55,16 +58,16 @@ def advise(
 ) -> None:
     """Rank your legal plays in a game at a real table."""
     loaded = Rules.load(rules)
-    left = typed_position.lives(lives, loaded, players if was_typed(context, "players") else None)
-    loaded, held = loaded.at(len(left)), typed_position.cards("--hand", hand)
+    left = parse_lives(lives, loaded, players if was_typed(context, "players") else None)
+    loaded, held = loaded.at(len(left)), parse_cards("--hand", hand)
     if plays is not None and played:
         raise NinetyNineError("--plays already lists the cards played, so leave --played out.")
     if plays is not None:
-        position = position_from_plays(loaded, left, held, total, typed_position.plays(plays))
+        position = position_from_plays(loaded, left, held, total, parse_plays(plays))
     elif total is None:
         raise NinetyNineError("Give the running --total, or list the --plays since the deal.")
     else:
-        pile = typed_position.cards("--played", played)
+        pile = parse_cards("--played", played)
         position = position_from_pile(loaded, left, held, total, pile)
     if opponent and len(opponent) not in (1, len(left) - 1):
         raise NinetyNineError(
@@ -133,3 +136,85 @@ def _doubts(verdict: Verdict, knows_opponents: bool, knows_lives: bool, seed: in
         lines.append(f"Much depends on the others' style: {name} survives {survives}.")
         lines.append(f"It wins the game {wins}.")
     return [*lines, f"From {verdict.samples:,} guesses at the hidden cards."]
+
+
+_MAX_TEXT = 5_000
+_MAX_PLAYS = 300
+_SUIT_APART = r"(?:of\s+\w+|(?:spade|heart|diamond|club)s?\b|[shdc]\b|[♠♥♦♣♤♡♢♧]\ufe0f?)"
+# A card is a word, and perhaps a suit written apart from it, as in "King of clubs".
+_CARD = rf"[^\s,;=()]+(?:\s+{_SUIT_APART})?"
+_PLAY = (
+    r"stuck\s*\((?P<shown>[^)]*)\)"
+    rf"|(?P<card>{_CARD})"
+    r"(?:(?:\s+as\s+|\s*=\s*)(?P<option>[+-]?\d{1,3}\b|reverse|skip|choose|barred))?"
+    r"(?:\s+to\s+(?:the\s+)?(?P<target>[1-7])(?:st|nd|rd|th)?\b(?:\s+player)?)?"
+    r"|[^\s,;]"
+)
+_OPTION_IN_WORDS = r"(?i)(\sas\s+)(?:an?\s+)?(?:(minus|plus)\s+)?(\w+)|(?<!stuck)\(([-+]?\d+)\)"
+_TIDY = {**dict.fromkeys(map(ord, "\ufeff\u200b[]'\""), " "), ord("−"): "-"}
+_BETWEEN_CARDS = r"[,;&/]|->|→|\b(?:and|then)\b"
+# In "a King, a 7" each "a" is no Ace, though it is in "A 7, K" and "a k 7".
+_ARTICLE = (
+    r"^\s*(?:(?i:the|an)|a(?=\s+\d)|[aA](?=\s+(?!as |of |to )\w{3}))"
+    rf"\s+(?=(?i:{_CARD})\s*$)"
+)
+
+
+def parse_cards(flag: str, text: str) -> list[Named]:
+    found = re.findall(rf"{_CARD}|[^\s,;]", _tidy(flag, text), re.IGNORECASE)
+    try:
+        return [Named(*parse_rank_and_suit(card)) for card in found]
+    except NinetyNineError as error:
+        raise NinetyNineError(f"{flag}: {error} Put spaces between cards.") from None
+
+
+def parse_plays(text: str) -> list[Said]:
+    said: list[Said] = []
+    text = re.sub(_OPTION_IN_WORDS, _option_in_digits, _tidy("--plays", text))
+    for number, found in enumerate(re.finditer(_PLAY, text, re.IGNORECASE), 1):
+        if number > _MAX_PLAYS:
+            raise NinetyNineError(f"--plays takes at most {_MAX_PLAYS} plays.")
+        if found["shown"] is not None:
+            said.append(
+                Said(found[0], tuple(parse_cards(f"Play {number}", found["shown"])), is_stuck=True)
+            )
+            continue
+        try:
+            card = Named(*parse_rank_and_suit(found["card"] or found[0]))
+        except NinetyNineError as error:
+            raise NinetyNineError(
+                f'Play {number}: {error} A choice follows its card, as in "A as 11", "10 as -10" '
+                'or "5 to 2nd", and a player who left the hand is "stuck(5 7 Q)".'
+            ) from None
+        option, target = (found["option"] or "").lower(), int(found["target"] or 0)
+        said.append(Said(found[0], (card,), option, target))
+    return said
+
+
+def _option_in_digits(found: re.Match[str]) -> str:
+    """ "as minus ten" and "(11)" become "as -10" and "as 11"."""
+    sign = "-" * ((found[2] or "").lower() == "minus")
+    return f" as {found[4] or sign + in_digits(found[3].lower())}"
+
+
+def parse_lives(text: str | None, rules: Rules, players: int | None) -> list[int]:
+    """One for each player. Without `players`, the list says how many there are."""
+    if text is None:
+        return [rules.lives] * rules.check_players(MIN_PLAYERS if players is None else players)
+    words = re.findall(r"[^\s,;]+", _tidy("--lives", text))
+    if not all(re.fullmatch("[0-9]{1,3}", word) for word in words) or len(words) < MIN_PLAYERS:
+        raise NinetyNineError(
+            f'--lives takes a number for each player, as in "2 3", not {brief(text)}.'
+        )
+    if players not in (None, len(words)):
+        raise NinetyNineError(f"--lives lists {len(words)} players, and --players says {players}.")
+    rules.check_players(len(words))
+    return [whole_number("Each of --lives", int(word), 1, rules.lives) for word in words]
+
+
+def _tidy(flag: str, text: str) -> str:
+    if len(text) > _MAX_TEXT:
+        raise NinetyNineError(f"{flag} is longer than any deck: over {_MAX_TEXT:,} characters.")
+    text = unicodedata.normalize("NFKC", text).translate(_TIDY)
+    items = re.split(_BETWEEN_CARDS, text, flags=re.IGNORECASE)
+    return ",".join(re.sub(_ARTICLE, "", item) for item in items) if items[1:] else text

@@ -1,5 +1,6 @@
 """`ninetynine play`, `replay` and `stats`"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -7,9 +8,13 @@ from typing import Annotated
 import typer
 
 from ninetynine_cli.commands.options import RULES_HELP, AllowOtherRulesOption, SeedOption
-from ninetynine_cli.game_setup import SPEEDS, RulesFile
-from ninetynine_cli.output import explaining_waits, has_full_screen, has_keyboard
-from ninetynine_cli.storage.folder import DataFolder
+from ninetynine_cli.output import err, explaining_waits, has_full_screen, has_keyboard, shell_words
+from ninetynine_cli.plain import PlainGame
+from ninetynine_cli.session.controller import Controller
+from ninetynine_cli.session.data_folder import DataFolder, Preferences, load_preferences
+from ninetynine_cli.session.host import Flags, Host
+from ninetynine_cli.session.saves import SavedGame, saved_games
+from ninetynine_cli.session.setup import SPEEDS, RulesFile
 from ninetynine_env.errors import NinetyNineError, one_of
 from ninetynine_env.games.game import Replay
 from ninetynine_env.rules.rules import Rules
@@ -35,10 +40,6 @@ def play(
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
     """Play 99 against the computer. What you leave out is as you last chose it at the table."""
-    from ninetynine_cli.launch import remembered_choices, sit_down
-    from ninetynine_cli.session.host import Flags, Host
-    from ninetynine_cli.storage.folder import DataFolder
-    from ninetynine_cli.storage.saves import saved_games
 
     if resume and watch:
         raise NinetyNineError("A watched game is never saved. Give --resume or --watch, not both.")
@@ -93,10 +94,8 @@ def replay(
     ] = None,
 ) -> None:
     """Check a saved game against the rules, and show it with all cards face up."""
-    from ninetynine_cli.launch import remembered_choices, sit_down
-    from ninetynine_cli.plain.report import say_costly_plays, say_game
+    from ninetynine_cli.plain import say_costly_plays, say_game
     from ninetynine_cli.session.analysis import Review
-    from ninetynine_cli.session.host import Host
     from ninetynine_cli.session.host import retry as try_again
 
     with explaining_waits():
@@ -122,11 +121,49 @@ def stats(
     latest: Annotated[int, typer.Option(min=0, help="How many of your games to list.")] = 5,
 ) -> None:
     """Show your record by level and table size, your streaks, and your latest games."""
-    from ninetynine_cli.plain.report import say_notices, say_record
-    from ninetynine_cli.storage.folder import DataFolder
-    from ninetynine_cli.storage.record import load_record
+    from ninetynine_cli.plain import say_notices, say_record
+    from ninetynine_cli.session.record import load_record
 
     folder = DataFolder()
     games = load_record(folder)
     say_notices(folder)
     say_record(games, latest)
+
+
+def remembered_choices(folder: DataFolder) -> Preferences:
+    """A script gets the same game whatever was chosen before."""
+    return load_preferences(folder) if has_keyboard() else Preferences(speed="instant")
+
+
+def sit_down(
+    host: Host,
+    controller: Controller,
+    chosen: Preferences,
+    plain: bool,
+    offered: Sequence[SavedGame] = (),
+) -> None:
+    """Play this game, and any that follow it, until the player leaves."""
+    if plain or not has_full_screen():
+        game = PlainGame(host, controller, chosen.speed, has_keyboard())
+        with explaining_waits():
+            game.run(offered)
+        _take_leave(game.controller)
+        return
+
+    from ninetynine_cli.tui.app import NinetyNineApp
+    from ninetynine_cli.tui.play_screen import PlayScreen
+
+    screen = PlayScreen(host, controller, chosen.speed, chosen.counter, offered)
+    status = NinetyNineApp(screen).show()
+    _take_leave(screen.controller)
+    raise typer.Exit(status)
+
+
+def _take_leave(controller: Controller) -> None:
+    controller.leave()
+    slot = controller.slot
+    if slot is not None and slot.replay_path is not None:
+        path = shell_words(slot.replay_path)
+        err.print(f"To see this game again: ninetynine replay {path}", soft_wrap=True)
+    elif slot is not None and slot.is_saved:
+        err.print("Your game is saved. To go on: ninetynine play --resume", soft_wrap=True)

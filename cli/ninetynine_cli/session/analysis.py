@@ -8,8 +8,8 @@ from typing import Any
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict, verdict_on
-from ninetynine_cli.game_setup import COMPASS, YOU, SeatLabel
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
+from ninetynine_cli.session.setup import COMPASS, YOU, SeatLabel
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.games.game import Replay

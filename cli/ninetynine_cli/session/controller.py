@@ -10,10 +10,10 @@ from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
 from ninetynine_agents.evaluation.fingerprints import code_of, fingerprint, source_of
 from ninetynine_agents.loading import is_users_code, load_agent
 from ninetynine_agents.search.models import suspect
-from ninetynine_cli.game_setup import YOU, SeatLabel, Setup, label_of, seat_names
 from ninetynine_cli.session.analysis import Review
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_cli.storage.saves import SaveSlot
+from ninetynine_cli.session.saves import SaveSlot
+from ninetynine_cli.session.setup import YOU, SeatLabel, Setup, label_of, seat_names
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.game import Game, Replay

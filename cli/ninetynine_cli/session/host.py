@@ -3,7 +3,13 @@
 import itertools
 from dataclasses import dataclass, replace
 
-from ninetynine_cli.game_setup import (
+from ninetynine_cli.session.analysis import Review, built_in_at
+from ninetynine_cli.session.controller import HUMAN, Controller, Start
+from ninetynine_cli.session.data_folder import DataFolder, Preferences
+from ninetynine_cli.session.narration import Line, lives_words
+from ninetynine_cli.session.record import Promotion, load_record, promotion
+from ninetynine_cli.session.saves import SavedGame, SaveSlot, claim
+from ninetynine_cli.session.setup import (
     YOU,
     RulesFile,
     SeatLabel,
@@ -13,12 +19,6 @@ from ninetynine_cli.game_setup import (
     seat_names,
     seated,
 )
-from ninetynine_cli.session.analysis import Review, built_in_at
-from ninetynine_cli.session.controller import HUMAN, Controller, Start
-from ninetynine_cli.session.narration import Line, lives_words
-from ninetynine_cli.storage.folder import DataFolder, Preferences
-from ninetynine_cli.storage.record import Promotion, load_record, promotion
-from ninetynine_cli.storage.saves import SavedGame, SaveSlot, claim
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.game import Replay
 from ninetynine_env.rules.rules import Rules

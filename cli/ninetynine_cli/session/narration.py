@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ninetynine_cli.game_setup import YOU
+from ninetynine_cli.session.setup import YOU
 from ninetynine_env.games.choices import Choice, face, option_label, play_name
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card

@@ -10,10 +10,10 @@ from textual.geometry import Region
 from textual.strip import Strip
 
 from ninetynine_cli.tui import palette
-from ninetynine_cli.tui.layout import CardSize
 from ninetynine_env.games.choices import face
 from ninetynine_env.rules.cards import JOKER, SUIT_SYMBOLS, Card
 
+CardSize = tuple[int, int]  # columns, rows
 _CONSOLE = Console()  # only resolves styles
 
 

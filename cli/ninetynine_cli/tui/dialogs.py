@@ -23,10 +23,10 @@ from textual.widgets import (
     Static,
 )
 
-from ninetynine_cli.game_setup import LIVES_IN_NAME, RulesFile, Setup, with_lives
 from ninetynine_cli.session.host import saved_game_words
 from ninetynine_cli.session.narration import rule_notes, tips
-from ninetynine_cli.storage.saves import SavedGame
+from ninetynine_cli.session.saves import SavedGame
+from ninetynine_cli.session.setup import LIVES_IN_NAME, RulesFile, Setup, with_lives
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.widgets import MoreRoom, quiet_button
 from ninetynine_env.errors import NinetyNineError, brief

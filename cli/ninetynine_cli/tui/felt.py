@@ -11,13 +11,14 @@ from textual.widget import Widget
 
 from ninetynine_cli.tui.art import Canvas
 from ninetynine_cli.tui.drawing import (
+    FeltLayout,
     Picture,
     draw_centre,
     draw_near_seat,
     draw_other_seat,
+    lay_out,
     played_card,
 )
-from ninetynine_cli.tui.layout import Layout, lay_out
 from ninetynine_env.rules.cards import Card
 
 _FRAME = 1 / 30
@@ -32,7 +33,7 @@ class Flight:
     seconds: float
 
 
-def drawn(picture: Picture, width: int, height: int) -> tuple[Layout, Canvas]:
+def drawn(picture: Picture, width: int, height: int) -> tuple[FeltLayout, Canvas]:
     """Everything that stays still."""
     players = len(picture.table.names)
     layout = lay_out(width, height, players, picture.table.rules.hand_size)
@@ -59,7 +60,7 @@ class Felt(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.picture: Picture | None = None
-        self.places: Layout | None = None
+        self.places: FeltLayout | None = None
         self.flight: Flight | None = None
         self._still = self._canvas = Canvas(0, 0)
         self._hovered: int | None = None
@@ -146,7 +147,7 @@ def _top_card(picture: Picture) -> Card | None:
     return None if move is None else move.card
 
 
-def _source(picture: Picture, places: Layout) -> Region:
+def _source(picture: Picture, places: FeltLayout) -> Region:
     table = picture.table
     assert table.move is not None
     if table.move.seat == picture.near:

@@ -13,10 +13,10 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Static
 
-from ninetynine_cli.game_setup import SPEEDS
 from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
-from ninetynine_cli.storage.record import Promotion
+from ninetynine_cli.session.record import Promotion
+from ninetynine_cli.session.setup import SPEEDS
 from ninetynine_cli.tui.app import in_background
 from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt

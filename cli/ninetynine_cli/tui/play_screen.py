@@ -12,11 +12,11 @@ from textual.lazy import Lazy
 from textual.screen import Screen
 from textual.widgets import Button, Footer, Select
 
-from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.controller import HUMAN, Controller, Phase
+from ninetynine_cli.session.data_folder import remember
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import remember
-from ninetynine_cli.storage.saves import SavedGame, saved_games
+from ninetynine_cli.session.saves import SavedGame, saved_games
+from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui.app import in_background
 from ninetynine_cli.tui.dialogs import HelpDialog, Question, RulesDialog, SavesDialog
 from ninetynine_cli.tui.game_view import GameView

@@ -12,11 +12,11 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
-from ninetynine_cli.game_setup import Setup
 from ninetynine_cli.session.analysis import CostlyPlay, Review, ReviewStep, worst_first
 from ninetynine_cli.session.controller import Controller
 from ninetynine_cli.session.host import retry
 from ninetynine_cli.session.narration import choice_words, loss_summary
+from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.app import in_background
 from ninetynine_cli.tui.drawing import Picture

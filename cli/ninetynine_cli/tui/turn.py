@@ -13,7 +13,7 @@ from ninetynine_cli.session.narration import (
     loss_summary,
     question_between,
 )
-from ninetynine_cli.storage.record import Promotion
+from ninetynine_cli.session.record import Promotion
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice, options_of, why_not
 from ninetynine_env.games.parse import seats_called

@@ -17,9 +17,16 @@ from textual.strip import Strip
 from textual.widgets import Button, Label, Select, Static
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, YOU, Setup, label_of, trained_policies
 from ninetynine_cli.session.analysis import Chance
 from ninetynine_cli.session.narration import Line, choice_words
+from ninetynine_cli.session.setup import (
+    MAX_OPPONENTS,
+    SPEEDS,
+    YOU,
+    Setup,
+    label_of,
+    trained_policies,
+)
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.parse import initials

@@ -6,7 +6,6 @@ import pytest
 from ninetynine_agents.bots import search
 from ninetynine_agents.search import verdict
 from ninetynine_agents.search.racing import Effort
-from ninetynine_cli import launch
 from ninetynine_cli.commands import play
 
 
@@ -37,8 +36,7 @@ def typing(command, monkeypatch):
         monkeypatch.setattr(
             sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8", newline="\n")
         )
-        for module in (play, launch):
-            monkeypatch.setattr(module, "has_keyboard", lambda: keyboard)
+        monkeypatch.setattr(play, "has_keyboard", lambda: keyboard)
         return command("play", "--plain", "--speed", "instant", *flags)
 
     return run

@@ -4,14 +4,14 @@ from pathlib import Path
 import pytest
 
 from ninetynine_agents import Policy, load_agent, save_policy
-from ninetynine_cli.game_setup import lasting_source
 from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.data_folder import DataFolder
 from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.narration import loss_summary
-from ninetynine_cli.storage.folder import DataFolder
-from ninetynine_cli.storage.record import load_record
-from ninetynine_cli.storage.saves import saved_games
+from ninetynine_cli.session.record import load_record
+from ninetynine_cli.session.saves import saved_games
+from ninetynine_cli.session.setup import lasting_source
 from ninetynine_env import Game, NinetyNineError, Replay, Rules
 from ninetynine_env.games.choices import face
 from support.table import SHORT, advance, deal, first_choice, moves_made, play_until, seed_dealing

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from ninetynine_cli.game_setup import SPEEDS, with_lives
+from ninetynine_cli.session.data_folder import DataFolder, load_preferences
 from ninetynine_cli.session.host import Flags, Host
-from ninetynine_cli.storage.folder import DataFolder, load_preferences
-from ninetynine_cli.storage.record import load_record
-from ninetynine_cli.storage.saves import saved_games
+from ninetynine_cli.session.record import load_record
+from ninetynine_cli.session.saves import saved_games
+from ninetynine_cli.session.setup import SPEEDS, with_lives
 from ninetynine_cli.tui.dialogs import HOUSE_RULES, typed_lives
 from ninetynine_env import NinetyNineError, Rules
 from support.table import advance, asynchronous, at_table, deal, seed_dealing

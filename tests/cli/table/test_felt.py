@@ -8,9 +8,8 @@ import pytest
 
 from ninetynine_cli.session.controller import Phase
 from ninetynine_cli.session.narration import card_effect
-from ninetynine_cli.tui.drawing import Picture
+from ninetynine_cli.tui.drawing import Picture, lay_out
 from ninetynine_cli.tui.felt import drawn
-from ninetynine_cli.tui.layout import lay_out
 from ninetynine_env import Card, Rules
 from ninetynine_env.games.choices import face
 from support.table import advance, deal, play_until, seed_dealing

@@ -7,11 +7,11 @@ import numba
 import pytest
 
 from ninetynine_cli import output
-from ninetynine_cli.game_setup import RulesFile
+from ninetynine_cli.session.data_folder import DataFolder, remember
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder, remember
-from ninetynine_cli.storage.record import load_record
-from ninetynine_cli.storage.saves import saved_games
+from ninetynine_cli.session.record import load_record
+from ninetynine_cli.session.saves import saved_games
+from ninetynine_cli.session.setup import RulesFile
 from ninetynine_env import Game, Rules
 from ninetynine_env.games.choices import option_label
 from support.table import SHORT, deal, play_until, seed_dealing

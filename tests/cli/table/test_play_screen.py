@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import ninetynine_agents
-from ninetynine_cli.game_setup import SPEEDS
 from ninetynine_cli.session.analysis import Chance, Hint
 from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.data_folder import DataFolder, Preferences, load_preferences
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder, Preferences, load_preferences
-from ninetynine_cli.storage.record import load_record
+from ninetynine_cli.session.record import load_record
+from ninetynine_cli.session.setup import SPEEDS
 from ninetynine_cli.tui import felt, game_view, palette
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.play_screen import PlayScreen

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_cli.storage.folder import DataFolder, write_record
-from ninetynine_cli.storage.record import FinishedGame, load_record, promotion, winning_streaks
+from ninetynine_cli.session.data_folder import DataFolder, write_record
+from ninetynine_cli.session.record import FinishedGame, load_record, promotion, winning_streaks
 from support.table import SHORT, deal, play_until, seed_dealing
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "data-folder-v1"

@@ -12,13 +12,12 @@ from ninetynine_agents.policies.policy import Policy
 from ninetynine_agents.policies.policy_file import save_policy
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict
-from ninetynine_cli import launch
 from ninetynine_cli.commands import play as replay_command
-from ninetynine_cli.game_setup import SeatLabel, Setup
 from ninetynine_cli.session import analysis
 from ninetynine_cli.session.analysis import Review, hint_for, hint_from
 from ninetynine_cli.session.controller import Controller, Phase
 from ninetynine_cli.session.host import retry
+from ninetynine_cli.session.setup import SeatLabel, Setup
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
@@ -217,8 +216,7 @@ def test_a_replay_on_the_full_screen_deals_you_back_in(command, monkeypatch, dat
 
     headless = partialmethod(NinetyNineApp.run, headless=True, auto_pilot=player)
     monkeypatch.setattr(NinetyNineApp, "run", headless)
-    for module in (replay_command, launch):
-        monkeypatch.setattr(module, "has_full_screen", lambda: True)
+    monkeypatch.setattr(replay_command, "has_full_screen", lambda: True)
     assert command("replay", "game.json", "--seat", 1).code == 0
     assert [(own.total, own.hands[0]) for own in tables] == [(99, replay.hands[0].dealt[1])]
     assert not data.exists()

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.data_folder import DataFolder, Preferences, load_preferences, remember
 from ninetynine_cli.session.host import Host
-from ninetynine_cli.storage.folder import DataFolder, Preferences, load_preferences, remember
-from ninetynine_cli.storage.record import load_record
-from ninetynine_cli.storage.saves import saved_games
+from ninetynine_cli.session.record import load_record
+from ninetynine_cli.session.saves import saved_games
 from ninetynine_env import NinetyNineError, Replay, Rules
 from support.table import SHORT, advance, deal, play_until, seed_dealing
 

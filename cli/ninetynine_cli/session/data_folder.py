@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from ninetynine_cli.game_setup import MAX_OPPONENTS, SPEEDS, RulesFile
+from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, RulesFile
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import check_format_version, is_file, read_json, write_atomically
 from ninetynine_env.rules.rules import Rules

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_cli.storage.folder import DataFolder, entry, last_written, texts, write_record
+from ninetynine_cli.session.data_folder import DataFolder, entry, last_written, texts, write_record
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.games.game import Replay
 from ninetynine_env.text import printable

@@ -11,8 +11,7 @@ from typing import Any
 
 import filelock
 
-from ninetynine_cli.game_setup import YOU, SeatLabel, Setup, label_of, seat_names
-from ninetynine_cli.storage.folder import (
+from ninetynine_cli.session.data_folder import (
     DataFolder,
     entry,
     last_written,
@@ -21,7 +20,8 @@ from ninetynine_cli.storage.folder import (
     texts,
     write_record,
 )
-from ninetynine_cli.storage.record import ID_TIME, add_to_record, save_replay
+from ninetynine_cli.session.record import ID_TIME, add_to_record, save_replay
+from ninetynine_cli.session.setup import YOU, SeatLabel, Setup, label_of, seat_names
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.rules.cards import Card
