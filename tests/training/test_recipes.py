@@ -32,7 +32,7 @@ def test_the_sample_recipe_opens():
         ("steps = true", "steps must be a whole number"),
         ("players = [2, 9]", "players must be a whole number from 2 to 8"),
         ('players = "2 | 9"', "players must be a whole number from 2 to 8"),
-        ('players = "2=-1 | 3"', "A weight in players must be a number"),
+        ('players = "2=-1 | 3"', "players must have weights from 0"),
         ('players = "2=0 | 3=0"', "one above 0"),
         ('opponents = "random |"', "is not a mix"),
         ('opponents = "self | random"', "cannot mix self"),
@@ -191,4 +191,11 @@ def test_every_mistake_in_a_recipe_is_told_at_once_even_in_windows_1252(tmp_path
     with pytest.raises(NinetyNineError, match="There are 3 mistakes") as refusal:
         load_recipe(path)
     for words in ('Write rules = "taiwan"', "Did you mean 'steps'", "games must be"):
+        assert words in str(refusal.value)
+
+
+def test_every_mistake_among_flags_or_arguments_is_told_at_once():
+    with pytest.raises(NinetyNineError, match="There are 3 mistakes") as refusal:
+        load_recipe(games="many", layers="8,0", rules="tiawan")
+    for words in ("games must be", "layers must be", "'taiwan'"):
         assert words in str(refusal.value)

@@ -3,13 +3,16 @@
 # ruff: noqa: RUF009 (`_setting` makes a field)
 
 import dataclasses
+import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS
+from pydantic import BaseModel, WrapValidator, create_model
+
+from ninetynine_env.core.limits import RECENT_PLAYS
 from ninetynine_env.errors import Mistakes, NinetyNineError, known_keys, name_key, one_of, unknown
 from ninetynine_env.files import PathLike, check_format_version, expanded, is_file
 from ninetynine_env.mix import Mix
@@ -18,30 +21,33 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
 from ninetynine_training.settings import (
     SELF,
-    Check,
-    agent_from,
+    AgentOrMix,
+    OneAgent,
+    RulesOrMix,
+    Seats,
+    Share,
+    Switch,
+    TableSizes,
+    Text,
+    Widths,
     choice,
     entries_of,
-    flag,
     is_live,
-    list_of,
-    mix_of,
-    opponent_from,
-    optional,
     plain,
-    players_from,
     real,
     rules_beside,
-    rules_or_mix_from,
-    split_agents,
-    split_numbers,
-    text_of,
+    validated,
     whole,
 )
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "recipes"
 MAX_ROLLOUT_STEPS = 2**22  # about 3 GB of states
+# Each algorithm's `Trainer`, which is imported only when a run needs it.
+ALGORITHMS = {
+    "selfplay": "ninetynine_training.algorithms.selfplay:SelfPlay",
+    "maskable-ppo": "ninetynine_training.algorithms.maskable_ppo:MaskablePPOTrainer",
+}
 _VERSION_1_ONLY = "choice_layers", "past_plays"
 
 
@@ -49,144 +55,106 @@ class _Unsaid(tuple[int, ...]):
     """Default widths, which `start_from` may overrule. It may not overrule the same ones given."""
 
 
-def _setting(default: Any, check: Check, meaning: str, selfplay_only: bool = False) -> Any:
-    metadata = {"check": check, "meaning": meaning, "selfplay_only": selfplay_only}
-    return field(default=default, metadata=metadata)
+def _or_default(given: Any, widths: Callable[[Any], Any], setting: Any) -> Any:
+    default = getattr(Recipe, setting.field_name)
+    is_left_out = given is None or (isinstance(given, _Unsaid) and given == default)
+    return default if is_left_out else widths(given)
 
 
-_LAYERS = list_of(whole(1, 2048), 8, split_numbers)
+_PolicyWidths = Annotated[Widths, WrapValidator(_or_default)]
 
 
-def _policy_layers(widths: tuple[int, ...], meaning: str, selfplay_only: bool = False) -> Any:
-    default = _Unsaid(widths)
+def _setting(default: Any, meaning: str, selfplay_only: bool = False) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "selfplay_only": selfplay_only})
 
-    def check(name: str, given: Any) -> Any:
-        if isinstance(given, _Unsaid) and given == default:
-            return default
-        return default if given is None else _LAYERS(name, given)
 
-    return _setting(default, check, meaning, selfplay_only)
+_selfplay = functools.partial(_setting, selfplay_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """Every setting of a run. `load_recipe` reads one from a file, over these defaults."""
 
-    algo: str = _setting(
-        "selfplay", choice("selfplay", "maskable-ppo"), "the algorithm: selfplay or maskable-ppo"
+    algo: Annotated[str, choice(*ALGORITHMS)] = _setting(
+        "selfplay", f"the algorithm: {' or '.join(ALGORITHMS)}"
     )
-    rules: Any = _setting(
-        Rules(),
-        rules_or_mix_from,
-        'presets, a TOML rules file, or a mix such as "standard=1 | random 0-99=3"',
+    rules: RulesOrMix = _setting(
+        Rules(), 'presets, a TOML rules file, or a mix such as "standard=1 | random 0-99=3"'
     )
-    players: tuple[int, ...] | Mix | None = _setting(
+    players: TableSizes | None = _setting(
         None,
-        optional(players_from),
         'the table size, or several as 2,3,4 or "2=3 | 6"; by default, one more than opponents',
     )
-    opponents: tuple[Any, ...] = _setting(
+    opponents: Seats = _setting(
         (SELF,),
-        list_of(mix_of(opponent_from), MAX_PLAYERS - 1, split_agents),
         'self; or for all other seats or for each, an agent or a mix, as "champion=3 | random"',
     )
-    version: int | None = _setting(
+    version: Annotated[int, whole(0, 1)] | None = _setting(
+        None, "of the observation; by default 0, or 1 for a mix of rules or a game beyond 0"
+    )
+    seed: Annotated[int, whole(0, MAX_SEED)] | None = _setting(
+        None, "with steps, fixes the weights; by default, drawn"
+    )
+    steps: Annotated[int, whole(1, 10**13)] | None = _setting(
+        None, "stop after this many moves of the learner"
+    )
+    seconds: Annotated[float, real(0.01, 1e8)] | None = _setting(
+        None, "stop after this long, start-up not counted"
+    )
+    reward: Annotated[str, choice("hand", "game")] = _setting(
+        "hand", "with hand, each lost life ends an episode; with game, winning pays"
+    )
+    games: Annotated[int, whole(8, 2**18)] = _setting(1024, "games played at once")
+    rollout: Annotated[int, whole(1, 4096)] = _setting(16, "moves in each game between updates")
+    minibatch: Annotated[int, whole(8, MAX_ROLLOUT_STEPS)] = _setting(
+        2048, "moves in a gradient step"
+    )
+    epochs: Annotated[int, whole(1, 100)] = _setting(1, "passes over each rollout")
+    layers: _PolicyWidths = _setting(_Unsaid((64, 64)), "widths of the policy's hidden layers")
+    critic_layers: Widths = _setting((64, 64), "the same for the critic")
+    choice_layers: _PolicyWidths = _selfplay(
+        _Unsaid((64, 32)), "on version 1, the same for scoring each choice"
+    )
+    learning_rate: Annotated[float, real(1e-8, 1)] = _setting(3e-3, "Adam's rate at the start")
+    final_learning_rate: Share = _setting(3e-4, "and at the end; linear between")
+    entropy: Annotated[float, real(0, 10)] = _setting(
+        0.02, "weight of the entropy bonus at the start"
+    )
+    final_entropy: Annotated[float, real(0, 10)] = _setting(0.005, "and at the end; linear between")
+    gae_lambda: Share = _setting(0.8, "how far advantages look ahead, a move")
+    clip: Annotated[float, real(0.001, 10)] = _setting(
+        0.2, "PPO's bound on the change in a probability"
+    )
+    sampled: Switch = _setting(False, "the saved policy samples its play, not the best")
+    critic_sees_hands: Switch = _selfplay(True, "the critic, never the policy, sees hidden hands")
+    average: Share = _selfplay(0.0, "save the mean of the weights over this last share of the run")
+    past_plays: Annotated[int, whole(0, RECENT_PLAYS)] = _selfplay(
+        RECENT_PLAYS, "on version 1, how many of each opponent's latest plays the networks read"
+    )
+    hand_guessing: Annotated[float, real(0, 100)] = _selfplay(
+        0.0, "weight of a loss for predicting the hidden hands from the policy's last layer"
+    )
+    centring: Share | None = _selfplay(
         None,
-        optional(whole(0, 1)),
-        "of the observation; by default 0, or 1 for a mix of rules or a game beyond 0",
-    )
-    seed: int | None = _setting(
-        None, optional(whole(0, MAX_SEED)), "with steps, fixes the weights; by default, drawn"
-    )
-    steps: int | None = _setting(
-        None, optional(whole(1, 10**13)), "stop after this many moves of the learner"
-    )
-    seconds: float | None = _setting(
-        None, optional(real(0.01, 1e8)), "stop after this long, start-up not counted"
-    )
-    reward: str = _setting(
-        "hand",
-        choice("hand", "game"),
-        "with hand, each lost life ends an episode; with game, winning pays",
-    )
-    games: int = _setting(1024, whole(8, 2**18), "games played at once")
-    rollout: int = _setting(16, whole(1, 4096), "moves in each game between updates")
-    minibatch: int = _setting(2048, whole(8, MAX_ROLLOUT_STEPS), "moves in a gradient step")
-    epochs: int = _setting(1, whole(1, 100), "passes over each rollout")
-    layers: tuple[int, ...] = _policy_layers((64, 64), "widths of the policy's hidden layers")
-    critic_layers: tuple[int, ...] = _setting((64, 64), _LAYERS, "the same for the critic")
-    choice_layers: tuple[int, ...] = _policy_layers(
-        (64, 32), "on version 1, the same for scoring each choice", selfplay_only=True
-    )
-    learning_rate: float = _setting(3e-3, real(1e-8, 1), "Adam's rate at the start")
-    final_learning_rate: float = _setting(3e-4, real(0, 1), "and at the end; linear between")
-    entropy: float = _setting(0.02, real(0, 10), "weight of the entropy bonus at the start")
-    final_entropy: float = _setting(0.005, real(0, 10), "and at the end; linear between")
-    gae_lambda: float = _setting(0.8, real(0, 1), "how far advantages look ahead, a move")
-    clip: float = _setting(0.2, real(0.001, 10), "PPO's bound on the change in a probability")
-    sampled: bool = _setting(False, flag, "the saved policy samples its play, not the best")
-    critic_sees_hands: bool = _setting(
-        True, flag, "the critic, never the policy, sees hidden hands", selfplay_only=True
-    )
-    average: float = _setting(
-        0.0,
-        real(0, 1),
-        "save the mean of the weights over this last share of the run",
-        selfplay_only=True,
-    )
-    past_plays: int = _setting(
-        RECENT_PLAYS,
-        whole(0, RECENT_PLAYS),
-        "on version 1, how many of each opponent's latest plays the networks read",
-        selfplay_only=True,
-    )
-    hand_guessing: float = _setting(
-        0.0,
-        real(0, 100),
-        "weight of a loss for predicting the hidden hands from the policy's last layer",
-        selfplay_only=True,
-    )
-    centring: float | None = _setting(
-        None,
-        optional(real(0, 1)),
         "weight of a loss that keeps scores near 0; by default 0.0002 with choice layers, else 0",
-        selfplay_only=True,
     )
-    skip_forced: bool = _setting(
-        False, flag, "learn nothing from a move with one legal action", selfplay_only=True
+    skip_forced: Switch = _selfplay(False, "learn nothing from a move with one legal action")
+    start_from: OneAgent = _selfplay("", "a trained policy to go on from; it sets the layers")
+    critic_warmup: Share = _selfplay(0.0, "train only the critic for this first share of the run")
+    precision: Annotated[str, choice("auto", "float32", "bfloat16")] = _selfplay(
+        "auto", "the number type: float32, bfloat16, or auto for bfloat16 where the hardware has it"
     )
-    start_from: Any = _setting(
-        "", agent_from, "a trained policy to go on from; it sets the layers", selfplay_only=True
+    device: Text = _setting("cpu", "where torch runs: cpu, cuda, cuda:1, mps, or auto for any GPU")
+    threads: Annotated[int, whole(1, 256)] | None = _setting(
+        None, "torch's threads; 1 by default, and more need idle cores"
     )
-    critic_warmup: float = _setting(
-        0.0,
-        real(0, 1),
-        "train only the critic for this first share of the run",
-        selfplay_only=True,
-    )
-    precision: str = _setting(
-        "auto",
-        choice("auto", "float32", "bfloat16"),
-        "the number type: float32, bfloat16, or auto for bfloat16 where the hardware has it",
-        selfplay_only=True,
-    )
-    device: str = _setting(
-        "cpu", text_of, "where torch runs: cpu, cuda, cuda:1, mps, or auto for any GPU"
-    )
-    threads: int | None = _setting(
-        None, optional(whole(1, 256)), "torch's threads; 1 by default, and more need idle cores"
-    )
-    checkpoint_seconds: float = _setting(30.0, real(0, 1e8), "time between checkpoints")
-    monitor: Any = _setting(
-        "",
-        mix_of(agent_from),
-        "the agent that progress is measured against; by default the opponents, or tactician",
+    checkpoint_seconds: Annotated[float, real(0, 1e8)] = _setting(30.0, "time between checkpoints")
+    monitor: AgentOrMix = _setting(
+        "", "the agent that progress is measured against; by default the opponents, or tactician"
     )
 
     def __post_init__(self) -> None:
-        for setting in dataclasses.fields(self):
-            value = setting.metadata["check"](setting.name, getattr(self, setting.name))
-            object.__setattr__(self, setting.name, value)
+        vars(self).update(self.checked(vars(self)))
         self._check_the_seats()
         if self.version == 0 and (cause := self.beyond_version_0):
             raise NinetyNineError(
@@ -265,9 +233,9 @@ class Recipe:
     @classmethod
     def checked(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Settings as a recipe would hold them, each checked on its own."""
-        checks = {setting.name: setting.metadata["check"] for setting in dataclasses.fields(cls)}
-        given = known_keys("recipe key", settings, checks)
-        return {name: checks[name](name, value) for name, value in given.items()}
+        given = known_keys("recipe key", settings, _NAMES)
+        model = validated(_model(), given)
+        return {name: getattr(model, name) for name in given}
 
     def has(self, name: str, value: Any) -> bool:
         """Whether a checked setting says what this recipe does already."""
@@ -280,7 +248,7 @@ class Recipe:
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """With other settings. Giving only one of steps and seconds lifts the other."""
-        given = known_keys("recipe key", changes, vars(self))
+        given = known_keys("recipe key", changes, _NAMES)
         if given.keys() & {"steps", "seconds"}:
             given = {"steps": None, "seconds": None, **given}
         return dataclasses.replace(self, **given)
@@ -299,7 +267,15 @@ class Recipe:
             raise NinetyNineError("opponents cannot mix self with other agents. Keep one kind.")
 
 
+_NAMES = [own.name for own in dataclasses.fields(Recipe)]
 _SELFPLAY_ONLY = [own.name for own in dataclasses.fields(Recipe) if own.metadata["selfplay_only"]]
+
+
+@functools.cache
+def _model() -> type[BaseModel]:
+    """A recipe's settings, without the checks that tie one to another, and a file's format."""
+    fields: dict[str, Any] = {own.name: (own.type, None) for own in dataclasses.fields(Recipe)}
+    return create_model("Settings", format=(Annotated[int, whole(1, 10**9)], None), **fields)
 
 
 def _check_used(recipe: Recipe, names: Iterable[str]) -> None:
@@ -339,25 +315,22 @@ def load_recipe(source: PathLike = "selfplay", **changes: Any) -> Recipe:
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
     recipe = recipe.changed(changes)
-    given = {*settings, *known_keys("recipe key", changes, vars(recipe))}
+    given = {*settings, *known_keys("recipe key", changes, _NAMES)}
     _check_used(recipe, sorted(given & {"critic_sees_hands", *_VERSION_1_ONLY}))
     return recipe
 
 
 def _settings_of(typed: dict[str, Any], folder: Path, mistakes: Mistakes) -> dict[str, Any]:
-    """Each is checked on its own first, so that all of a file's mistakes are told at once."""
-    names, settings = ("format", *vars(Recipe())), {}
+    """All of a file's mistakes are told at once: in its lines, its keys and its values."""
+    settings = {}
     for key, value in typed.items():
         with mistakes.noting():
-            if (name := one_of("recipe key", key, names)) in settings:
+            if (name := one_of("recipe key", key, ("format", *_NAMES))) in settings:
                 raise NinetyNineError(f"The recipe key {name!r} is given twice. Keep one.")
             settings[name] = value
-    version = whole(1, 10**9)("format", settings.pop("format", FORMAT_VERSION))
+    version = validated(_model(), {"format": settings.pop("format", FORMAT_VERSION)}).format
     check_format_version("recipe", version, FORMAT_VERSION)
-    for name, value in settings.items():
-        with mistakes.noting(name):
-            if name == "rules" and isinstance(value, str):
-                settings[name] = rules_beside(folder, value)
-            Recipe.checked({name: settings[name]})
-    mistakes.refuse()
+    if isinstance(settings.get("rules"), str):
+        settings["rules"] = rules_beside(folder, settings["rules"])
+    validated(_model(), settings, mistakes)
     return settings

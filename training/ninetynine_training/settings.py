@@ -5,20 +5,30 @@ A setting may be a `Mix` or a live object. As text a mix is "champion=3 | tactic
 seeds, which share its weight.
 """
 
+import contextlib
 import functools
 import itertools
-import math
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ValidationError, ValidationInfo, WrapValidator
 
 from ninetynine_env import random_rules
 from ninetynine_env.core.limits import MAX_PLAYERS
-from ninetynine_env.errors import NinetyNineError, brief, known_keys, name_key, one_of, whole_number
+from ninetynine_env.errors import (
+    Mistakes,
+    NinetyNineError,
+    brief,
+    known_keys,
+    name_key,
+    one_of,
+    whole_number,
+)
 from ninetynine_env.files import is_file, is_folder
 from ninetynine_env.mix import MAX_ENTRIES, Mix
 from ninetynine_env.players.agents import agent_name
@@ -29,26 +39,44 @@ _SEEDS = re.compile(r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20
 _generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
 _MOST_COMMAS = 64
 
-Check = Callable[[str, Any], Any]
+# A validator's plain ValueError goes on from the setting's name. A NinetyNineError stands alone.
 
 
-def whole(low: int, high: int) -> Check:
-    def check(name: str, given: Any) -> int:
+def validated(
+    model: type[BaseModel], settings: Mapping[str, Any], earlier: Mistakes | None = None
+) -> Any:
+    """The error tells every mistake, each under its setting's name, after any `earlier` ones."""
+    mistakes = earlier or Mistakes()
+    try:
+        valid = model.model_validate(settings)
+    except ValidationError as error:
+        for problem in error.errors():
+            name, cause = str(problem["loc"][0]), problem.get("ctx", {}).get("error")
+            with mistakes.noting(name):
+                if isinstance(cause, NinetyNineError):
+                    raise cause from None
+                mistakes.note(f"{name} {cause or problem['msg']}")
+    mistakes.refuse()
+    return valid
+
+
+def whole(low: int, high: int) -> BeforeValidator:
+    def check(given: Any, setting: ValidationInfo) -> int:
         if isinstance(given, str):
-            given = _parse_whole(name, given)
+            given = _parse_whole(given)
         elif isinstance(given, float) and given.is_integer():
             given = int(given)
-        return whole_number(name, given, low, high)
+        return whole_number(str(setting.field_name), given, low, high)
 
-    return check
+    return BeforeValidator(check)
 
 
-def _parse_whole(name: str, given: str) -> int | str:
+def _parse_whole(given: str) -> int | str:
     """People write large counts as 1e6, 1_000_000 or "1,000,000". Other text stays as it is."""
     text = given.strip()
     if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
-        raise NinetyNineError(
-            f"{name} {text!r} could be {text[:-4]} or {text.replace('.', '')}. Write one of those."
+        raise ValueError(
+            f"{text!r} could be {text[:-4]} or {text.replace('.', '')}. Write one of those."
         )
     if re.fullmatch(r"[1-9]\d{0,2}([, ]\d{3}){1,6}", text):
         text = re.sub("[, ]", "", text)
@@ -59,82 +87,73 @@ def _parse_whole(name: str, given: str) -> int | str:
         return given
 
 
-def real(low: float, high: float) -> Check:
-    def check(name: str, given: Any) -> float:
-        if isinstance(given, bool) or not low <= _as_float(given) <= high:
-            raise NinetyNineError(
-                f"{name} must be a number from {low:g} to {high:g}, not {brief(given)}."
-            )
-        return float(given)
-
-    return check
+def real(low: float, high: float) -> BeforeValidator:
+    return BeforeValidator(lambda given: _real(given, low, high, "must be a number"))
 
 
-def _as_float(given: Any) -> float:
-    try:
-        return float(given)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
+def _real(given: Any, low: float, high: float, demand: str) -> float:
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(given, bool) and low <= float(given) <= high:
+            return float(given)
+    raise ValueError(f"{demand} from {low:g} to {high:g}, not {brief(given)}.")
 
 
-def choice(*valid: str) -> Check:
-    return lambda name, given: one_of(name, given, valid)
+def choice(*valid: str) -> BeforeValidator:
+    return BeforeValidator(lambda given, setting: one_of(setting.field_name, given, valid))
 
 
-def flag(name: str, given: Any) -> bool:
+def _switch(given: Any) -> bool:
     if isinstance(given, str) and name_key(given) in ("true", "false"):
         return name_key(given) == "true"
     if not isinstance(given, bool):
-        raise NinetyNineError(f"{name} must be true or false, not {brief(given)}.")
+        raise ValueError(f"must be true or false, not {brief(given)}.")
     return given
 
 
-def text_of(name: str, given: Any) -> str:
+def _text(given: Any) -> str:
     if not isinstance(given, str | os.PathLike):
-        raise NinetyNineError(f"{name} must be a name or a path, not {brief(given)}.")
+        raise ValueError(f"must be a name or a path, not {brief(given)}.")
     return str(given).strip()
 
 
-def list_of(each: Check, most: int, split: Callable[[str, str], list[str]]) -> Check:
-    def check(name: str, given: Any) -> tuple[Any, ...]:
-        if isinstance(given, str):
-            given = split(name, given)
-        entries = given if isinstance(given, list | tuple) else [given]
+def _listed(most: int, split: Callable[[str], list[str]]) -> BeforeValidator:
+    def check(given: Any) -> Sequence[Any]:
+        entries = split(given) if isinstance(given, str) else _as_list(given)
         if not 1 <= len(entries) <= most:
-            raise NinetyNineError(f"{name} must have 1 to {most} entries, not {len(entries)}.")
-        return tuple(each(name, entry) for entry in entries)
+            raise ValueError(f"must have 1 to {most} entries, not {len(entries)}.")
+        return entries
 
-    return check
+    return BeforeValidator(check)
 
 
-def split_numbers(name: str, text: str) -> list[str]:
+def _as_list(given: Any) -> Sequence[Any]:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _split_numbers(text: str) -> list[str]:
     if found := re.search(r"\b(?:[1-4][, ]\d{3}|\d{1,3}, ?0\d\d)\b", text):
         first, second = re.findall(r"\d+", found[0])
-        raise NinetyNineError(
-            f"{name} {brief(text)} is unclear: is {found[0]} one number or two? Write "
+        raise ValueError(
+            f"{brief(text)} is unclear: is {found[0]} one number or two? Write "
             f'{first}{second} for one, or "{first}, {int(second)}" for two.'
         )
     return [part for part in re.split(r"[,;\s\[\]()]", text) if part]
 
 
-def split_agents(name: str, text: str) -> list[str]:
+def _split_agents(text: str) -> list[str]:
     """At the commas, except those within a path that exists."""
     parts, agents = text.split(",", _MOST_COMMAS), []
     while parts:
-        paths = (n for n in range(len(parts), 1, -1) if exists(",".join(parts[:n]).strip()))
+        paths = (n for n in range(len(parts), 1, -1) if _exists(",".join(parts[:n]).strip()))
         taken = next(paths, 1)
         agents.append(",".join(parts[:taken]))
         del parts[:taken]
     return [agent for agent in agents if agent.strip()]
 
 
-def exists(agent: str) -> bool:
+def _exists(agent: str) -> bool:
     file, _, attribute = agent.rpartition(":")
     return is_file(agent) or is_folder(agent) or ("," not in attribute and is_file(file))
-
-
-def optional(check: Check) -> Check:
-    return lambda name, given: None if given is None else check(name, given)
 
 
 @dataclass(frozen=True)
@@ -148,83 +167,76 @@ def entries_of(setting: Any) -> tuple[Any, ...]:
     return setting.entries if isinstance(setting, Mix) else (setting,)
 
 
-def is_written_mix(given: Any) -> bool:
+def _is_written_mix(given: Any) -> bool:
     if isinstance(given, str):
-        return bool(re.search(r"\||=\s*[\d.]+\s*$", given)) and not exists(given.strip())
+        return bool(re.search(r"\||=\s*[\d.]+\s*$", given)) and not _exists(given.strip())
     return isinstance(given, Mapping) and "mix" in given
 
 
-def mix_of(each: Check) -> Check:
-    """One value or a mix of them. A `Mix` is kept as it is, so that changes to it are followed."""
-
-    def check(name: str, given: Any) -> Any:
-        if isinstance(given, Mix):
-            for entry in given.entries:
-                each(name, entry)
-            return given
-        if not is_written_mix(given):
-            return each(name, given)
-        entries: list[Any] = []
-        weights: list[float] = []
-        for entry, weight in _written_entries(name, given):
-            own = entries_of(each(name, entry))
-            entries += own
-            weights += [weight / len(own)] * len(own)
-            if len(entries) > MAX_ENTRIES:
-                break
-        return Mix(entries, weights)
-
-    return check
+def _one_or_mix(given: Any, each: Callable[[Any], Any]) -> Any:
+    """A `Mix` is kept as it is, so that changes to it are followed."""
+    if isinstance(given, Mix):
+        for entry in given.entries:
+            each(entry)
+        return given
+    if not _is_written_mix(given):
+        return each(given)
+    entries: list[Any] = []
+    weights: list[float] = []
+    for entry, weight in _written_entries(given):
+        own = entries_of(each(entry))
+        entries += own
+        weights += [_real(weight, 0, 1e12, "must have weights") / len(own)] * len(own)
+        if len(entries) > MAX_ENTRIES:
+            break
+    return Mix(entries, weights)
 
 
-def _written_entries(name: str, given: Any) -> Iterator[tuple[Any, float]]:
-    entries: list[Any] | tuple[Any, ...]
+def _written_entries(given: Any) -> Iterator[tuple[Any, Any]]:
+    entries: Sequence[Any]
     if isinstance(given, str):
         parts = [re.fullmatch(r"(.*?)(?:=([^=]*))?", part, re.S) for part in given.split("|")]
         entries = [part[1].strip() for part in parts if part]
         weights = [1 if part[2] is None else part[2] for part in parts if part]
     else:
-        given = known_keys(f"key of {name}", given, ("mix", "weights"))
-        entries = given["mix"] if isinstance(given["mix"], list | tuple) else [given["mix"]]
+        given = known_keys("key of a mix", given, ("mix", "weights"))
+        entries = _as_list(given["mix"])
         weights = given.get("weights", [1] * len(entries))
     if "" in entries or not isinstance(weights, list | tuple) or len(weights) != len(entries):
-        raise NinetyNineError(
-            f'{name} {brief(given)} is not a mix. Write each entry and any weight, as "a=3 | b".'
+        raise ValueError(
+            f'{brief(given)} is not a mix. Write each entry and any weight, as "a=3 | b".'
         )
-    for entry, weight in zip(entries, weights, strict=True):
-        yield entry, real(0, 1e12)(f"A weight in {name}", weight)
+    return zip(entries, weights, strict=True)
 
 
-def agent_from(name: str, given: Any) -> Any:
+def _agent(given: Any) -> Any:
     """A name or a path as text, or a live agent or policy as it is."""
     if isinstance(given, Mapping) and isinstance(given.get("live"), str):
         return Absent(given["live"])
     if isinstance(given, str | os.PathLike):
-        return text_of(name, given)
+        return _text(given)
     parts = "__call__", "act", "act_batch", "layers"
     if not isinstance(given, Absent) and not any(hasattr(given, part) for part in parts):
-        raise NinetyNineError(f"{name} must be a name, a path or an agent, not {brief(given)}.")
+        raise ValueError(f"must be a name, a path or an agent, not {brief(given)}.")
     return given
 
 
-def opponent_from(name: str, given: Any) -> Any:
-    agent = agent_from(name, given)
-    return SELF if isinstance(agent, str) and name_key(agent) == SELF else agent
+def _self(given: Any) -> Any:
+    return SELF if isinstance(given, str) and name_key(given) == SELF else given
 
 
-def players_from(name: str, given: Any) -> tuple[int, ...] | Mix:
-    size = whole(2, MAX_PLAYERS)
-    check = mix_of(size) if isinstance(given, Mix) or is_written_mix(given) else None
-    players: tuple[int, ...] | Mix = (check or list_of(size, 8, split_numbers))(name, given)
-    return players
+def _sizes_or_mix(given: Any, sizes: Callable[[Any], Any]) -> Any:
+    if isinstance(given, Mix) or _is_written_mix(given):
+        return _one_or_mix(given, lambda entry: sizes([entry])[0])
+    return sizes(given)
 
 
-def rules_from(name: str, given: Any) -> Rules | Mix:
+def _rules(given: Any) -> Rules | Mix:
     if isinstance(given, str) and (seeds := _SEEDS.fullmatch(given)):
         first, last = int(seeds[1]), int(seeds[2] or seeds[1])
         if not 0 <= last - first < MAX_ENTRIES:
-            raise NinetyNineError(
-                f"{name} {brief(given)} must name 1 to {MAX_ENTRIES:,} seeds, the lowest first."
+            raise ValueError(
+                f"{brief(given)} must name 1 to {MAX_ENTRIES:,} seeds, the lowest first."
             )
         return Mix(map(_generated, range(first, last + 1))) if seeds[2] else _generated(first)
     if isinstance(given, list | tuple) and all(isinstance(preset, str) for preset in given):
@@ -232,19 +244,32 @@ def rules_from(name: str, given: Any) -> Rules | Mix:
     return Rules.from_dict(given) if isinstance(given, Mapping) else Rules.load(given)
 
 
-def rules_or_mix_from(name: str, given: Any) -> Any:
+def _rules_or_mix(given: Any) -> Any:
     """A list of players is a mix, but a list of presets is one game. Refuse where that misleads."""
-    is_text = isinstance(given, str) and not is_written_mix(given) and not is_file(given.strip())
+    is_text = isinstance(given, str) and not _is_written_mix(given) and not is_file(given.strip())
     listed = given if isinstance(given, list | tuple) else [given] * is_text
     names = [part.strip() for own in listed for part in name_of(own).split(",") if part.strip()]
     keys = set(map(name_key, names))
     if len(keys) > 1 and ("standard" in keys or not all(isinstance(own, str) for own in listed)):
-        raise NinetyNineError(
-            f"{name} lists {', '.join(names)}, and a list joins presets into one game. To train on "
-            f'each, write a mix: "{" | ".join(names)}", or a Mix in Python. For one game, name '
-            "only presets, and leave standard out."
+        raise ValueError(
+            f"lists {', '.join(names)}, and a list joins presets into one game. To train on each, "
+            f'write a mix: "{" | ".join(names)}", or a Mix in Python. For one game, name only '
+            "presets, and leave standard out."
         )
-    return mix_of(rules_from)(name, given)
+    return _one_or_mix(given, _rules)
+
+
+Switch = Annotated[bool, BeforeValidator(_switch)]
+Text = Annotated[str, BeforeValidator(_text)]
+Share = Annotated[float, real(0, 1)]
+Widths = Annotated[tuple[Annotated[int, whole(1, 2048)], ...], _listed(8, _split_numbers)]
+RulesOrMix = Annotated[Any, BeforeValidator(_rules_or_mix)]
+OneAgent = Annotated[Any, BeforeValidator(_agent)]
+AgentOrMix = Annotated[OneAgent, WrapValidator(_one_or_mix)]
+_Seat = Annotated[OneAgent, BeforeValidator(_self), WrapValidator(_one_or_mix)]
+Seats = Annotated[tuple[_Seat, ...], _listed(MAX_PLAYERS - 1, _split_agents)]
+_Sizes = Annotated[tuple[Annotated[int, whole(2, MAX_PLAYERS)], ...], _listed(8, _split_numbers)]
+TableSizes = Annotated[_Sizes, WrapValidator(_sizes_or_mix)]  # or a Mix of them
 
 
 def rules_beside(folder: Path, rules: str) -> str | Path:
@@ -255,7 +280,7 @@ def rules_beside(folder: Path, rules: str) -> str | Path:
     def located(entry: re.Match[str]) -> str:
         return str(folder / name) if is_file(folder / (name := entry[0].strip())) else entry[0]
 
-    return re.sub(r"[^|=]+", located, rules) if is_written_mix(rules) else rules
+    return re.sub(r"[^|=]+", located, rules) if _is_written_mix(rules) else rules
 
 
 def seed_of(rules: Rules) -> int | None:

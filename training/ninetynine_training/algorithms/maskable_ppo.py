@@ -97,7 +97,8 @@ class _InScope(VecEnvWrapper):
 
 
 class MaskablePPOTrainer:
-    def __init__(self, recipe: Recipe, seed: int) -> None:
+    def __init__(self, recipe: Recipe, seed: int, start: Policy | None) -> None:
+        assert start is None  # a recipe refuses start_from for this algorithm
         self.recipe, self.seed = recipe, seed
         self._keeps_games = games_can_be_kept(recipe)
         self.pool = SnapshotPool(recipe) if recipe.plays_itself else None

@@ -1,7 +1,7 @@
 """What the run loop needs of a training algorithm, and what the algorithms share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Protocol
 
@@ -31,6 +31,10 @@ class Trainer(Protocol):
 
     def export(self, folder: Path, policy: Policy) -> None:
         """Write anything that belongs beside the policy file."""
+
+
+# What an entry of `recipe.ALGORITHMS` names. It takes a recipe, a seed and any starting policy.
+MakeTrainer = Callable[[Recipe, int, Policy | None], Trainer]
 
 
 def between(first: float, last: float, progress: float) -> float:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import pkgutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,9 +19,8 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
 from ninetynine_training.algorithms.checkpoints import arrays_from, fill
 from ninetynine_training.algorithms.process_state import LearnersState, users_state
-from ninetynine_training.algorithms.selfplay import SelfPlay
-from ninetynine_training.algorithms.trainer import Metrics, Trainer
-from ninetynine_training.recipe import Recipe
+from ninetynine_training.algorithms.trainer import MakeTrainer, Metrics, Trainer
+from ninetynine_training.recipe import ALGORITHMS, Recipe
 from ninetynine_training.runs.folder import Checkpoint, RunFolder
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Measurement
@@ -227,13 +227,10 @@ def restored_run(
 
 
 def _trainer_for(recipe: Recipe, start: Policy | None) -> Trainer:
-    seed = checked_seed(recipe.seed)
-    if recipe.algo == "selfplay":
-        return SelfPlay(recipe, seed, start)
-    require_extra("train", "sb3_contrib")
-    from ninetynine_training.algorithms.maskable_ppo import MaskablePPOTrainer
-
-    return MaskablePPOTrainer(recipe, seed)
+    if recipe.algo == "maskable-ppo":
+        require_extra("train", "sb3_contrib")
+    make: MakeTrainer = pkgutil.resolve_name(ALGORITHMS[recipe.algo])
+    return make(recipe, checked_seed(recipe.seed), start)
 
 
 def opponents_met(recipe: Recipe, start: Policy | None) -> list[str]:
