@@ -157,11 +157,14 @@ def validate(data: Any, model: type[Model]) -> Model:
 
     try:
         # Strict pydantic takes a list for a tuple, or a dict for a dataclass, only from JSON text.
-        text = json.dumps([data], ensure_ascii=False).encode(errors="replace")
+        text = json.dumps([data], ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise NinetyNineError(f"It is not plain data ({error}).") from None
     try:
-        loaded: Model = _adapter(model).validate_json(text, strict=True)[0]
+        content = text.encode(errors="replace")
+        loaded: Model = _adapter(model).validate_json(content, strict=True)[0]
+        if content.decode() != text:  # its parser refuses lone surrogates, which a path may have
+            loaded = _adapter(model).validate_python([data])[0]
     except ValidationError as error:
         mistakes = Mistakes()
         for problem in error.errors(include_url=False)[:100]:

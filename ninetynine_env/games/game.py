@@ -1,7 +1,7 @@
 """One game of 99: as it is played, and as a record. Each of the two makes the other."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from ninetynine_env.core.arrays import Floats
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import PathLike, read_json, write_output
+from ninetynine_env.files import PathLike, expanded, load_versioned, validate, write_output
 from ninetynine_env.games import replay_file
 from ninetynine_env.games.view import View
 from ninetynine_env.mix import Mix
@@ -216,15 +216,13 @@ class Replay:
 
     def positions(self) -> Iterator[Game]:
         """The game before each move, and then after the last."""
-        for scripted in replay_file.walk(self.to_dict()):
+        for scripted in replay_file.walk(validate(self.to_dict(), replay_file.SavedReplay)):
             scripted.view(0)  # so that each copy's views go on from those of the last
             yield game_on(scripted.copy())
 
     def to_dict(self) -> dict[str, Any]:
         """The record as plain data: what `save` writes."""
-        return {
-            "format": replay_file.FORMAT,
-            "version": replay_file.FORMAT_VERSION,
+        return replay_file.FORMAT.header | {
             "rules": self.rules.to_dict(),
             "names": list(self.names),
             "first_player": self.first_player,
@@ -250,20 +248,25 @@ class Replay:
     @staticmethod
     def from_dict(record: Any) -> "Replay":
         """Play a record through the engine, and refuse it at the first thing that is wrong."""
-        *_, end = replay_file.walk(record)
-        replay = replay_of(end, 0, record["names"])
-        for key in ("winner", "truncated"):
-            replay_file.expect(key, record.get(key), getattr(replay, key))
-        return replay
+        data = record if isinstance(record, Mapping) else {}  # text would be taken for a path
+        return _played(load_versioned(data, replay_file.SavedReplay, replay_file.FORMAT, "This"))
 
     @staticmethod
     def load(path: PathLike) -> "Replay":
         """Read a saved record, and check it as `from_dict` does."""
-        record = read_json(path, "replay", replay_file.MAX_BYTES)
+        saved = load_versioned(expanded(path), replay_file.SavedReplay, replay_file.FORMAT)
         try:
-            return Replay.from_dict(record)
+            return _played(saved)
         except NinetyNineError as error:
             raise NinetyNineError(f"{path}: {error}") from None
+
+
+def _played(saved: replay_file.SavedReplay) -> Replay:
+    *_, end = replay_file.walk(saved)
+    replay = replay_of(end, 0, saved.names)
+    replay_file.expect("winner", saved.winner, replay.winner)
+    replay_file.expect("truncated", saved.truncated, replay.truncated)
+    return replay
 
 
 def replay_of(store: Store, index: int, names: Sequence[str] | None) -> Replay:

@@ -1,21 +1,54 @@
 """The file of a replay: writing a move, and playing a whole record through the engine."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from ninetynine_env.core.limits import MAX_PLAYERS
-from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import FileKind, check_format_version
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_env.files import FileKind, Format
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 from ninetynine_env.store.history import Move
 from ninetynine_env.store.single import ScriptedGame
 
-FORMAT = "ninetynine-replay"
-FORMAT_VERSION = 1
-KIND = FileKind.json(FORMAT, "replay")
-MAX_BYTES = 128 * 2**20  # room for a game of the most moves that any rules allow
+# There is room for a game of the most moves that any rules allow.
+FORMAT = Format("replay", 1, "ninetynine-replay", max_bytes=128 * 2**20)
+KIND = FileKind.json(FORMAT.name, FORMAT.kind)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _SavedMove:
+    seat: int
+    card: str | None = None
+    action: int | None = None
+    total: int
+    drew: str | None = None
+    illegal: bool = False
+    lost_life: int | None = None
+    lost_lives: list[int] | None = None
+
+
+@dataclass(frozen=True)
+class _SavedHand:
+    dealt: list[list[str]]
+    moves: list[_SavedMove]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedReplay:
+    """What a file holds, before `walk` has checked it against its rules."""
+
+    rules: Rules
+    names: list[str]
+    first_player: int
+    hands: list[_SavedHand]
+    winner: int | None = None
+    truncated: bool
+
+    def __post_init__(self) -> None:
+        whole_number("The number of names", len(self.names), MIN_PLAYERS, MAX_PLAYERS)
 
 
 def written(move: Move) -> dict[str, Any]:
@@ -35,25 +68,18 @@ def written(move: Move) -> dict[str, Any]:
     return entry
 
 
-def walk(record: Any) -> Iterator[ScriptedGame]:
+def walk(saved: SavedReplay) -> Iterator[ScriptedGame]:
     """Yield one game again and again: after the first deal, and after each move."""
-    if not isinstance(record, Mapping) or record.get("format") != FORMAT:
-        raise NinetyNineError(f'This is not a replay: it lacks "format": "{FORMAT}".')
-    check_format_version("replay", record.get("version"), FORMAT_VERSION)
-    rules = Rules.from_dict(_entry(record, "rules", dict))
-    players = len(_entry(record, "names", list))
-    if not MIN_PLAYERS <= players <= MAX_PLAYERS:
-        raise NinetyNineError(f'"names" must list {MIN_PLAYERS} to {MAX_PLAYERS}, not {players}.')
-    scripted = ScriptedGame(rules, players, _entry(record, "first_player", int))
+    scripted = ScriptedGame(saved.rules, len(saved.names), saved.first_player)
     where = "Hand 1"
     try:
-        for number, hand in enumerate(_entry(record, "hands", list), 1):
+        for number, hand in enumerate(saved.hands, 1):
             where = f"Hand {number}, the deal"
-            _deal(scripted, _entry(hand, "dealt", list), players)
+            _deal(scripted, hand.dealt)
             yield scripted
-            for count, entry in enumerate(_entry(hand, "moves", list), 1):
+            for count, move in enumerate(hand.moves, 1):
                 where = f"Hand {number}, move {count}"
-                _move(scripted, entry)
+                _move(scripted, move)
                 if not scripted.dealing:  # else the move ends with the next hand's deal
                     yield scripted
         if scripted.dealing:
@@ -62,43 +88,38 @@ def walk(record: Any) -> Iterator[ScriptedGame]:
         raise NinetyNineError(f"{where}: {error} The replay is damaged or was changed.") from None
 
 
-def _deal(scripted: ScriptedGame, dealt: list[Any], players: int) -> None:
+def _deal(scripted: ScriptedGame, dealt: list[list[str]]) -> None:
     if not scripted.dealing:
         raise NinetyNineError("No new hand is due.")
     sizes = [scripted.rules.hand_size if lives else 0 for lives in scripted.lives]
-    if [len(cards) if isinstance(cards, list) else None for cards in dealt] != sizes:
-        raise NinetyNineError(f"The {players} seats must get {sizes} cards.")
+    if list(map(len, dealt)) != sizes:
+        raise NinetyNineError(f"The {len(sizes)} seats must get {sizes} cards.")
     for cards in dealt:
         for card in cards:
             scripted.draw(Card.parse(card))
 
 
-def _move(scripted: ScriptedGame, entry: Any) -> None:
+def _move(scripted: ScriptedGame, move: _SavedMove) -> None:
     if not scripted.legal:
         raise NinetyNineError(f"The {'hand' if scripted.dealing else 'game'} was already over.")
-    expect("seat", _entry(entry, "seat", int), scripted.turn)
-    illegal = "illegal" in entry and _entry(entry, "illegal", bool)
-    if illegal and entry.get("card") is None:
-        for key, expected in (("action", None), ("total", scripted.field("total")), ("drew", None)):
-            expect(key, entry.get(key), expected)
+    expect("seat", move.seat, scripted.turn)
+    if move.illegal and move.card is None:
+        expect("action", move.action, None)
+        expect("total", move.total, scripted.field("total"))
+        expect("drew", move.drew, None)
         scripted.forfeit()
+    elif move.card is None or move.action is None or move.drew is None:
+        raise NinetyNineError('A play needs "card", "action" and "drew".')
     else:
-        scripted.play(_entry(entry, "action", int), Card.parse(_entry(entry, "card", str)), illegal)
-        expect("total", entry.get("total"), scripted.field("total"))
-        scripted.draw(Card.parse(_entry(entry, "drew", str)))
+        scripted.play(move.action, Card.parse(move.card), move.illegal)
+        expect("total", move.total, scripted.field("total"))
+        scripted.draw(Card.parse(move.drew))
     losers = scripted.losers
-    expect("lost_life", entry.get("lost_life"), losers[0] if losers else None)
-    expect("lost_lives", entry.get("lost_lives"), losers if len(losers) > 1 else None)
-
-
-def _entry(record: Any, key: str, kind: type) -> Any:
-    value = record.get(key) if isinstance(record, Mapping) else None
-    if type(value) is not kind:
-        raise NinetyNineError(f'"{key}" is missing or of the wrong kind: {brief(value)}.')
-    return value
+    expect("lost_life", move.lost_life, losers[0] if losers else None)
+    expect("lost_lives", move.lost_lives, losers if len(losers) > 1 else None)
 
 
 def expect(key: str, found: object, expected: object) -> None:
-    if found != expected or type(found) is not type(expected):
+    if found != expected:
         shown = "missing or null" if found is None else brief(found)
         raise NinetyNineError(f'"{key}" is {shown}, but the rules make it {json.dumps(expected)}.')

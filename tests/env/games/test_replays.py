@@ -8,6 +8,7 @@ from ninetynine_env import Game, NinetyNineError, Replay, Rules
 from support.houses import workable_houses
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.json"
+MOVE = {"seat": 0, "card": "AS", "action": 0, "total": 1, "drew": "2S"}
 
 
 def played(game, moves=10**6, careless=0.0):
@@ -75,11 +76,9 @@ def test_odd_names_stay_as_they_are(tmp_path):
         ("card", lambda move: move["drew"]),
         ("action", lambda move: (move["action"] + 1) % 14),
         ("total", lambda move: move["total"] + 1),
-        ("total", lambda move: float(move["total"])),
         ("drew", lambda move: move["card"]),
         ("drew", lambda move: None),
         ("lost_life", lambda move: None if "lost_life" in move else 0),
-        ("illegal", lambda move: "yes"),
     ],
 )
 def test_changed_replay_is_refused_at_the_first_wrong_move(record, key, change):
@@ -100,14 +99,17 @@ def test_changed_replay_is_refused_at_the_first_wrong_move(record, key, change):
         (lambda record: record.update(version=2), "Upgrade"),
         (lambda record: record.update(format="other"), "not a replay"),
         (lambda record: record.update(first_player=3), "first_player must be"),
-        (lambda record: record.update(names=["a", "b", 3]), "names must be 3 texts"),
+        (lambda record: record.update(names=["a", "b", 3]), '"names.2" should be a valid string'),
         (lambda record: record.update(names=["a"]), "names"),
         (lambda record: record["rules"].update(limit=98), "Hand 1, move"),
         (lambda record: record["hands"].pop(), "deal that comes next is missing"),
         (lambda record: record["hands"].append(record["hands"][1]), "Hand 3, the deal: No new"),
         (lambda record: record["hands"][0]["moves"].pop(), "Hand 2, the deal: No new"),
-        (lambda record: record["hands"][0]["moves"].append({}), "hand was already over"),
-        (lambda record: record["hands"][1]["moves"].append({}), "game was already over"),
+        (lambda record: record["hands"][0]["moves"].append(MOVE), "hand was already over"),
+        (lambda record: record["hands"][1]["moves"].append(MOVE), "game was already over"),
+        (lambda record: record["hands"][1]["moves"][2].update(total=5.0), r"1\.moves\.2\.total"),
+        (lambda record: record["hands"][1]["moves"][2].update(illegal="yes"), "valid boolean"),
+        (lambda record: record["hands"][1]["moves"][2].pop("seat"), 'seat" is missing'),
         (lambda record: record["hands"][0]["dealt"][0].pop(), r"must get \[3, 3, 3\] cards"),
         (
             lambda record: record["hands"][0].update(dealt=[["AS"] * 3] * 3),
@@ -132,8 +134,8 @@ def test_failed_save_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     path = tmp_path / "game.json"
-    path.write_text("old")
+    path.write_text(old := SAMPLE.read_text())
     monkeypatch.setattr("os.fsync", disk_full)
     with pytest.raises(OSError, match=r"No space left.*game\.json"):
         Game().replay().save(path)
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("game.json", "old")]
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("game.json", old)]
