@@ -4,7 +4,9 @@ import pytest
 
 from ninetynine_agents import load_agent, load_policy, match
 from ninetynine_env import Mix, NinetyNineError, Rules, random_rules
+from ninetynine_env.files import write_atomically
 from ninetynine_training import Recipe, exploit, resume, train
+from ninetynine_training.runs import measuring
 
 pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
 UPDATE = 32 * 8
@@ -130,3 +132,42 @@ def test_exploit_weighs_the_entries_of_a_mix(tmp_path):
     result = exploit(pool, tmp_path, games=6000, **BRIEF)
     assert result.agent == "a mix of champion, random"
     assert result.baseline.low < 0.406 / 4 < result.baseline.high  # champion wins 90.6% of those
+
+
+@pytest.mark.parametrize(
+    "mixed", [{"rules": Mix(["standard", "mini"])}, {"agent": Mix(["random"])}]
+)
+def test_an_attack_on_a_mix_that_is_killed_while_it_measures_goes_on_from_its_games(
+    tmp_path, monkeypatch, mixed
+):
+    settings = {"agent": "random", "games": 300, "layers": "8", "start_from": ""} | BRIEF | mixed
+    monkeypatch.setattr(measuring, "_GAMES_AT_ONCE", 100)
+    whole, kept = exploit(out=tmp_path / "whole", **settings), []
+
+    def save_and_die(path, text):
+        write_atomically(path, text)
+        kept.append(json.loads(text)["games"])
+        if len(kept) == 2:
+            raise SystemExit
+
+    monkeypatch.setattr(measuring, "write_atomically", save_and_die)
+    with pytest.raises(SystemExit):
+        exploit(out=tmp_path / "run", **settings)
+    resumed = exploit(settings["agent"], tmp_path / "run", games=300, resume=True)
+    assert kept == [100, 200, 300]
+    assert resumed.exploiter == whole.exploiter
+
+
+def test_two_agents_of_one_name_are_measured_as_two():
+    champion, (weak, strong) = (
+        load_agent("champion").policy,
+        map(load_agent, ("random", "champion")),
+    )
+    weak.name = strong.name = "twin"
+
+    def wins(*seats):
+        return measuring.Opposition(seats, Rules()).play(champion, 600, seed=1).wins
+
+    assert wins(Mix([weak, strong], [0, 1])).high < 0.7 < wins(Mix([weak, strong], [1, 0])).low
+    assert wins(strong, strong).high < wins(weak, strong).low
+    assert wins(weak, strong).high < wins(weak, weak).low

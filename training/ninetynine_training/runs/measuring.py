@@ -1,5 +1,7 @@
 """Playing a policy against a recipe's kind of opponents: agents or mixes, under rules or a mix."""
 
+import contextlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +15,20 @@ from ninetynine_agents.policies.onnx_agent import OnnxAgent
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.errors import NinetyNineError
+from ninetynine_env.files import Format, load_versioned, write_atomically
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.players.agents import resolve_agent
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.players.opponents import Roster
-from ninetynine_env.players.player import player_for
+from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
+from ninetynine_training.settings import plain
 
-_GAMES_AT_ONCE = 32_768
+_GAMES_AT_ONCE, _GAMES_AT_ONCE_WITH_SLOW_AGENTS = 4096, 8  # a kill loses at most these
+_TALLY = Format("tally", 1, "ninetynine-tally")
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,21 @@ class Outcome(NamedTuple):
     share: Rate  # of the wins, with a truncated game shared among the table
 
 
+@dataclass
+class _Tally:
+    """The games so far against a mix. `key` stands for all that decides them."""
+
+    key: int
+    games: int = 0
+    won: int = 0
+    truncated: int = 0
+
+    def rate(self, for_truncated: float) -> Rate:
+        mean = (self.won + self.truncated * for_truncated) / self.games
+        variance = max(0, (self.won + self.truncated * for_truncated**2) / self.games - mean**2)
+        return Rate(mean, *interval(mean, variance / max(self.games - 1, 1), self.games, 1))
+
+
 class Opposition:
     """`seats` has an agent or a `Mix` for each other seat. Their files are read as in training."""
 
@@ -75,15 +96,27 @@ class Opposition:
         self._roster.follow_mixes()
 
     def play(self, policy: Any, games: int, seed: int, partial: Path | None = None) -> Outcome:
-        """Without a mix, the games so far are kept in the file `partial`, and go on from it."""
+        """The games so far are kept in the file `partial`, and go on from it."""
         if not any(isinstance(own, Mix) for own in (self._rules, *self._seats)):
             return self._match(policy, games, seed, partial)
         self.follow_mixes()
-        generator = np.random.default_rng(seed)
-        counts = [min(_GAMES_AT_ONCE, games - done) for done in range(0, games, _GAMES_AT_ONCE)]
-        winners = np.concatenate([self._winners(policy, own, generator) for own in counts])
-        won = (winners == 0).astype(np.float64)
-        return Outcome(games, _mean(won), _mean(won + (winners == NOBODY) / self.table_size))
+        tally = _Tally(0)
+        if partial:
+            tally.key = derive_seed(policy.digest, games, seed, str(plain(tuple(self._seats))))
+            with contextlib.suppress(NinetyNineError):  # there is none, or it is of another match
+                kept = load_versioned(partial, _Tally, _TALLY)
+                tally = kept if kept.key == tally.key else tally
+        own = player_for(resolve_agent(policy, self._setups))
+        at_once = _GAMES_AT_ONCE_WITH_SLOW_AGENTS if self.is_slow else _GAMES_AT_ONCE
+        while tally.games < games:
+            generator = np.random.default_rng([seed, tally.games])
+            winners = self._winners(own, min(at_once, games - tally.games), generator)
+            tally.games += len(winners)
+            tally.won += int((winners == 0).sum())
+            tally.truncated += int((winners == NOBODY).sum())
+            if partial:
+                write_atomically(partial, json.dumps(_TALLY.header | vars(tally)))
+        return Outcome(games, tally.rate(0), tally.rate(1 / self.table_size))
 
     def _match(self, policy: Any, games: int, seed: int, partial: Path | None) -> Outcome:
         assert isinstance(self._rules, Rules)
@@ -102,7 +135,7 @@ class Opposition:
             share = Rate(*((1 + len(others) * np.array(wins) - theirs) / len(entrants)).tolist())
         return Outcome(own.games, wins, share)
 
-    def _winners(self, policy: Any, games: int, generator: np.random.Generator) -> Any:
+    def _winners(self, own: Player, games: int, generator: np.random.Generator) -> Any:
         """The policy has seat 0, and any seat is as likely to lead."""
         if games not in self._drivers:
             self._drivers[games] = Driver(Store(games, self._setups, history=False))
@@ -110,8 +143,6 @@ class Opposition:
         store = driver.store
         store.start(store.all, generator.integers(2**64, size=games, dtype=np.uint64))
         driver.ledgers[:] = 0
-        own = player_for(resolve_agent(policy, self._setups))
-        own.check(self._setups)
         driver.seat([*roster.players, own])
         for player in driver.players:
             player.reseed(int(generator.integers(2**32)))
@@ -139,8 +170,3 @@ def _kept_match(partial: Path | None, *arguments: Any) -> MatchResult:
     except Interrupted as stop:
         stop.result.save(partial)
         raise
-
-
-def _mean(results: Any) -> Rate:
-    mean, games = float(results.mean()), len(results)
-    return Rate(mean, *interval(mean, float(results.var()) / max(games - 1, 1), games, 1))
