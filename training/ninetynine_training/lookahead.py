@@ -36,11 +36,10 @@ from ninetynine_training.attacks import (
     save_result,
 )
 from ninetynine_training.recipe import Recipe
-from ninetynine_training.runs.folder import RunFolder
+from ninetynine_training.runs.folder import LOOKAHEAD_FILE, RunFolder
 from ninetynine_training.runs.known_agents import KnownAgents
 from ninetynine_training.runs.measuring import Opposition
 
-STATE_FILE = "lookahead.json"
 _FORMAT = Format("attack", 1, "ninetynine-lookahead", 64 * 2**20, "Start again in another --out.")
 _EFFORT = Effort(work=500_000, doubt=1.5)
 _SECONDS, _MAX_GAMES = 120.0, 1_000_000
@@ -83,7 +82,7 @@ class _State:
 
 def method_of(method: str | None, out: PathLike, resume: bool) -> str:
     """The one named, or on a resume the saved run's."""
-    saved = LOOKAHEAD if resume and is_file(expanded(out) / STATE_FILE) else TRAIN
+    saved = LOOKAHEAD if resume and is_file(expanded(out) / LOOKAHEAD_FILE) else TRAIN
     named = saved if method is None else one_of("method", method, METHODS)
     if named != saved == LOOKAHEAD:
         raise NinetyNineError(
@@ -109,7 +108,7 @@ def look_ahead(
         kept = {"players": saved.players, "rules": saved.rules, "seed": saved.seed}
         settings = kept | {"start_from": saved.start_from} | settings
     else:
-        RunFolder(folder).check_unused(STATE_FILE)
+        RunFolder(folder).check_unused(LOOKAHEAD_FILE)
     setups = Setups(settings.get("rules", "standard"), settings.get("players", 2), None)
     target, seed = _agent(agent, setups), checked_seed(settings.get("seed"))
     opponent = Model(target, setups)
@@ -127,7 +126,7 @@ def look_ahead(
         if saved:
             run = _continued(_load(folder), run)
         else:
-            RunFolder(folder).check_unused(STATE_FILE)
+            RunFolder(folder).check_unused(LOOKAHEAD_FILE)
         known = KnownAgents(folder, Recipe(rules=rules, players=(players,)))
         known.check({"The agent": agent, "The starting policy": start_from})
         if games is not None or "seconds" in settings or not saved:
@@ -251,11 +250,11 @@ def _continued(saved: _State, given: _State) -> _State:
 def _save(folder: Path, run: _State) -> None:
     baseline = run.baseline and vars(run.baseline)
     fields = vars(run) | {"rules": run.rules.to_dict(), "baseline": baseline}
-    write_atomically(folder / STATE_FILE, json.dumps(_FORMAT.header | fields) + "\n")
+    write_atomically(folder / LOOKAHEAD_FILE, json.dumps(_FORMAT.header | fields) + "\n")
 
 
 def _load(folder: Path) -> _State:
-    if not is_file(path := folder / STATE_FILE):
+    if not is_file(path := folder / LOOKAHEAD_FILE):
         raise NinetyNineError(f"{folder} holds no attack by lookahead to resume. Check --out.")
     run = load_versioned(path, _State, _FORMAT)
     if (run.most_games or run.most_seconds or 0) <= 0 or (run.most_games or 0) > _MAX_GAMES:

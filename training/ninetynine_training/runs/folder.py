@@ -33,7 +33,7 @@ from ninetynine_env.store.snapshots import digest_of
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.measuring import Measurement
 
-RUN_FILE, SEEDS_FILE = "run.json", "seeds.json"
+RUN_FILE, SEEDS_FILE, LOOKAHEAD_FILE = "run.json", "seeds.json", "lookahead.json"
 # A mix may spell out thousands of rule sets.
 _RUN = Format("run", 1, max_bytes=64 * 2**20, advice="The run cannot be resumed.")
 _CHECKPOINT = Format("checkpoint", 2, max_bytes=4 * 2**30)  # 1 kept games as bare fields
@@ -41,6 +41,7 @@ _CHECKPOINTS_KEPT = 3
 _LOCK_FILE = ".lock"
 _DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them
 _OWN_NAMES = {RUN_FILE, POLICY_FILE, "curve.png", "resume", "checkpoints", "tensorboard"}
+_OWN_NAMES |= {LOOKAHEAD_FILE}
 _KINDS = {
     RUN_FILE: "a single run, which cannot gain seeds. Resume it alone, or choose another --out",
     SEEDS_FILE: "a run for each of several seeds. Go on with resume_seeds, or train --resume",
