@@ -1,4 +1,4 @@
-"""How functions are compiled and cached. This is the only use of numba's private parts."""
+"""How functions are compiled and cached."""
 
 # mypy: allow-untyped-calls
 
@@ -11,88 +11,30 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import typed_passes, untyped_passes
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.runtime.nrt import rtsys
-from numba.core.targetconfig import ConfigStack
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it needs no reference counts; the caller passes every buffer.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# These look for what compiled code here never has: closures, array expressions, `with` and `raise`.
-_NEEDLESS_PASSES = (
-    untyped_passes.WithLifting,
-    untyped_passes.InlineClosureLikes,
-    untyped_passes.RewriteDynamicRaises,
-    untyped_passes.LiteralPropagationSubPipelinePass,
-    typed_passes.NopythonRewrites,
-)
-
-
-class _OptimisedOnce(JITCodeLibrary):
-    """numba would optimise three times, to prune reference counts."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._final_module.data_layout
-
-    def _optimize_final_module(self) -> None:
-        manager, builder = self.codegen._module_pass_manager()  # noqa: SLF001 (no public way)
-        manager.run(self._final_module, builder)
-
-
-class _OnlyToInline(_OptimisedOnce):
-    """numba would optimise each piece and make machine code of it, which is half of compiling."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-        self._get_module_for_linking()  # keeps the copy that callers get
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"
-        super()._finalize_final_module()
-
-
-class _Compiler(Compiler):
-    library_class = _OptimisedOnce
-
-    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
-        library = self.library_class(target.codegen(), "ninetynine")
-        library.enable_object_caching()
-        super().__init__(typing, target, library, *others)
-
-    def define_pipelines(self) -> Any:
-        # numba compiles a piece again for each kind of caller, unless their flags look alike.
-        flags = ConfigStack().top()
-        flags.forceinline, flags.release_gil, flags.no_cpython_wrapper = True, False, True
-        [pipeline] = super().define_pipelines()
-        pipeline.passes = [own for own in pipeline.passes if own[0] not in _NEEDLESS_PASSES]
-        pipeline.finalize()
-        return [pipeline]
-
-
-class _InliningCompiler(_Compiler):
-    library_class = _OnlyToInline
-
-
-INLINED_OPTIONS: Any = _OPTIONS | {"forceinline": True, "pipeline_class": _InliningCompiler}
+INLINED_OPTIONS = _OPTIONS | {"forceinline": True}
 
 
 def inlined(function: Function) -> Function:
-    """Mark a piece of compiled code that is folded into each compiled caller."""
-    register_jitable(**INLINED_OPTIONS)(function)
-    return function
+    """Mark a piece of compiled code that is folded into each caller. Python must not call it."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **INLINED_OPTIONS)(function))
 
 
 def seldom(function: Function) -> Function:
     """Like `inlined`, but called: a copy at each use would slow compiling, and not speed play."""
-    register_jitable(**INLINED_OPTIONS | {"forceinline": False})(function)
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def also_interpreted(function: Function) -> Function:
+    """Like `inlined`, but Python may call it too, and then runs it as it stands."""
+    register_jitable(**INLINED_OPTIONS)(function)
     return function
 
 
@@ -101,9 +43,7 @@ def compiled(function: Function, keeps_gil: bool = False) -> Function:
 
     It may use `inlined` functions and constants from its own folder, `core` and `engine`.
     """
-    dispatcher: Any = numba.njit(nogil=not keeps_gil, pipeline_class=_Compiler, **_OPTIONS)(
-        function
-    )
+    dispatcher: Any = numba.njit(nogil=not keeps_gil, **_OPTIONS)(function)
     dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
     return cast(Function, dispatcher)
 

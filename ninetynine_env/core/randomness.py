@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import Records
-from ninetynine_env.core.compiling import inlined
+from ninetynine_env.core.compiling import also_interpreted, inlined
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 LUCK_RANGE = 1 << 32
@@ -17,7 +17,7 @@ SHUFFLE, OPENING, LUCK, NEXT_GAME = range(4)
 LEADER_WORD, SETUP_WORD, SEAT_WORDS = range(3)
 
 
-@inlined
+@also_interpreted
 def mix(word: Any) -> Any:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

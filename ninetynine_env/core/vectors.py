@@ -123,17 +123,6 @@ def _write_eight_bits(context: Any, row: Any, start: Any, bits: Any) -> Any:
     return types.void(row, types.int64, types.uint64), generate
 
 
-def _copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
-    """`target[:count] = source[:count]`, between arrays of uint8 that do not overlap."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to = _at(context, builder, target, arguments[0], _LANE(0), _BYTE)
-        start = _at(context, builder, source, arguments[1], _LANE(0), _BYTE)
-        cgutils.raw_memcpy(builder, to, start, arguments[2], 1)
-
-    return types.void(target, source, types.intp), generate
-
-
 load: Any = intrinsic(prefer_literal=True)(_load)
 zeros: Any = intrinsic(prefer_literal=True)(_zeros)
 sum_above: Any = intrinsic(_sum_above)
@@ -141,4 +130,3 @@ store: Any = intrinsic(_store)
 plus: Any = intrinsic(_plus)
 times: Any = intrinsic(_times)
 write_eight_bits: Any = intrinsic(_write_eight_bits)
-copy_bytes: Any = intrinsic(_copy_bytes)

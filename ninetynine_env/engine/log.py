@@ -7,7 +7,6 @@ import numpy as np
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.compiling import inlined
 from ninetynine_env.core.limits import MAX_HAND, MAX_PLAYERS
-from ninetynine_env.core.vectors import copy_bytes
 from ninetynine_env.engine.state import State
 
 # An entry's `event` is one of these, plus any of the flags below.
@@ -36,7 +35,8 @@ def note(log: Records, game: State, event: Any, seat: Any) -> None:
     game.logged += 1
     entry.event, entry.seat, entry.action = event, seat, 0
     entry.turn, entry.total = game.turn, game.total
-    copy_bytes(entry.cards, game.hands[seat], MAX_HAND)
+    for slot in range(MAX_HAND):
+        entry.cards[slot] = game.hands[seat, slot]
 
 
 @inlined

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ninetynine_env.core.arrays import (
-    CACHE_LINE,
     Flags,
     Floats,
     Indices,
@@ -22,22 +21,11 @@ from ninetynine_env.engine import play
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both, write_hidden, write_mask, write_observation
 from ninetynine_env.engine.play import reward
-from ninetynine_env.engine.prefetching import ROWS_AHEAD, fetch_ahead, fetch_later
-from ninetynine_env.engine.state import ORDER_OF_PLAY, STATE, State, Tables
+from ninetynine_env.engine.state import ORDER_OF_PLAY, State, Tables
 
 ALL_ACCEPTED = -1
 SEAT_TO_PLAY = -1
-GAME_BYTES = STATE.itemsize
-LOGS_AHEAD = ROWS_AHEAD // 2  # by then the game, which says where its log ends, has arrived
 TERMINATED, TRUNCATED, ILLEGAL, HAND_ENDED = range(4)  # the rows of a step's flags
-
-
-@inlined
-def fetch_game_ahead(games: Records, logs: Records, index: Any) -> None:
-    fetch_ahead(games, index, GAME_BYTES)
-    later = index + np.uint64(LOGS_AHEAD)
-    if logs.shape[1] and later < np.uint64(len(games)):
-        fetch_later(logs[later], np.int64(games[later]["logged"]))
 
 
 @inlined
@@ -126,7 +114,6 @@ def step(
     full = False
     for number in range(first, last):
         index = np.uint64(number)
-        fetch_game_ahead(games, logs, index)
         game: State = games[index]
         rules, log = tables[game.table], logs[index]
         if not len(active) or active[index]:
@@ -174,7 +161,6 @@ def observe(
     gets the random word of each one's move."""
     for row in range(len(masks)):
         index = np.uint64(chosen[row] if len(chosen) else row)
-        fetch_ahead(games, index, GAME_BYTES)
         game: State = games[index]
         observer = game.turn if seat == SEAT_TO_PLAY else np.uint8(seat)
         write_both(game, tables[game.table], observer, observations[row], masks[row])
@@ -202,7 +188,6 @@ def reveal(games: Records, tables: Records, observed: int, states: Floats) -> No
 @compiled
 def random_actions(games: Records, actions: Indices) -> None:
     for index in range(len(games)):
-        fetch_ahead(games, index, CACHE_LINE)
         game: State = games[index]
         actions[index] = play.random_action(game) if game.legal else 0
 

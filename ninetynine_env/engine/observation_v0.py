@@ -20,7 +20,6 @@ from ninetynine_env.core.limits import (
 )
 from ninetynine_env.core.vectors import load, plus, store, times, zeros
 from ninetynine_env.engine.play import escapes_held, is_past_hand
-from ninetynine_env.engine.prefetching import fetch_later
 from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
@@ -68,8 +67,6 @@ def observed_total(rules: Tables, row: Floats) -> int:
 @inlined
 def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     store(row, LANES, zeros(BLANK))
-    for line in range(0, v0.OBSERVATION_SIZE, LANES):
-        fetch_later(row, 2 * v0.OBSERVATION_SIZE + line)
     write_cards(game, rules, seat, row)
     write_table(game, rules, row)
     write_players(game, rules, seat, row)

@@ -31,7 +31,6 @@ from ninetynine_env.engine.play import (
     seat_after,
     total_after,
 )
-from ninetynine_env.engine.prefetching import fetch_later
 from ninetynine_env.engine.preview import danger
 from ninetynine_env.engine.state import (
     DIRECTIONS,
@@ -84,8 +83,6 @@ def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> Non
     start = v1.TABLE_SIZE
     while start < len(row):
         store(row, start, zeros(CHOICE_SIZE))
-        fetch_later(row, len(row) + start)
-        fetch_later(row, len(row) + start + CHOICE_SIZE // 2)
         start += CHOICE_SIZE
     write_cards(game, rules, seat, row)
     write_table(game, rules, row)
@@ -126,7 +123,6 @@ def write_cards(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     )  # room in which to make floats of them at once
     for kind in range(NUM_RANKS):
         unseen = plus(unseen, times(card_row(rules, np.uint8(kind)), row[v1.UNSEEN + kind]))
-        fetch_later(row, len(row) + kind * CARD_SIZE)
     for kind in range(NUM_RANKS, rules.num_kinds):
         card = card_row(rules, np.uint8(kind))
         unseen = plus(unseen, times(card, np.float32(game.unplayed[np.uint64(kind)])))

@@ -13,7 +13,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit, nth_bit
-from ninetynine_env.core.compiling import inlined, seldom
+from ninetynine_env.core.compiling import also_interpreted, inlined, seldom
 from ninetynine_env.core.limits import (
     FOR_GAME,
     LOSE_LIFE,
@@ -40,7 +40,6 @@ from ninetynine_env.core.randomness import (
     mix,
     weighted,
 )
-from ninetynine_env.core.vectors import copy_bytes
 from ninetynine_env.engine import log as events
 from ninetynine_env.engine.log import note
 from ninetynine_env.engine.state import (
@@ -61,7 +60,7 @@ def is_past_hand(rules: Tables, slot: int) -> Any:
     return slot == USUAL_HAND and rules.hand_size <= USUAL_HAND
 
 
-@inlined
+@also_interpreted
 def new_total(total: Any, keeps_total: Any, then_adds: Any, floor: Any) -> Any:
     return max(total * keeps_total + then_adds, floor)
 
@@ -148,8 +147,10 @@ def open_hand(game: State, rules: Tables) -> None:
     """Gather all the cards, and owe the first of them to the lowest seat still in."""
     game.shuffle = derive(game.seed, SHUFFLE, np.int64(game.hand_number))
     game.stacked = False
-    copy_bytes(game.cards, rules.deck, MAX_DECK)
-    copy_bytes(game.unplayed, rules.copies, MAX_KINDS)
+    for position in range(MAX_DECK):
+        game.cards[position] = rules.deck[position]
+    for kind in range(MAX_KINDS):
+        game.unplayed[kind] = rules.copies[kind]
     game.unplayed_escapes = rules.num_escapes
     game.stock_size = rules.deck_size
     game.pile_size = game.total = game.legal = game.gap = 0

@@ -15,7 +15,7 @@ from ninetynine_env.core.limits import FOR_GAME, LOSE_LIFE, MAX_PLAYERS, NO_ACTI
 from ninetynine_env.core.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine import play
 from ninetynine_env.engine.log import is_nearly_full
-from ninetynine_env.engine.many_games import fetch_game_ahead, is_refused, next_game
+from ninetynine_env.engine.many_games import is_refused, next_game
 from ninetynine_env.engine.observing import write_both
 from ninetynine_env.engine.plans import planned_action
 from ninetynine_env.engine.play import defeat, reward
@@ -107,7 +107,6 @@ def advance(
     waiting = 0
     for row in range(len(chosen)):
         index = np.uint64(chosen[row])
-        fetch_game_ahead(games, logs, index)
         game: State = games[index]
         ledger: State = ledgers[index]
         action, on_illegal = np.int64(NO_ACTION), np.int64(LOSE_LIFE)

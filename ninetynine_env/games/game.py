@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ninetynine_env.core.arrays import Floats
+from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief
@@ -19,7 +20,7 @@ from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules, RulesLike
 from ninetynine_env.seeds import checked_seed
 from ninetynine_env.store.history import Hand, Move, entries_in, hands_in, has_blanks, moves_in
-from ninetynine_env.store.options import on_illegal_code, set_bits
+from ninetynine_env.store.options import on_illegal_code
 from ninetynine_env.store.positions import Cards, checked_hands, set_position
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.single import OneGame

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from ninetynine_env.core.arrays import NO_LUCK, Floats, Masks, Records
+from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import MAX_HAND
 from ninetynine_env.engine import many_games
@@ -19,7 +20,6 @@ from ninetynine_env.rules.cards import Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store import history
 from ninetynine_env.store.history import HandEnd, Play, Stuck
-from ninetynine_env.store.options import set_bits
 from ninetynine_env.store.setups import checked_version
 from ninetynine_env.store.tables import tables_for
 

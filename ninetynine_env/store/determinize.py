@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.limits import CARD_RANGE, MAX_PLAYERS, NO_CARD, NOBODY
 from ninetynine_env.engine import log
 from ninetynine_env.engine.determinize import Draws, deal_hidden
@@ -15,7 +16,6 @@ from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.view import View, known_log, known_state
 from ninetynine_env.store.hidden_draws import Event, Origins, origins
 from ninetynine_env.store.history import entries_in, latest_hand
-from ninetynine_env.store.options import set_bits
 from ninetynine_env.store.store import Store
 
 # Where a deck has twin cards, a reshuffle leaves it open which twin was played. The worlds share

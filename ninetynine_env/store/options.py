@@ -1,10 +1,10 @@
 """The settings that `Game`, `Batch` and the environments share, and the engine's codes for them."""
 
-import functools
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.limits import FOR_GAME, FOR_LIVES, LOSE_LIFE, PLAY_RANDOM, REFUSE
 from ninetynine_env.errors import NinetyNineError, brief, one_of, unknown
 from ninetynine_env.rules.rules import Rules
@@ -21,12 +21,6 @@ def on_illegal_code(on_illegal: str) -> int:
 
 def reward_code(reward: str) -> int:
     return _REWARDS[one_of("reward", reward, _REWARDS)]
-
-
-@functools.lru_cache(maxsize=2**14)
-def set_bits(bits: int) -> tuple[int, ...]:
-    """The actions or seats in one of the engine's sets, ascending."""
-    return tuple(number for number in range(bits.bit_length()) if bits >> number & 1)
 
 
 def illegal_action(rules: Rules, action: int, total: int, legal: int) -> NinetyNineError:

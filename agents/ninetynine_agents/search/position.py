@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.search.retracing import PublicHand, Turn, retraced
 from ninetynine_env.core.arrays import Indices, Records
+from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE, UNSEEN
 from ninetynine_env.core.limits import MAX_KINDS, NO_CARD, NUM_RANKS, NUM_SUITS
 from ninetynine_env.engine import log
@@ -19,7 +20,6 @@ from ninetynine_env.rules.cards import CARD_CODES, RANKS, Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store import history
 from ninetynine_env.store.history import Play, Stuck
-from ninetynine_env.store.options import set_bits
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.tables import tables_for
 

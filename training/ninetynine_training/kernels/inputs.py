@@ -7,9 +7,7 @@ from ninetynine_env.core.bits import lowest_bit
 from ninetynine_env.core.compiling import compiled
 from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
 from ninetynine_env.core.vectors import load, store
-from ninetynine_env.engine.many_games import GAME_BYTES
 from ninetynine_env.engine.observing import write_hidden, write_observation
-from ninetynine_env.engine.prefetching import fetch_ahead
 from ninetynine_env.engine.state import State, Tables
 
 
@@ -31,7 +29,6 @@ def write_inputs(
     them from its entry of `firsts` on.
     """
     for index in range(len(games)):
-        fetch_ahead(games, index, GAME_BYTES)
         game: State = games[index]
         rules: Tables = tables[game.table]
         row, hidden = states[index], states[index, kept:]
