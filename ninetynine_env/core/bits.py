@@ -48,6 +48,14 @@ def nth_bit(bits: Any, n: int) -> int:
     return lowest_bit(bits)
 
 
+@inlined
+def bits_of(mask: Any) -> Any:
+    legal = np.uint64(0)
+    for action in range(len(mask)):
+        legal |= np.uint64(mask[action] != 0) << np.uint64(action)
+    return legal
+
+
 @functools.lru_cache(maxsize=2**14)
 def set_bits(bits: int) -> tuple[int, ...]:
     """For Python: the members of a set, ascending."""

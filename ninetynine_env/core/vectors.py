@@ -1,4 +1,4 @@
-"""Working on many entries of an array at once, where numba's own loops would not."""
+"""Vector code for writing observations, where numba's own loops would take one number at a time."""
 
 # mypy: allow-untyped-decorators, allow-untyped-calls
 
@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 _BYTE, _LANE, _FLOAT = ir.IntType(8), ir.IntType(32), ir.FloatType()
+FLOATS_A_LINE = 16  # of the processor's cache
 _FUSED = ["contract"]  # a product and a sum may be one instruction
 
 
@@ -93,21 +94,16 @@ def _times(context: Any, lanes: Any, factor: Any) -> Any:
     return lanes(lanes, types.float32), generate
 
 
-def _sum_above(context: Any, counts: Any, sizes: Any, bound: Any) -> Any:
-    """Over the first 16 bytes: the sum of `counts` where `sizes` is above `bound`, mod 256."""
+def _prefetch(context: Any, row: Any, column: Any) -> Any:
+    """Start to fetch `row[column]`. It is only a hint, so that may lie past the row's end."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_BYTE, 16)
-        many, large = (
-            builder.load(_at(context, builder, kind, array, _LANE(0), vector), align=1)
-            for kind, array in zip((counts, sizes), arguments, strict=False)
-        )
-        above = builder.icmp_unsigned(">", large, _spread(builder, arguments[2], vector))
-        kind = ir.FunctionType(_BYTE, [vector])
-        add = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v16i8")
-        return builder.call(add, [builder.select(above, many, vector(None))])
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _at(context, builder, row, arguments[0], arguments[1], _BYTE)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _LANE(0), _LANE(3), _LANE(1)])  # read, keep close, data
 
-    return types.uint8(counts, sizes, types.uint8), generate
+    return types.void(row, types.int64), generate
 
 
 def _write_eight_bits(context: Any, row: Any, start: Any, bits: Any) -> Any:
@@ -125,7 +121,7 @@ def _write_eight_bits(context: Any, row: Any, start: Any, bits: Any) -> Any:
 
 load: Any = intrinsic(prefer_literal=True)(_load)
 zeros: Any = intrinsic(prefer_literal=True)(_zeros)
-sum_above: Any = intrinsic(_sum_above)
+prefetch: Any = intrinsic(_prefetch)
 store: Any = intrinsic(_store)
 plus: Any = intrinsic(_plus)
 times: Any = intrinsic(_times)

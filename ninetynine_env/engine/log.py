@@ -30,11 +30,18 @@ ENTRIES_A_MOVE = 2 * MAX_PLAYERS + 1  # at most: a play, all but one stuck, the 
 
 
 @inlined
-def note(log: Records, game: State, event: Any, seat: Any) -> None:
+def new_entry(log: Records, game: State, event: Any, seat: Any) -> State:
     entry: State = log[game.logged]
     game.logged += 1
     entry.event, entry.seat, entry.action = event, seat, 0
     entry.turn, entry.total = game.turn, game.total
+    return entry
+
+
+@inlined
+def note(log: Records, game: State, event: Any, seat: Any) -> None:
+    """An entry with the seat's hand."""
+    entry: State = new_entry(log, game, event, seat)
     for slot in range(MAX_HAND):
         entry.cards[slot] = game.hands[seat, slot]
 

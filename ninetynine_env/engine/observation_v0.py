@@ -25,7 +25,7 @@ from ninetynine_env.engine.state import (
     IS_ONE,
     IS_SOME,
     MAX_FACED,
-    ORDER_OF_PLAY,
+    NEXT_SEAT,
     State,
     Tables,
 )
@@ -35,10 +35,19 @@ LANES = 16
 BLANK = v0.OBSERVATION_SIZE - LANES
 IS_CARD = (np.arange(CARD_RANGE) != NO_CARD).astype(np.uint8)
 RANK_LANES = (np.eye(LANES, dtype=np.float32) * (np.arange(LANES) < NUM_RANKS)).ravel()
-# As ORDER_OF_PLAY, but an empty place has a seat that these games lack, and so reads zeros.
-_FILLED = ORDER_OF_PLAY[: 1 << v0.PLACES, :, : v0.PLACES, : v0.PLACES]
-_IS_EMPTY = (_FILLED[..., :1] == _FILLED) & (np.arange(v0.PLACES) > 0)
-ORDER = np.where(_IS_EMPTY, MAX_PLAYERS - 1, _FILLED).astype(np.uint8)
+
+
+def _order() -> Any:
+    """[seats in, direction, seat, place]. An empty place has a seat that these games lack."""
+    seats, direction, seat = np.indices((1 << v0.PLACES, 2, v0.PLACES))
+    order = [seat]
+    for place in range(1, v0.PLACES):
+        is_filled = place <= np.bitwise_count(seats & ~(1 << seat))
+        order.append(np.where(is_filled, NEXT_SEAT[seats, direction, order[-1]], MAX_PLAYERS - 1))
+    return np.stack(order, -1).astype(np.uint8)
+
+
+ORDER = _order()
 PLACE_OF = (ORDER[..., None] == np.arange(v0.PLACES)).argmax(-2).astype(np.uint8)  # last, by seat
 
 # What this version adds to the tables of the rules.

@@ -23,7 +23,7 @@ from ninetynine_env.core.limits import (
     NUM_RANKS,
     RECENT_PLAYS,
 )
-from ninetynine_env.core.vectors import load, plus, store, times, zeros
+from ninetynine_env.core.vectors import FLOATS_A_LINE, prefetch, load, plus, store, times, zeros
 from ninetynine_env.engine.play import (
     escapes_held,
     is_past_hand,
@@ -31,13 +31,13 @@ from ninetynine_env.engine.play import (
     seat_after,
     total_after,
 )
-from ninetynine_env.engine.preview import danger
+from ninetynine_env.engine.preview import danger, outcome
 from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
     IS_SOME,
     MAX_FACED,
-    ORDER_OF_PLAY,
+    NEXT_SEAT,
     PLAY_BITS,
     State,
     Tables,
@@ -84,6 +84,8 @@ def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> Non
     while start < len(row):
         store(row, start, zeros(CHOICE_SIZE))
         start += CHOICE_SIZE
+    for line in range(0, len(row), FLOATS_A_LINE):
+        prefetch(row, len(row) + line)  # the next game's row, which is too wide to wait for
     write_cards(game, rules, seat, row)
     write_table(game, rules, row)
     write_players(game, rules, seat, row)
@@ -153,12 +155,13 @@ def write_players(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     playing, resting = np.uint8(game.playing & others), np.uint8(game.seats_in & ~game.playing)
     in_hand, leader = count_bits(playing), next_leader(game, rules)
     turn = NOBODY if game.over else np.int64(game.turn)
-    order = ORDER_OF_PLAY[playing, game.direction, seat]
+    player = seat
     for place in range(count_bits(game.seats_in & others) + 1):
         column = np.uint8(place)
-        player = order[column]
         if place > in_hand:
-            player = ORDER_OF_PLAY[resting, game.direction, seat, np.uint8(place - in_hand)]
+            player = NEXT_SEAT[resting, game.direction, player if place > in_hand + 1 else seat]
+        elif place:
+            player = NEXT_SEAT[playing, game.direction, player]
         lives = game.lives[player]
         row[v1.TO_PLAY + column] = IS_ONE[np.uint8(player == turn)]
         row[v1.IN_HAND + column] = IS_ONE[np.uint8(has_bit(game.playing, player))]
@@ -184,7 +187,7 @@ def write_play(rules: Tables, recent: Any, row: Floats, start: Any) -> None:
 @inlined
 def write_choice(game: State, rules: Tables, action: Any, escapes: int, row: Floats) -> None:
     start = v1.TABLE_SIZE + action * CHOICE_SIZE
-    total, player = total_after(rules, game.total, action), seat_after(game, rules, action)
+    total, player, _ = outcome(game, rules, action)
     room, again, lives = rules.limit - total, np.uint8(player == game.turn), game.lives[player]
     misfits, stuck, own_misfits = danger(game, rules, room)
     fitting = rules.hand_size - own_misfits - (rules.needs[rules.kind[action]] <= room)
@@ -206,8 +209,9 @@ def write_choice(game: State, rules: Tables, action: Any, escapes: int, row: Flo
 def write_hidden(game: State, rules: Tables, row: Floats) -> None:
     for column in range(len(row)):
         row[column] = 0
+    player = game.turn
     for other in range(count_bits(game.playing & ~(1 << game.turn))):
-        player = ORDER_OF_PLAY[game.playing, game.direction, game.turn, other + 1]
+        player = NEXT_SEAT[game.playing, game.direction, player]
         store(row, v1.OTHER_HANDS + other * CARD_SIZE, summed_hand(game, rules, player)[0])
         row[v1.OTHER_ESCAPES + other] = escapes_held(game, rules, player)
     row[v1.SEAT + game.turn] = 1

@@ -13,7 +13,14 @@ from ninetynine_env.core.compiling import inlined
 from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.engine import play
 from ninetynine_env.engine.play import luck
-from ninetynine_env.engine.preview import danger
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
+from ninetynine_env.core.bits import bits_of
+from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.layouts import v0, v1
+from ninetynine_env.core.limits import NUM_RANKS, NUM_SUITS
+from ninetynine_env.engine.observation_v0 import observed_total
+from ninetynine_env.engine.play import total_after
+from ninetynine_env.engine.preview import danger, outcome, stuck_probability
 from ninetynine_env.engine.state import State, Tables
 
 # A uniform action; the highest total; a coin between those two; by `places`; by `weights`.
@@ -46,9 +53,9 @@ Outlook = tuple[int, float, float, bool, bool]
 
 @inlined
 def outlook_in_game(game: State, rules: Tables, action: Any) -> Outlook:
-    room = rules.limit - play.total_after(rules, game.total, action)
+    total, player, _ = outcome(game, rules, action)
+    room = rules.limit - total
     misfits, stuck, _ = danger(game, rules, room)
-    player = play.seat_after(game, rules, action)
     latest = np.uint8(game.recent[player])
     spent: Any = latest > 0 and rules.spends_escape[np.uint8(latest - 1)] > 0
     return room, misfits, stuck, game.lives[player] == 1, spent
@@ -56,9 +63,14 @@ def outlook_in_game(game: State, rules: Tables, action: Any) -> Outlook:
 
 @inlined
 def planned_action(game: State, rules: Tables, plan: State) -> Any:
-    """For the seat to play."""
+    """For the seat to play, with the game's own luck."""
+    word = np.int64(play.luck(game) >> np.uint64(32)) if plan.style <= BY_COIN else 0
+    return action_given_luck(game, rules, plan, word)
+
+
+@inlined
+def action_given_luck(game: State, rules: Tables, plan: State, word: Any) -> Any:
     escapes, at_limit = play.escapes_held(game, rules, game.turn), game.total == rules.limit
-    word = np.int64(luck(game) >> np.uint64(32)) if plan.style <= BY_COIN else 0
     return choose(plan, rules, game.legal, escapes, at_limit, word, outlook_in_game, game)
 
 
@@ -133,3 +145,78 @@ def targets_from(rules: Tables, first: Any) -> Any:
         actions |= np.uint64(1) << np.uint64(action)
         action += 1
     return actions
+
+
+@inlined
+def outlook_in_v0(row: Floats, rules: Tables, action: Any) -> Outlook:
+    """No card chooses in a game of version 0, so it does not matter who plays next."""
+    room = rules.limit - total_after(rules, min(observed_total(rules, row), rules.limit), action)
+    if room >= rules.most_needed:
+        return room, 0.0, 0.0, False, False
+    unseen = misfits = 0.0
+    for rank in range(NUM_RANKS):
+        count = row[v0.UNSEEN + rank] * NUM_SUITS
+        unseen += count
+        misfits += count * (rules.needs[rank] > room)
+    return room, misfits / unseen, stuck_probability(np.int64(misfits), np.int64(unseen), rules.hand_size), False, False
+
+
+@inlined
+def outlook_in_v1(row: Floats, rules: Tables, action: Any) -> Outlook:
+    choice = row[v1.TABLE_SIZE + action * v1.CHOICE_SIZE :]
+    room = round(v1.HALF / max(float(choice[v1.NEAR_AFTER]), 1e-9) - v1.HALF)
+    last_life, spent = choice[v1.NEXT_LAST_LIFE] > 0, choice[v1.NEXT_PLAY + v1.PLAY_ESCAPE] > 0
+    return room, float(choice[v1.MISFITS]), float(choice[v1.STUCK]), last_life, spent
+
+
+@inlined
+def follow(
+    tables: Records,
+    plans: Records,
+    observations: Floats,
+    masks: Masks,
+    luck: Luck,
+    actions: Indices,
+    escapes_at: int,
+    room_at: int,
+    outlook: Any,
+) -> None:
+    for index in range(len(masks)):
+        row, legal, word = observations[index], bits_of(masks[index]), np.int64(luck[index])
+        escapes, at_limit = 0, False
+        if plans[0]["style"] >= BY_PREFERENCE:  # the others need not fetch the row for these
+            at_limit = row[room_at] > 0
+            for count in range(1, v0.MAX_ESCAPES + 1):
+                escapes += count * (row[escapes_at + count] > 0)
+        actions[index] = 0
+        if legal:
+            actions[index] = choose(
+                plans[0], tables[0], legal, escapes, at_limit, word, outlook, row
+            )
+
+
+@compiled
+def follow_plan_v0(
+    tables: Records, plans: Records, rows: Floats, masks: Masks, luck: Luck, actions: Indices
+) -> None:
+    follow(tables, plans, rows, masks, luck, actions, v0.ESCAPES, v0.ROOM, outlook_in_v0)
+
+
+@compiled
+def follow_plan_v1(
+    tables: Records, plans: Records, rows: Floats, masks: Masks, luck: Luck, actions: Indices
+) -> None:
+    follow(tables, plans, rows, masks, luck, actions, v1.ESCAPES, v1.ROOM, outlook_in_v1)
+
+
+@compiled
+def follow_plan(
+    games: Records, tables: Records, plans: Records, chosen: Indices, luck: Luck, actions: Indices
+) -> None:
+    """One player has a plan for each of the tables. With no `luck`, each game gives its own."""
+    for row in range(len(chosen)):
+        game: State = games[chosen[row]]
+        word = np.int64(luck[row] if len(luck) else play.luck(game) >> np.uint64(32))
+        actions[row] = 0
+        if game.legal:
+            actions[row] = action_given_luck(game, tables[game.table], plans[game.table], word)

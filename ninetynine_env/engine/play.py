@@ -41,17 +41,33 @@ from ninetynine_env.core.randomness import (
     weighted,
 )
 from ninetynine_env.engine import log as events
-from ninetynine_env.engine.log import note
+from ninetynine_env.engine.log import new_entry, note
 from ninetynine_env.engine.state import (
     CLOCKWISE,
     MAX_FACED,
-    ORDER_OF_PLAY,
+    NEXT_SEAT,
     PLAY_BITS,
     State,
     Tables,
 )
 
 ANY_SLOT = -1
+
+
+@inlined
+def rules_of(game: State, tables: Records) -> Tables:
+    return tables[game.table]
+
+
+@inlined
+def seat_to_play(game: State) -> Any:
+    return game.turn
+
+
+@inlined
+def legal_now(game: State) -> Any:
+    """The actions of the seat to play, or none while nobody is."""
+    return game.legal
 
 
 @inlined
@@ -74,7 +90,10 @@ def total_after(rules: Tables, total: Any, action: Any) -> Any:
 def seat_after(game: State, rules: Tables, action: Any) -> Any:
     """Who would play next. A skip that goes right round the table comes back to the player."""
     direction = np.uint8(game.direction ^ rules.reverses[action])
-    return ORDER_OF_PLAY[game.playing, direction, game.turn, rules.next_place[action]]
+    seat = NEXT_SEAT[game.playing, direction, game.turn]
+    for _ in range(1, rules.next_place[action]):
+        seat = NEXT_SEAT[game.playing, direction, seat]
+    return seat
 
 
 @inlined
@@ -207,9 +226,8 @@ def play_card(
     game.drawer, game.gap = seat, gap
     if len(log):
         event = events.PLAY + events.ILLEGAL * illegal + events.RESHUFFLED * reshuffles
-        note(log, game, event, seat)
-        entry: State = log[np.uint32(game.logged - 1)]
-        entry.action, entry.cards[events.PLAYED] = action, card
+        entry: State = new_entry(log, game, event, seat)
+        entry.action, entry.cards[events.PLAYED], entry.cards[events.DRAWN] = action, card, NO_CARD
 
 
 @inlined
@@ -244,6 +262,18 @@ def reshuffle(game: State, rules: Tables) -> None:
         game.unplayed_escapes += rules.is_escape[card]
     game.stock_size, game.pile_size = game.pile_size, 0
     game.stacked = False
+
+
+@inlined
+def recount(game: State, rules: Tables) -> None:
+    """Work out all that follows from the cards and the seat to play, in a game from elsewhere."""
+    for kind in range(MAX_KINDS):
+        game.unplayed[kind] = rules.copies[kind]
+    game.unplayed_escapes = rules.num_escapes
+    for position in range(rules.deck_size - game.pile_size, rules.deck_size):
+        game.unplayed[rules.card_kind[game.cards[position]]] -= 1
+        game.unplayed_escapes -= rules.is_escape[game.cards[position]]
+    game.legal = np.uint64(0) if game.over else legal_actions(game, rules)
 
 
 @inlined
@@ -285,7 +315,7 @@ def refill_hand(game: State, rules: Tables, log: Records, position: Any) -> None
 @inlined
 def deal_card(game: State, rules: Tables, log: Records, position: Any) -> None:
     seat, slot = np.uint8(game.drawer), game.gap
-    following = ORDER_OF_PLAY[game.seats_in, CLOCKWISE, seat, 1]
+    following = NEXT_SEAT[game.seats_in, CLOCKWISE, seat]
     game.hands[seat, slot] = take_card(game, position)
     if slot + 1 < rules.hand_size:
         game.gap = slot + 1
@@ -334,7 +364,7 @@ def lose_lives(game: State, rules: Tables, log: Records) -> None:
         for slot in range(rules.hand_size):
             lay_on_pile(game, rules, seat, np.uint8(slot))
         game.playing ^= 1 << seat
-        game.turn = ORDER_OF_PLAY[game.playing, game.direction, seat, 1]
+        game.turn = NEXT_SEAT[game.playing, game.direction, seat]
         if count_bits(game.playing) == 1:
             break
         if begin_turn(game, rules):
@@ -348,7 +378,7 @@ def next_leader(game: State, rules: Tables) -> Any:
     seat = np.int64(game.leader if rules.lead_rotates else game.first_stuck)
     if seat == NOBODY or (game.lives[seat] and not rules.lead_rotates):
         return seat
-    return np.int64(ORDER_OF_PLAY[game.seats_in, CLOCKWISE, seat, 1])
+    return np.int64(NEXT_SEAT[game.seats_in, CLOCKWISE, seat])
 
 
 @inlined

@@ -9,7 +9,7 @@ from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.compiling import compiled, inlined
 from ninetynine_env.core.limits import MAX_DECK, MAX_HAND, MAX_PLAYERS, NO_CARD
 from ninetynine_env.engine import log as events
-from ninetynine_env.engine.many_games import SEAT_TO_PLAY
+from ninetynine_env.engine.entry_points import SEAT_TO_PLAY
 from ninetynine_env.engine.state import State, Tables
 
 # How much of a game's log its views have been given.

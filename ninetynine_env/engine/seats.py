@@ -15,7 +15,7 @@ from ninetynine_env.core.limits import FOR_GAME, LOSE_LIFE, MAX_PLAYERS, NO_ACTI
 from ninetynine_env.core.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine import play
 from ninetynine_env.engine.log import is_nearly_full
-from ninetynine_env.engine.many_games import is_refused, next_game
+from ninetynine_env.engine.entry_points import is_refused, next_game
 from ninetynine_env.engine.observing import write_both
 from ninetynine_env.engine.plans import planned_action
 from ninetynine_env.engine.play import defeat, reward
@@ -37,7 +37,6 @@ SETTINGS = np.dtype(
         ("on_illegal", "i8"),  # for the learner
         ("has_learner", "?"),
         ("by_hand", "?"),  # an episode is a hand, not a game
-        ("runs_ahead", "?"),  # plans are followed without waiting to be asked
     ],
     align=True,
 )
@@ -131,18 +130,6 @@ def advance(
     return waiting
 
 
-@compiled
-def planned_actions(
-    games: Records, tables: Records, plans: Records, chosen: Indices, actions: Indices
-) -> None:
-    """What one player would do in each chosen game. It has a plan for each of the tables."""
-    for row in range(len(chosen)):
-        game: State = games[chosen[row]]
-        actions[row] = (
-            planned_action(game, tables[game.table], plans[game.table]) if game.legal else 0
-        )
-
-
 @inlined
 def carry_on(
     game: State,
@@ -169,7 +156,7 @@ def carry_on(
                 return np.int64(NOBODY)
         player = np.int64(ledger.players[game.turn])
         plan_row = plan_rows[np.uint64(player)]
-        if action == NO_ACTION and (plan_row == NO_PLAN or not settings.runs_ahead):
+        if action == NO_ACTION and plan_row == NO_PLAN:
             return player
         rules: Tables = tables[game.table]
         if action == NO_ACTION:

@@ -113,14 +113,13 @@ TABLES = np.dtype(
 SETUP = np.dtype([("up_to", "i8"), ("table", "u2"), ("players", "u1")], align=True)
 
 
-def _order_of_play() -> NDArray[np.uint8]:
-    seats_in, direction, seat, step = np.ogrid[: 1 << MAX_PLAYERS, :2, :MAX_PLAYERS, :MAX_PLAYERS]
+def _next_seats() -> NDArray[np.uint8]:
+    seats, direction, seat, step = np.ogrid[: 1 << MAX_PLAYERS, :2, :MAX_PLAYERS, 1 : MAX_PLAYERS + 1]
     around = (seat + np.where(direction == CLOCKWISE, step, -step)) % MAX_PLAYERS
-    absent = (seats_in >> around & 1 == 0) & (step > 0)
-    order = np.where(absent, seat, around)
-    return np.take_along_axis(order, absent.argsort(kind="stable"), -1).astype(np.uint8)
+    first = ((seats >> around & 1 == 1) | (around == seat)).argmax(-1, keepdims=True)
+    every = np.broadcast_to(around, (*first.shape[:3], MAX_PLAYERS))
+    return np.take_along_axis(every, first, -1)[..., 0].astype(np.uint8)
 
 
-# ORDER_OF_PLAY[seats, direction, seat] is that seat, then the others among `seats` as their turns
-# would come, then that seat again to fill the row. A position in that row is a "place".
-ORDER_OF_PLAY = _order_of_play()
+# NEXT_SEAT[seats, direction, seat] is whose turn follows among `seats`, or with nobody else, `seat`.
+NEXT_SEAT = _next_seats()

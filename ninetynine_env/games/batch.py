@@ -26,7 +26,7 @@ from ninetynine_env.core.arrays import (
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.core.randomness import STRIDE
-from ninetynine_env.engine import many_games
+from ninetynine_env.engine import entry_points as many_games
 from ninetynine_env.engine import redact as knowledge
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Replay, replay_of

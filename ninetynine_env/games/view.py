@@ -11,7 +11,7 @@ from ninetynine_env.core.arrays import NO_LUCK, Floats, Masks, Records
 from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import MAX_HAND
-from ninetynine_env.engine import many_games
+from ninetynine_env.engine import entry_points as many_games
 from ninetynine_env.engine.state import CLOCKWISE, STATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games import describe as wording

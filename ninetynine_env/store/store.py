@@ -28,10 +28,11 @@ from ninetynine_env.core.arrays import (
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine import many_games, one_game
+from ninetynine_env.engine import one_game
+from ninetynine_env.engine import entry_points as many_games
 from ninetynine_env.engine import redact as knowledge
 from ninetynine_env.engine.log import ENTRY
-from ninetynine_env.engine.many_games import SEAT_TO_PLAY
+from ninetynine_env.engine.entry_points import SEAT_TO_PLAY
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.view import UNRECORDED, Past, View, view_from

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ninetynine_env import Batch, Rules, decode_observation
-from ninetynine_env.engine.many_games import write_seats_by_place
+from ninetynine_env.engine.entry_points import write_seats_by_place
 from ninetynine_training.algorithms.selfplay import advantages_by_place
 from ninetynine_training.algorithms.training_games import AgainstItself
 from ninetynine_training.recipe import Recipe

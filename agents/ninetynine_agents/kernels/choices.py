@@ -5,16 +5,8 @@ from typing import Any
 import numpy as np
 
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
-from ninetynine_env.core.bits import count_bits, lowest_bit, nth_bit
+from ninetynine_env.core.bits import bits_of, count_bits, lowest_bit, nth_bit
 from ninetynine_env.core.compiling import compiled, inlined
-
-
-@inlined
-def bits_of(mask: Masks) -> Any:
-    legal = np.uint64(0)
-    for action in range(len(mask)):
-        legal |= np.uint64(mask[action] != 0) << np.uint64(action)
-    return legal
 
 
 @compiled

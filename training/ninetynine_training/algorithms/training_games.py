@@ -12,7 +12,7 @@ import numpy as np
 from ninetynine_env import Batch, Mix
 from ninetynine_env.core.arrays import Flags, Floats, Indices, Records, Seats
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine.many_games import write_seats_by_place
+from ninetynine_env.engine.entry_points import write_seats_by_place
 from ninetynine_env.players.learner import LearnerBatch
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.store import Store

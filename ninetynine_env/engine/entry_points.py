@@ -1,4 +1,4 @@
-"""Entry points for many games. `chosen` lists the games to work on, and `logs` has a row a game."""
+"""What the store calls. `chosen` lists the games to work on, and `logs` has a row for each game."""
 
 from typing import Any
 
@@ -15,17 +15,20 @@ from ninetynine_env.core.arrays import (
     Seeds,
 )
 from ninetynine_env.core.bits import count_bits, has_bit
-from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.compiling import compiled, inlined, quick
+from numpy.typing import NDArray
+from ninetynine_env.engine.preview import outcome
+from ninetynine_env.core.bits import lowest_bit
 from ninetynine_env.core.limits import FOR_LIVES, NOBODY, REFUSE
 from ninetynine_env.engine import play
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both, write_hidden, write_mask, write_observation
 from ninetynine_env.engine.play import reward
-from ninetynine_env.engine.state import ORDER_OF_PLAY, State, Tables
+from ninetynine_env.engine.state import NEXT_SEAT, State, Tables
 
-ALL_ACCEPTED = -1
-SEAT_TO_PLAY = -1
+ALL_ACCEPTED = SEAT_TO_PLAY = WHOLE_DEAL = -1
 TERMINATED, TRUNCATED, ILLEGAL, HAND_ENDED = range(4)  # the rows of a step's flags
+WAS_ILLEGAL, LOST_LIFE, OVER, LOG_FULL = 1, 2, 4, 8  # the news of one move, which is mostly none
 
 
 @inlined
@@ -197,11 +200,84 @@ def write_seats_by_place(games: Records, seats: Seats) -> None:
     """The seat at each place that an observation shows: those in the hand, then any sitting out."""
     for index in range(len(games)):
         game: State = games[index]
-        resting = game.seats_in & ~game.playing
-        in_hand = count_bits(game.playing)
+        resting, in_hand = game.seats_in & ~game.playing, count_bits(game.playing)
+        seat = game.turn
         for place in range(seats.shape[1]):
-            among, step = (
-                (game.playing, place) if place < in_hand else (resting, place - in_hand + 1)
-            )
-            seat = ORDER_OF_PLAY[among, game.direction, game.turn, step]
+            if place >= in_hand:
+                seat = NEXT_SEAT[resting, game.direction, seat if place > in_hand else game.turn]
+            elif place:
+                seat = NEXT_SEAT[game.playing, game.direction, seat]
             seats[index, place] = seat if place < count_bits(game.seats_in) else NOBODY
+
+
+@compiled
+def preview(games: Records, tables: Records, chosen: Indices, outcomes: Indices) -> None:
+    """Fill in [chosen, actions, 3] with the `outcome` of each legal action."""
+    for row in range(len(chosen)):
+        game: State = games[chosen[row]]
+        legal = game.legal
+        while legal:
+            action = np.uint8(lowest_bit(legal))
+            legal &= legal - np.uint64(1)
+            own = outcomes[row, action]
+            own[0], own[1], own[2] = outcome(game, tables[game.table], action)
+
+
+@compiled
+def recount(games: Records, tables: Records) -> None:
+    for index in range(len(games)):
+        game: State = games[index]
+        play.recount(game, tables[game.table])
+
+
+# The rest work on the first of `games`, where finding a game and filling arrays would show.
+
+
+@quick
+def move_one(
+    games: Records,
+    tables: Records,
+    logs: Records,
+    action: int,
+    slot: int,
+    on_illegal: int,
+    observation: Floats,
+    mask: Masks,
+) -> tuple[int, int, int]:
+    """Move, and observe for the next seat if there is room. Returns it, its actions and news."""
+    game: State = games[0]
+    rules: Tables = tables[game.table]
+    play.move(game, rules, logs[0], action, slot, on_illegal)
+    if len(observation):
+        write_both(game, rules, game.turn, observation, mask)
+    news = WAS_ILLEGAL * game.illegal + LOST_LIFE * (game.num_losers > 0) + OVER * game.over
+    return game.turn, game.legal, news + LOG_FULL * is_nearly_full(logs[0], game)
+
+
+@quick
+def play_without_drawing(
+    games: Records, tables: Records, logs: Records, action: int, slot: int, illegal: bool
+) -> None:
+    """Play a legal action, or forfeit if `slot` is past the hand."""
+    game: State = games[0]
+    rules: Tables = tables[game.table]
+    if slot < rules.hand_size:
+        play.play_card(game, rules, logs[0], np.uint8(action), slot, illegal)
+    else:
+        play.forfeit(game, rules, logs[0])
+
+
+@quick
+def draw(games: Records, tables: Records, logs: Records, position: int) -> None:
+    """Draw the card at a position in the stock, or else the WHOLE_DEAL."""
+    game: State = games[0]
+    if position == WHOLE_DEAL:
+        play.deal(game, tables[game.table], logs[0])
+    else:
+        play.draw(game, tables[game.table], logs[0], position)
+
+
+@quick
+def write_rewards(games: Records, scheme: int, rewards: NDArray[np.float64]) -> None:
+    for seat in range(len(rewards)):
+        rewards[seat] = reward(games[0], seat, scheme)
