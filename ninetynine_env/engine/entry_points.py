@@ -211,16 +211,16 @@ def write_seats_by_place(games: Records, seats: Seats) -> None:
 
 
 @compiled
-def preview(games: Records, tables: Records, chosen: Indices, outcomes: Indices) -> None:
-    """Fill in [chosen, actions, 3] with the `outcome` of each legal action."""
+def preview(games: Records, tables: Records, chosen: Indices, outcomes: Records) -> None:
+    """Fill in [chosen, actions] with the `outcome` of each legal action."""
     for row in range(len(chosen)):
         game: State = games[chosen[row]]
         legal = game.legal
         while legal:
             action = np.uint8(lowest_bit(legal))
             legal &= legal - np.uint64(1)
-            own = outcomes[row, action]
-            own[0], own[1], own[2] = outcome(game, tables[game.table], action)
+            own: State = outcomes[row, action]
+            own.total, own.next_seat, own.direction = outcome(game, tables[game.table], action)
 
 
 @compiled

@@ -23,7 +23,7 @@ from ninetynine_env.engine.play import total_after
 from ninetynine_env.engine.preview import danger, outcome, stuck_probability
 from ninetynine_env.engine.state import State, Tables
 
-# A uniform action; the highest total; a coin between those two; by `places`; by `weights`.
+# `store/plans.py` says what these and the fields mean.
 AT_RANDOM, GREEDILY, BY_COIN, BY_PREFERENCE, BY_WEIGHING = range(5)
 LAST_PLACE = MAX_ACTIONS * MAX_ACTIONS
 
@@ -31,12 +31,12 @@ PLAN = np.dtype(
     [
         ("style", "u1"),
         ("num_attacks", "u1"),
-        ("attacks", "u1", MAX_ACTIONS),  # under the limit, the first that leaves an escape is made
+        ("attacks", "u1", MAX_ACTIONS),
         ("places", "u2", MAX_ACTIONS + 1),  # by action: its place * MAX_ACTIONS + the action
-        ("next_is_stuck", "f8"),  # the weights of what a play does
+        ("next_is_stuck", "f8"),
         ("at_the_limit", "f8"),
-        ("no_escape_left", "f8"),  # times the share of unseen cards that no longer fit
-        ("costs", "f4", MAX_ACTIONS),  # and of the card that it spends
+        ("no_escape_left", "f8"),
+        ("costs", "f4", MAX_ACTIONS),
     ],
     align=True,
 )

@@ -7,13 +7,15 @@ import numpy as np
 from ninetynine_env.core.compiling import inlined
 from ninetynine_env.core.limits import MAX_HAND
 from ninetynine_env.engine.play import is_past_hand, seat_after, total_after
-from ninetynine_env.engine.state import State, Tables
+from ninetynine_env.engine.state import CLOCKWISE, State, Tables
+
+OUTCOME = np.dtype([("total", "i4"), ("next_seat", "i1"), ("direction", "i1")], align=True)
 
 
 @inlined
 def outcome(game: State, rules: Tables, action: Any) -> tuple[Any, Any, Any]:
     """The total after an action of the seat to play, who plays next, and the direction."""
-    direction = game.direction ^ rules.reverses[action]
+    direction = 1 if game.direction ^ rules.reverses[action] == CLOCKWISE else -1
     return total_after(rules, game.total, action), seat_after(game, rules, action), direction
 
 

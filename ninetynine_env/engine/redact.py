@@ -42,7 +42,7 @@ def blank_private(entry: State) -> None:
 
 
 @compiled
-def write_views(
+def redact(
     games: Records,
     tables: Records,
     logs: Records,

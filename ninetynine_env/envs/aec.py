@@ -9,7 +9,7 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from ninetynine_env.core.limits import FOR_LIVES
-from ninetynine_env.engine.one_game import ILLEGAL, LOST_LIFE, OVER
+from ninetynine_env.store.single import WAS_ILLEGAL, LOST_LIFE, OVER
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
 from ninetynine_env.errors import NinetyNineError, brief
@@ -52,7 +52,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
         super().__init__(num_players, rules, reward, on_illegal, render_mode, version, mask_in)
         self._size, self._width = self._setups.observation_size, self._setups.num_actions
         # Under the reward for the game, a life that is lost before the end pays nothing.
-        self._reported = ILLEGAL | OVER | LOST_LIFE * (self._scheme == FOR_LIVES)
+        self._reported = WAS_ILLEGAL | OVER | LOST_LIFE * (self._scheme == FOR_LIVES)
         self._unread: Observation = None  # made within the step
         self._reader: str | None = None  # the agent to play, until it has taken that
 
@@ -117,7 +117,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
         )
 
     def _report(self, mover: str, news: int) -> None:
-        self.infos = self.infos | {mover: self._info(mover, bool(news & ILLEGAL))}
+        self.infos = self.infos | {mover: self._info(mover, bool(news & WAS_ILLEGAL))}
         if self._masks_in_infos:
             self.infos = {
                 agent: self._info(agent, own.get("illegal", False))

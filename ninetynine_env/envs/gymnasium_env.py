@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete, Space
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.engine.seats import FLAGS
+from ninetynine_env.store.seats import FLAGS
 from ninetynine_env.envs import specs
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.learner_env import RegisteredLearnerEnv

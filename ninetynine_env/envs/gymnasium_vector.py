@@ -118,7 +118,6 @@ class NinetyNineVectorEnv(RegisteredLearnerEnv, VectorEnv[Floats, Any, NDArray[A
         if chosen.all():
             self._followed = self.np_random
         observations, masks = self.learner.observe()
-        masks[~chosen] = 0
         return observations, self._infos(masks, self._flags(False), self._flags(False), chosen)
 
     def step(self, actions: ArrayLike) -> tuple[Floats, NDArray[np.float64], Flags, Flags, Infos]:

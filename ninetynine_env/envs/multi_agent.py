@@ -112,11 +112,11 @@ class MultiAgentEnv(EnvAttributes):
 
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         if seed is None and self._dealt:
-            seed = derive_seed(self._store.field("seed"), "next game")
+            seed = derive_seed(self._store.seed, "next game")
         self._store.deal(checked_seed(seed), *reset_options(options))
         self._dealt, self.agents = True, self.possible_agents.copy()
         if self._setups.is_mixed:
-            self._drawn = {"rules": int(self._setups.entries(self._store.games["table"])[0])}
+            self._drawn = {"rules": int(self._store.drawn_rules()[0])}
 
     def _rows_of(self, agent: str) -> tuple[Floats, Masks]:
         self._check_dealt()

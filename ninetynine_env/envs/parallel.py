@@ -6,7 +6,7 @@ from typing import Any
 from pettingzoo import ParallelEnv
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.engine.one_game import ILLEGAL, LOST_LIFE, OVER
+from ninetynine_env.store.single import WAS_ILLEGAL, LOST_LIFE, OVER
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.attributes import Fixed
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
@@ -77,7 +77,7 @@ class NinetyNineParallel(MultiAgentEnv, ParallelEnv[str, Observation, Any]):
         truncations = dict.fromkeys(self.agents, truncated)
         if over:
             self.agents = []
-        observations, infos = self._report(offender=agent if news & ILLEGAL else None)
+        observations, infos = self._report(offender=agent if news & WAS_ILLEGAL else None)
         return observations, rewards, terminations, truncations, infos
 
     def _abandon(self) -> Results:

@@ -26,15 +26,13 @@ from ninetynine_env.core.arrays import (
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.core.randomness import STRIDE
-from ninetynine_env.engine import entry_points as many_games
-from ninetynine_env.engine import redact as knowledge
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Replay, replay_of
-from ninetynine_env.games.view import UNRECORDED, View, own_version
+from ninetynine_env.games.view import View, redacted_in, view_of
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import MAX_SEED, checked_seed
-from ninetynine_env.store.determinize import deal_worlds, position_in
+from ninetynine_env.store.determinize import determinize
 from ninetynine_env.store.options import on_illegal_code, reward_code
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.snapshots import Snapshot, restore, snapshot_of
@@ -44,13 +42,7 @@ from ninetynine_env.store.threads import MAX_THREADS, QUICK_WORK, in_shares
 MAX_GAMES = 10_000_000
 MAX_HISTORY = 10_000
 _FLOAT_BYTES = 4
-_EVERY_INDEX, _EVERY_GAME = np.empty(0, np.int64), np.empty(0, np.bool_)  # as the engine takes them
-_STEP, _FIRST_REFUSED = Direct(many_games.step), Direct(many_games.first_refused)
-_OBSERVE, _RANDOM_ACTIONS = Direct(many_games.observe), Direct(many_games.random_actions)
-
-
-def _none() -> Any:
-    return field(default=None)
+_EVERY_GAME = np.empty(0, np.bool_)  # as the store takes it
 
 
 @dataclass(slots=True)
@@ -62,8 +54,6 @@ class Step:
         terminated: Whether the game was won.
         truncated: Whether it reached the most moves, with no winner.
         illegal: Whether the action was illegal.
-        lost_life: The first seat that lost a life.
-        went_out: The first seat that lost its last life.
         winner: The seat that won.
         lost_lives: [games, players - 1], every seat that lost a life, in order, padded with -1.
             There can be several only where a hand plays on.
@@ -75,12 +65,20 @@ class Step:
     terminated: Flags
     truncated: Flags
     illegal: Flags
-    lost_life: Seats
-    went_out: Seats
     winner: Seats
-    lost_lives: Seats = _none()  # noqa: RUF009 ([games, players - 1])
-    gone_out: Seats = _none()  # noqa: RUF009 (the same)
-    hand_ended: Flags = _none()  # noqa: RUF009 (it only makes the field optional)
+    lost_lives: Seats
+    gone_out: Seats
+    hand_ended: Flags
+
+    @property
+    def lost_life(self) -> Seats:
+        """The first seat that lost a life."""
+        return self.lost_lives[:, 0]
+
+    @property
+    def went_out(self) -> Seats:
+        """The first seat that lost its last life."""
+        return self.gone_out[:, 0]
 
 
 class Batch:
@@ -143,13 +141,13 @@ class Batch:
         view's, though they have no replay. `version` defaults to the view's, and the other options
         are those of `Batch`.
         """
-        known, count = position_in(view), whole_number("num_games", num_games, 1, MAX_GAMES)
-        version = own_version(view) if version is None else version
-        setups = Setups(view.rules, int(known["num_players"][0]), version)
+        known, count = redacted_in(view), whole_number("num_games", num_games, 1, MAX_GAMES)
+        version = known.version if version is None else version
+        setups = Setups(view.rules, len(view.lives), version)
         batch = object.__new__(cls)
         batch._take_options(reward, on_illegal, autoreset, threads)
         batch.store = Store(count, setups, bool(history))
-        deal_worlds(batch.store, view, known, checked_seed(seed))
+        determinize(batch.store, known, checked_seed(seed))
         return batch
 
     def _take_options(self, reward: str, on_illegal: str, autoreset: bool, threads: int) -> None:
@@ -187,53 +185,43 @@ class Batch:
     @property
     def table_sizes(self) -> Seats:
         """The number of players in each game."""
-        return self.store.games["num_players"].astype(np.int8)
+        return self.store.table_sizes.astype(np.int8)
 
     @property
     def drawn_rules(self) -> Indices:
         """For each game, the place of its rules among the mix's entries."""
-        return self.store.setups.entries(self.store.games["table"])
+        return self.store.drawn_rules()
 
     @property
     def to_play(self) -> Seats:
         """The seat whose turn it is in each game, or -1 in a game that is over."""
-        turns: Seats = self.store.games["turn"].astype(np.int8)
+        turns: Seats = self.store.turns.astype(np.int8)
         if self._may_be_over:
-            turns[self.store.games["over"]] = NOBODY
+            turns[self.store.are_over] = NOBODY
         return turns
 
     @property
     def lives(self) -> NDArray[np.int8]:
         """The lives left, as [games, players]."""
-        return self.store.games["lives"][:, : self.num_players].astype(np.int8)
+        return self.store.lives_left[:, : self.num_players].astype(np.int8)
 
     @property
     def seeds(self) -> Seeds:
         """For each game, the seed with which `Game` deals the same cards."""
-        return self.store.games["seed"].astype(np.uint64)
+        return self.store.seeds.astype(np.uint64)
 
     @within_memory
     def observe(
         self, out: tuple[Floats, Masks] | None = None, *, indices: ArrayLike | None = None
     ) -> tuple[Floats, Masks]:
         """Observations and masks for the seats to play: of every game, or a row for each index."""
-        store, chosen = self.store, _EVERY_INDEX if indices is None else self._chosen(indices)
-        count = len(store) if indices is None else len(chosen)
+        store, chosen = self.store, None if indices is None else self._chosen(indices)
+        count = len(store) if chosen is None else len(chosen)
         if out is None:
             store.check_room(count, _FLOAT_BYTES * store.setups.observation_size)
         rows, masks = store.blank_rows(count) if out is None else self._rows("out", out, count)
-
-        def work(share: slice) -> None:
-            games, seat = (
-                store.games[share] if indices is None else store.games,
-                many_games.SEAT_TO_PLAY,
-            )
-            _OBSERVE[store.setups.version](
-                games, store.tables, chosen[share], seat, rows[share], masks[share], NO_LUCK
-            )
-
         with store.lock:
-            in_shares(work, count, self._threads)
+            store.observe_into(chosen, rows, masks, self._threads)
         return rows, masks
 
     def action_masks(self) -> Masks:
@@ -260,26 +248,13 @@ class Batch:
         A play is its seat, its card (4 * rank + suit, from the Ace of spades; a joker is 52), its
         action, the total after it, and the seat that the turn passed to. It needs `history=True`.
         """
-        store, last = self.store, whole_number("last", last, 1, MAX_HISTORY)
-        if not store.has_history:
-            UNRECORDED.refuse()
-        store.check_room(len(store), np.int32().nbytes * last * len(knowledge.PLAY_FIELDS))
-        plays = np.empty((len(store), last, len(knowledge.PLAY_FIELDS)), np.int32)
-        with store.lock:
-            knowledge.write_history(store.games, store.logs, plays)
-        return plays
+        with self.store.lock:
+            return self.store.latest_plays(whole_number("last", last, 1, MAX_HISTORY))
 
     def random_actions(self) -> Indices:
         """A uniform legal action for each game, from its own stream; 0 for one that is over."""
-        games, actions = self.store.games, np.empty(len(self.store), np.int64)
         with self.store.lock:
-            in_shares(
-                lambda share: _RANDOM_ACTIONS[0](games[share], actions[share]),
-                len(games),
-                self._threads,
-                QUICK_WORK,
-            )
-        return actions
+            return self.store.random_actions(self._threads)
 
     @within_memory
     def step(
@@ -308,40 +283,10 @@ class Batch:
         seats = np.empty((2 * players - 1, count), np.int8)
         seats.fill(NOBODY)
         settings = self._on_illegal, self._scheme, self._autoreset
-
-        def work(share: slice) -> Any:
-            records = store.games, store.tables, store.logs, store.setups.records
-            return _STEP[store.setups.version](
-                *records,
-                share.start,
-                share.stop,
-                moving,
-                wanted,
-                *settings,
-                rewards,
-                flags,
-                seats,
-                *rows,
-            )
-
         with store.lock:
-            store.follow_mixes()
-            self._check_actions(moving, wanted)
-            if any(in_shares(work, count, self._threads)):
-                store.lengthen_logs()
-        lost, gone = seats[: players - 1], seats[players - 1 : -1]
-        return Step(
-            rewards,
-            flags[0],
-            flags[1],
-            flags[2],
-            lost[0],
-            gone[0],
-            seats[-1],
-            lost.T,
-            gone.T,
-            flags[3],
-        )
+            store.step(wanted, moving, settings, (rewards, flags, seats, *rows), self._threads)
+        lost, gone = seats[: players - 1].T, seats[players - 1 : -1].T
+        return Step(rewards, flags[0], flags[1], flags[2], seats[-1], lost, gone, flags[3])
 
     def reset(self, indices: ArrayLike | None = None, *, seeds: ArrayLike | None = None) -> None:
         """Start new games in place of all, or of those at `indices`.
@@ -390,11 +335,11 @@ class Batch:
             )
         with store.lock:
             restore(store, saved, chosen)
-            self._may_be_over |= bool(saved.games["over"].any())
+            self._may_be_over |= bool(store.are_over[chosen].any())
 
     def view(self, index: int, seat: int | None = None) -> View:
         """One game as a seat sees it: by default, the seat to play."""
-        return self.store.view(whole_number("index", index, 0, len(self) - 1), seat)
+        return view_of(self.store, whole_number("index", index, 0, len(self) - 1), seat)
 
     def replay(self, index: int, names: Sequence[str] | None = None) -> Replay:
         """One game so far, as a record that can be saved. It needs `history=True`."""
@@ -411,18 +356,6 @@ class Batch:
     def _rows(self, name: str, given: Any, count: int) -> tuple[Floats, Masks]:
         setups = self.store.setups
         return checked_rows(name, given, count, setups.observation_size, setups.num_actions)
-
-    def _check_actions(self, moving: Flags, actions: Indices) -> None:
-        games, width = self.store.games, self.num_actions
-
-        def work(share: slice) -> Any:
-            return _FIRST_REFUSED[0](
-                games, share.start, share.stop, moving, actions, width, self._on_illegal
-            )
-
-        for index in in_shares(work, len(games), self._threads, QUICK_WORK):
-            if index != many_games.ALL_ACCEPTED:
-                raise self.store.refusal(index, int(actions[index]))
 
 
 def _checked_seeds(seeds: Any, count: int) -> Seeds:

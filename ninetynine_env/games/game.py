@@ -10,11 +10,10 @@ import numpy as np
 from ninetynine_env.core.arrays import Floats
 from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded, load_versioned, validate, write_output
 from ninetynine_env.games import replay_file
-from ninetynine_env.games.view import View
+from ninetynine_env.games.view import View, view_of
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules, RulesLike
@@ -99,12 +98,12 @@ class Game:
     @property
     def num_players(self) -> int:
         """The seats at the table, whether or not they are still in."""
-        return self.store.field("num_players")
+        return self.store.num_players
 
     @property
     def seed(self) -> int:
         """The seed, which fixes the first leader and the order of the deck in every hand."""
-        return self.store.field("seed")
+        return self.store.seed
 
     @property
     def version(self) -> int:
@@ -124,12 +123,12 @@ class Game:
     @property
     def total(self) -> int:
         """The running total of this hand."""
-        return self.store.field("total")
+        return self.store.total
 
     @property
     def direction(self) -> int:
         """+1 clockwise, -1 anticlockwise."""
-        return 1 if self.store.field("direction") == CLOCKWISE else -1
+        return self.store.direction
 
     @property
     def lives(self) -> tuple[int, ...]:
@@ -144,7 +143,7 @@ class Game:
     @property
     def winner(self) -> int | None:
         """The last seat with a life, once there is one."""
-        return self.store.seat_in("winner")
+        return self.store.winner
 
     @property
     def truncated(self) -> bool:
@@ -153,7 +152,7 @@ class Game:
 
     def view(self, seat: int) -> View:
         """What that seat may know."""
-        return self.store.view(0, NOBODY if seat is None else seat)
+        return view_of(self.store, 0, NOBODY if seat is None else seat)
 
     def state(self) -> Floats:
         """The observation of the seat to play followed by the hidden hands, for a critic."""
@@ -162,10 +161,7 @@ class Game:
 
     def play(self, action: int, card: Card | str | None = None) -> Move:
         """Play for the seat whose turn it is. `card` picks between two cards that play alike."""
-        with self.store.lock:
-            start = self.store.field("logged")
-            self.store.move(action, card)
-            return moves_in(self.store.log_of(0, start), self.rules)[0]
+        return self.store.move_and_tell(action, card)
 
     def copy(self) -> "Game":
         """An independent game that will deal the same cards.
@@ -218,7 +214,7 @@ class Replay:
     def positions(self) -> Iterator[Game]:
         """The game before each move, and then after the last."""
         for scripted in replay_file.walk(validate(self.to_dict(), replay_file.SavedReplay)):
-            scripted.view(0)  # so that each copy's views go on from those of the last
+            view_of(scripted, 0)  # so that each copy's views go on from those of the last
             yield game_on(scripted.copy())
 
     def to_dict(self) -> dict[str, Any]:
@@ -271,8 +267,8 @@ def _played(saved: replay_file.SavedReplay) -> Replay:
 
 
 def replay_of(store: Store, index: int, names: Sequence[str] | None) -> Replay:
-    game, rules, logged = store.games[index], store.rules_of(index), store.log_of(index)
-    players = int(game["num_players"])
+    rules, logged = store.rules_of(index), store.log_of(index)
+    players = int(store.table_sizes[index])
     if names is None:
         names = [f"player_{seat}" for seat in range(players)]
     if (
@@ -282,9 +278,9 @@ def replay_of(store: Store, index: int, names: Sequence[str] | None) -> Replay:
     ):
         raise NinetyNineError(f"names must be {players} texts, one a seat, not {brief(names)}.")
     hands = () if has_blanks(logged) else hands_in(logged, rules, players)
-    if not hands or sum(len(hand.moves) for hand in hands) != game["moves"]:
+    if not hands or sum(len(hand.moves) for hand in hands) != store.move_counts[index]:
         raise NinetyNineError("This game was not played here from its deal, so it has no replay.")
     _, _, _, first_player, _, _ = next(entries_in(logged))
-    winner = None if game["winner"] == NOBODY else int(game["winner"])
-    truncated = bool(game["over"]) and winner is None
+    winner = None if store.winners[index] == NOBODY else int(store.winners[index])
+    truncated = bool(store.are_over[index]) and winner is None
     return Replay(rules, tuple(names), first_player, hands, winner, truncated)

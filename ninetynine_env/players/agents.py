@@ -25,6 +25,7 @@ from ninetynine_env.files import PathLike
 from ninetynine_env.games.view import View
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
+from ninetynine_env.store.plans import Plan
 from ninetynine_env.store.setups import Setups
 
 
@@ -103,8 +104,8 @@ class PlannedAgent(ReflexAgent):
     """An agent whose play is a plan, which the engine follows under any rules."""
 
     @abstractmethod
-    def plan(self, rules: Rules) -> Records:
-        """One PLAN record."""
+    def plan(self, rules: Rules) -> Plan:
+        """How it plays under these rules."""
 
     def check_games(self, rule_sets: Sequence[Rules]) -> None:
         if len(rule_sets) == 1:  # a mix has no one set of rules to load it for

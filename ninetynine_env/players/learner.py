@@ -19,12 +19,12 @@ from ninetynine_env.core.arrays import (
     checked_array,
     within_memory,
 )
-from ninetynine_env.engine.seats import FLAGS, LEARNER, OPEN, STEP, STEP_OR_OPEN
+from ninetynine_env.store.seats import FLAGS, LEARNER, OPEN, STEP, STEP_OR_OPEN, NO_RESULTS, Results
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.games.game import Replay, replay_of
-from ninetynine_env.games.view import View
+from ninetynine_env.games.view import View, view_of
 from ninetynine_env.mix import Mix
-from ninetynine_env.players.driver import NO_RESULTS, Driver, Results
+from ninetynine_env.players.driver import Driver
 from ninetynine_env.players.opponents import FrozenOpponents, Opponents, Roster, by_seat
 from ninetynine_env.players.player import Player
 from ninetynine_env.rules.rules import RulesLike
@@ -91,13 +91,14 @@ class LearnerBatch:
             on_illegal=on_illegal_code(on_illegal),
             max_steps=max_steps or _NO_LIMIT,
         )
+        self.seating = self.driver.seating
         self._roster = Roster(self.setups, allow_other_rules)
         self._started = False
         self._seed = 0  # for opponents that have a generator of their own
         self._settled = False  # no computer seat has been left in the middle of its turn
         self.opponents = opponents
         # A game without a seed follows from the one before, so the first needs one to follow.
-        self.store.games["seed"] = np.random.default_rng().integers(2**63, size=num_games)
+        self.store.seeds[:] = np.random.default_rng().integers(2**63, size=num_games)
 
     def __len__(self) -> int:
         return len(self.store)
@@ -116,13 +117,14 @@ class LearnerBatch:
                 f"and one for all its seats. This list has {len(seats)}."
             )
         with self.store.lock:
-            ledgers, seats = self.driver.ledgers, seats * (others // len(seats))
+            seats = seats * (others // len(seats))
             pools = [seat for seat in seats if isinstance(seat, Mix)]
             revisions = [mix.revision for mix in pools]
-            seated = np.unique(ledgers["players"]).tolist() if self._started else ()
+            seated = np.unique(self.seating.players).tolist() if self._started else ()
             self._welcome(self._roster.take(seats, seated))
             self.driver.seat(self._roster.players)
-            self.driver.candidates, ledgers["seated"] = self._roster.candidates(), 0
+            self.seating.set_candidates(self._roster.candidates())
+            self.seating.draw_again()
             self._pools, self._revisions = pools, revisions
             self._mixes = bool(pools) or self.setups.is_mixed
             self._opponents = (
@@ -132,11 +134,11 @@ class LearnerBatch:
     @property
     def has_memory(self) -> bool:
         """Whether an opponent remembers its game, which no checkpoint can keep."""
-        return any(not (own.is_pure or own.shares_luck) for own in self.driver.players)
+        return any(own.has_memory for own in self.driver.players)
 
     @property
     def ended(self) -> Flags:
-        return self.driver.ledgers["ended"].copy()
+        return self.seating.ended.copy()
 
     @within_memory
     def start(
@@ -151,7 +153,7 @@ class LearnerBatch:
         and if its episode had ended with a hand, goes on with the next hand. `options` may hold
         `first_player` and `deck`.
         """
-        store, ledgers = self.store, self.driver.ledgers
+        store, seating = self.store, self.seating
         chosen = store.all if only is None else np.flatnonzero(only)
         first_player, deck = reset_options(options)
         with store.lock:
@@ -160,12 +162,12 @@ class LearnerBatch:
             self._follow_mixes()
             seeded, new_seeds = self._seeds_for(chosen, seeds)
             is_fresh = (
-                seeded | ~ledgers["ended"][chosen] | (first_player is not None or deck is not None)
+                seeded | ~seating.ended[chosen] | (first_player is not None or deck is not None)
             )
             fresh = chosen[is_fresh]
             store.start(fresh, new_seeds[is_fresh], first_player, deck)
-            ledgers[fresh] = 0
-            ledgers["stepping"][chosen] = False
+            seating.clear(fresh)
+            seating.cancel_steps(chosen)
             self._started, self._settled = True, False
             if len(fresh) == len(self):
                 self._seed = int(new_seeds[0])
@@ -224,30 +226,29 @@ class LearnerBatch:
         """What each game drew from the mixes, if there are any, as its infos say it."""
         if not self._mixes:
             return {}
-        games, seats = self.store.games, slice(1, self.setups.max_players)
         return {
-            "opponents": self.driver.ledgers["drawn"][:, seats].astype(np.int64),
-            "rules": self.setups.entries(games["table"]),
-            "num_players": games["num_players"].astype(np.int64),
+            "opponents": self.seating.drawn[:, 1 : self.setups.max_players].astype(np.int64),
+            "rules": self.store.drawn_rules(),
+            "num_players": self.store.table_sizes.astype(np.int64),
         }
 
     def names(self, index: int) -> tuple[str, ...]:
-        seats = self.driver.ledgers["players"][index, 1 : self.store.games["num_players"][index]]
+        seats = self.seating.players[index, 1 : self.store.table_sizes[index]]
         return "learner", *(self.driver.players[number].name for number in seats)
 
     def view(self, index: int) -> View:
         self._check_started()
-        return self.store.view(index, LEARNER)
+        return view_of(self.store, index, LEARNER)
 
     def replay(self, index: int) -> Replay:
         self._check_started()
         return replay_of(self.store, index, self.names(index))
 
     def _advance(self, stage: int, chosen: Indices, actions: Indices, results: Results) -> None:
-        waiting = self.driver.advance(stage, chosen, actions, results)
+        waiting = self.seating.advance(stage, chosen, actions, results)
         if waiting < 0:
             index = int(chosen[-1 - waiting])
-            if self.driver.ledgers["ended"][index]:
+            if self.seating.ended[index]:
                 where = f" of game {index}" if len(self) > 1 else ""
                 raise NinetyNineError(f"The episode{where} is over. Call reset() before step().")
             raise self.store.refusal(index, int(actions[index]))
@@ -264,7 +265,8 @@ class LearnerBatch:
         if not driver.is_ready or self._revisions != revisions:
             self._roster.follow_mixes()
             driver.add(joining := self._roster.players[len(driver.players) :])
-            driver.candidates, self._revisions = self._roster.candidates(), revisions
+            self.seating.set_candidates(self._roster.candidates())
+            self._revisions = revisions
             self._welcome(joining)
 
     def _welcome(self, players: list[Player]) -> None:

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import Floats, Indices, Masks, Records, checked_array, with_room
 from ninetynine_env.core.limits import MAX_PLAYERS
-from ninetynine_env.engine.plans import PLAN
-from ninetynine_env.engine.seats import planned_actions
+from ninetynine_env.store.plans import follow_in_games, plan_records
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.view import View
+from ninetynine_env.games.view import View, views_of
 from ninetynine_env.players.agents import AgentError, PlannedAgent, ReflexAgent, agent_name
 from ninetynine_env.players.copying import Copier, seed_generators
 from ninetynine_env.seeds import derive_seed
@@ -32,7 +31,6 @@ class Player(ABC):
     is_pure = False  # it has no memory, and takes any luck from the game
     has_plan = False
     has_state = False  # its memory is an array, which it is given at each turn
-    shares_luck = False  # one generator may serve all its games, so the order of asking matters
     is_named = False  # it was loaded from text, so nobody else holds its agent
 
     def __init__(self, agent: Any, name: str | None = None) -> None:
@@ -52,6 +50,10 @@ class Player(ABC):
         memo[id(self)] = twin = object.__new__(type(self))
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
+
+    @property
+    def has_memory(self) -> bool:
+        return self.has_state or self.needs_views
 
     def check(self, setups: Setups, known: int = 0) -> None:
         """Refuse games that it cannot play. It has already passed the first `known` rule sets."""
@@ -122,27 +124,23 @@ class _Planned(_Reflex):
         super().__init__(agent, name)
         self.version = None
         self._setups: Setups | None = None
-        self._plans, self._known = np.zeros(0, PLAN), 0
+        self._plans, self._known = plan_records([]), 0
 
     def plans(self, setups: Setups) -> Records:
         if setups is not self._setups:
-            self._setups, self._plans, self._known = setups, np.zeros(0, PLAN), 0
+            self._setups, self._plans, self._known = setups, plan_records([]), 0
         if (count := len(setups.rule_sets)) > self._known:
             added = list(map(self.agent.plan, setups.rule_sets[self._known :]))
             self._plans = with_room(self._plans, count)
-            self._plans[self._known : count], self._known = np.concatenate(added, dtype=PLAN), count
+            self._plans[self._known : count], self._known = plan_records(added), count
         return self._plans[:count]
 
     def actions(self, store: Store, games: Indices) -> Indices:
-        actions = np.empty(len(games), np.int64)
-        planned_actions(store.games, store.tables, self.plans(store.setups), games, actions)
-        return actions
+        return follow_in_games(store, self.plans(store.setups), games)
 
 
 class _Batched(Player):
     """One object answers for all games at once."""
-
-    shares_luck = True
 
     def reseed(self, seed: int) -> None:
         self._guarded(0, _reset, self.agent, seed)
@@ -176,7 +174,6 @@ class _Remembering(_Batched):
     """It has a row of state for each game and seat, which is fresh at each new game."""
 
     has_state = True
-    shares_luck = False
 
     def __init__(self, agent: Any, name: str | None = None) -> None:
         super().__init__(agent, name)
@@ -187,7 +184,7 @@ class _Remembering(_Batched):
         first, seats = int(games[0]), store.setups.max_players
         if not len(self._serials):
             self._serials = np.full(len(store) * seats, -1, np.int64)
-        own, serials = games * seats + store.games["turn"][games], store.games["serial"][games]
+        own, serials = games * seats + store.turns[games], store.serials[games]
         fresh = own[self._serials[own] != serials]
         if len(fresh):
             initial = self._initial_state(len(fresh), first)
@@ -257,14 +254,14 @@ class _Viewing(Player):
 
     def actions(self, store: Store, games: Indices) -> Indices:
         version = store.setups.default_version if self.version is None else self.version
-        views, serials = store.views(games, version=version), store.games["serial"][games].tolist()
+        views, serials = views_of(store, games, version), store.serials[games].tolist()
         actions, width, seated = [], store.setups.num_actions, self._seated
         for index, serial, view in zip(games.tolist(), serials, views, strict=True):
             key = index * MAX_PLAYERS + view.seat
             own, agent = seated.get(key, _NOBODY)
             try:
                 if own != serial:
-                    seed = derive_seed(int(store.games["seed"][index]), view.seat)
+                    seed = derive_seed(int(store.seeds[index]), view.seat)
                     seated[key] = _, agent = serial, _seated_copy(self._copier, seed)
                 action = agent.act(view)
             except (Exception, SystemExit) as error:

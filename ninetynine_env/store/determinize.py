@@ -12,8 +12,8 @@ from ninetynine_env.core.limits import CARD_RANGE, MAX_PLAYERS, NO_CARD, NOBODY
 from ninetynine_env.engine import log
 from ninetynine_env.engine.determinize import Draws, deal_hidden
 from ninetynine_env.engine.state import STATE
-from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.view import View, known_log, known_state
+from ninetynine_env.errors import NinetyNineError
+from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.hidden_draws import Event, Origins, origins
 from ninetynine_env.store.history import entries_in, latest_hand
 from ninetynine_env.store.store import Store
@@ -25,24 +25,11 @@ _MAX_ATTEMPTS = 100
 _RESHUFFLES = log.PLAY + log.RESHUFFLED, log.PLAY + log.RESHUFFLED + log.ILLEGAL
 
 
-def position_in(view: View) -> Records:
-    """The record that a view knows, if a game can go on from it."""
-    if not isinstance(view, View):
-        raise NinetyNineError(f"view must be a View, such as game.view(0), not {brief(view)}.")
-    known = known_state(view)
-    if known is None:
-        raise NinetyNineError(
-            "This view was made or changed by hand, so it may fit no game. Set the position up "
-            "with Game.from_position, and use that game's view."
-        )
+def determinize(store: Store, view: Redacted, seed: int) -> None:
+    """Fill a new store with games that the view cannot tell from its own."""
+    known, logged = view.record(), view.log()
     if known["over"][0] or known["drawer"][0] != NOBODY:
         raise NinetyNineError("Nobody is to play in this view, so no game can go on from it.")
-    return known
-
-
-def deal_worlds(store: Store, view: View, known: Records, seed: int) -> None:
-    """Fill a new store with games that the view cannot tell from its own."""
-    logged = known_log(view)
     if store.has_history and logged is None:
         raise NinetyNineError(
             "This view has no history for its worlds to keep. Leave history=True out, or take the "

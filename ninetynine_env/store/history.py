@@ -55,15 +55,21 @@ class HandEnd:
 
     Attributes:
         plays: Each `Play` of the hand, oldest first.
-        stuck: The first seat that was stuck.
-        cards: The cards that this seat held.
-        losses: A `Stuck` for every seat that was, in order.
+        losses: A `Stuck` for every seat that was stuck, in order.
     """
 
     plays: tuple[Play, ...]
-    stuck: int
-    cards: tuple[Card, ...]
-    losses: tuple[Stuck, ...] = ()
+    losses: tuple[Stuck, ...]
+
+    @property
+    def stuck(self) -> int:
+        """The first seat that was stuck."""
+        return self.losses[0].seat
+
+    @property
+    def cards(self) -> tuple[Card, ...]:
+        """The cards that this seat held."""
+        return self.losses[0].cards
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +84,6 @@ class Move:
         drew: The card drawn, or None likewise.
         illegal: Whether the action given was illegal.
         reshuffled: Whether the pile was shuffled into a new stock.
-        lost_life: The first of `lost_lives`, or None.
-        went_out: The first of `gone_out`, or None.
-        stuck_cards: The first of `shown`, or no cards.
         lost_lives: The seats that this move left stuck, in order. There can be several only where a
             hand plays on.
         gone_out: Those of them that lost their last life.
@@ -96,14 +99,26 @@ class Move:
     drew: Card | None
     illegal: bool
     reshuffled: bool
-    lost_life: int | None
-    went_out: int | None
-    stuck_cards: tuple[Card, ...]
     lost_lives: tuple[int, ...] = ()
     gone_out: tuple[int, ...] = ()
     shown: tuple[tuple[Card, ...], ...] = ()
     target: int | None = None
     hand_ended: bool = False
+
+    @property
+    def lost_life(self) -> int | None:
+        """The first of `lost_lives`, or None."""
+        return self.lost_lives[0] if self.lost_lives else None
+
+    @property
+    def went_out(self) -> int | None:
+        """The first of `gone_out`, or None."""
+        return self.gone_out[0] if self.gone_out else None
+
+    @property
+    def stuck_cards(self) -> tuple[Card, ...]:
+        """The first of `shown`, or no cards."""
+        return self.shown[0] if self.shown else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +183,7 @@ def _plain_move(rules: Rules, logged: bytes) -> Move:
         CARDS[cards[log.DRAWN]],
         turn if rules.targets[action] else None,
     )
-    return Move(seat, played, action, total, drew, False, False, None, None, (), target=target)
+    return Move(seat, played, action, total, drew, False, False, target=target)
 
 
 def _move(rules: Rules, first: Entry, *results: Entry) -> Move:
@@ -186,9 +201,6 @@ def _move(rules: Rules, first: Entry, *results: Entry) -> Move:
         drew=CARDS[cards[log.DRAWN]] if played else None,
         illegal=bool(event & log.ILLEGAL),
         reshuffled=bool(event & log.RESHUFFLED),
-        lost_life=losers[0] if losers else None,
-        went_out=gone_out[0] if gone_out else None,
-        stuck_cards=shown[0] if shown else (),
         lost_lives=losers,
         gone_out=gone_out,
         shown=shown,
@@ -220,10 +232,7 @@ def seen_after(seen: Seen, logged: bytes, rules: Rules) -> Seen:
     if (end := events.rfind(log.HAND_END)) >= 0:
         seen = _seen_in_hand(seen, logged[: end * _ENTRY.size], rules)
         if seen.is_whole:
-            first = seen.losses[0]
-            seen = seen._replace(
-                last_hand=HandEnd(seen.plays, first.seat, first.cards, seen.losses)
-            )
+            seen = seen._replace(last_hand=HandEnd(seen.plays, seen.losses))
     return _seen_in_hand(seen, logged[(end + 1) * _ENTRY.size :], rules)
 
 

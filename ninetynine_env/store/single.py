@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.core.arrays import Floats, Masks
+from ninetynine_env.core.arrays import NO_LUCK, Floats, Masks
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import MAX_HAND, NOBODY, REFUSE
-from ninetynine_env.engine import one_game
+from ninetynine_env.engine import entry_points
+from ninetynine_env.engine.entry_points import LOST_LIFE, OVER, WAS_ILLEGAL
+from ninetynine_env.engine.state import CLOCKWISE
+from ninetynine_env.store.history import Move, moves_in
 from ninetynine_env.engine.log import ENTRIES_A_MOVE
 from ninetynine_env.engine.play import ANY_SLOT
 from ninetynine_env.errors import NinetyNineError, whole_number
@@ -17,9 +20,11 @@ from ninetynine_env.store.options import illegal_action
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Deck, Store
 
+__all__ = ["LOST_LIFE", "OVER", "WAS_ILLEGAL", "OneGame", "ScriptedGame"]
+
 _NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)
-_MOVE, _OBSERVE = Direct(one_game.move), Direct(one_game.observe)
-_WRITE_REWARDS, _INT64 = Direct(one_game.write_rewards), np.int64
+_MOVE, _OBSERVE = Direct(entry_points.move_one), Direct(entry_points.observe)
+_WRITE_REWARDS, _INT64 = Direct(entry_points.write_rewards), np.int64
 
 
 class OneGame(Store):
@@ -52,6 +57,26 @@ class OneGame(Store):
         return None if seat == NOBODY else seat
 
     @property
+    def num_players(self) -> int:
+        return self.field("num_players")
+
+    @property
+    def seed(self) -> int:
+        return self.field("seed")
+
+    @property
+    def total(self) -> int:
+        return self.field("total")
+
+    @property
+    def direction(self) -> int:
+        return 1 if self.field("direction") == CLOCKWISE else -1
+
+    @property
+    def winner(self) -> int | None:
+        return self.seat_in("winner")
+
+    @property
     def lives(self) -> tuple[int, ...]:
         return tuple(self.games["lives"][0, : self.field("num_players")].tolist())
 
@@ -81,9 +106,15 @@ class OneGame(Store):
             self.turn, self.legal, news = _MOVE[self.setups.version](
                 self.games, self.tables, self.logs, action, slot, self.on_illegal, observation, mask
             )
-            if news & one_game.LOG_FULL:
+            if news & entry_points.LOG_FULL:
                 self.lengthen_logs()
         return news  # type: ignore[no-any-return]
+
+    def move_and_tell(self, action: Any, card: Card | str | None) -> Move:
+        with self.lock:
+            start = self.field("logged")
+            self.move(action, card)
+            return moves_in(self.log_of(0, start), self.rules)[0]
 
     def checked(self, action: Any, card: Card | str | None) -> tuple[int, int]:
         """The action as the engine takes it, and the slot of its card."""
@@ -109,9 +140,10 @@ class OneGame(Store):
     def rows_of(self, seat: int) -> tuple[Floats, Masks]:
         """One seat's observation and mask, in new arrays."""
         setups = self.setups
-        rows = np.empty(setups.observation_size, np.float32), np.empty(setups.num_actions, np.int8)
-        _OBSERVE[setups.version](self.games, self.tables, seat, *rows)
-        return rows
+        rows = np.empty((1, setups.observation_size), np.float32)
+        masks = np.empty((1, setups.num_actions), np.int8)
+        _OBSERVE[setups.version](self.games, self.tables, self.all, seat, rows, masks, NO_LUCK)
+        return rows[0], masks[0]
 
     def rewards(self, scheme: int) -> list[float]:
         """What the latest move paid each seat."""
@@ -166,11 +198,11 @@ class ScriptedGame(OneGame):
         position = self._stock_codes().find(CARD_CODES[card])
         if position < 0:
             raise NinetyNineError(f"{card} is not in the stock.")
-        one_game.draw(self.games, self.tables, self.logs, position)
+        entry_points.draw(self.games, self.tables, self.logs, position)
         self.settle()
 
     def _play(self, action: int, slot: int, illegal: bool) -> None:
-        one_game.play_without_drawing(self.games, self.tables, self.logs, action, slot, illegal)
+        entry_points.play_without_drawing(self.games, self.tables, self.logs, action, slot, illegal)
         self.settle()
 
     def _stock_codes(self) -> bytes:

@@ -1,7 +1,7 @@
 """The store: some games' states, their rules' tables and their logs.
 
-`Game`, `Batch`, the environments, the arena and training are all built on this. It trusts its
-callers to have checked indices and arrays.
+`Game`, `Batch`, the environments, the arena and training are all built on this. Only the engine and
+this folder know what is in those records. It trusts its callers to have checked indices and arrays.
 """
 
 import copy
@@ -15,7 +15,9 @@ import numpy as np
 
 from ninetynine_env.core.arrays import (
     NO_LUCK,
+    Flags,
     Floats,
+    Seats,
     Indices,
     Luck,
     Masks,
@@ -28,26 +30,50 @@ from ninetynine_env.core.arrays import (
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine import one_game
-from ninetynine_env.engine import entry_points as many_games
-from ninetynine_env.engine import redact as knowledge
+from ninetynine_env.engine import entry_points, redact
+from ninetynine_env.engine.preview import OUTCOME
 from ninetynine_env.engine.log import ENTRY
 from ninetynine_env.engine.entry_points import SEAT_TO_PLAY
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.view import UNRECORDED, Past, View, view_from
+from ninetynine_env.store.redacted import UNRECORDED, Outcome, Past, Redacted
+from ninetynine_env.store.threads import QUICK_WORK, in_shares
+from numpy.typing import NDArray
 from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.options import illegal_action
 from ninetynine_env.store.setups import Setups
 
 Deck = Sequence[str | Card]
-_FIRST_LOG_LENGTH = 128
-_START = Direct(many_games.start)
-_OBSERVE, _WRITE_VIEWS = Direct(many_games.observe), Direct(knowledge.write_views)
+_FIRST_LOG_LENGTH = 132  # with a power of two, the games' logs would fight for the same cache lines
+_EVERY_INDEX = np.empty(0, np.int64)
+_STEP, _FIRST_REFUSED = Direct(entry_points.step), Direct(entry_points.first_refused)
+_RANDOM_ACTIONS = Direct(entry_points.random_actions)
+_START = Direct(entry_points.start)
+_OBSERVE, _REDACT = Direct(entry_points.observe), Direct(redact.redact)
+
+
+class Field:
+    """One field of an object's records, as an array with a row for each game. It is no copy."""
+
+    def __init__(self, records: str, name: str) -> None:
+        self._records, self._name = records, name
+
+    def __get__(self, holder: object, kind: type | None = None) -> NDArray[Any]:
+        return getattr(holder, self._records)[self._name]  # type: ignore[no-any-return]
 
 
 class Store:
+    table_sizes = Field("games", "num_players")
+    turns = Field("games", "turn")  # at the end, the seat that would have been to play
+    legal_bits = Field("games", "legal")  # a bit for each action of the seat to play
+    lives_left = Field("games", "lives")  # [games, MAX_PLAYERS]
+    are_over = Field("games", "over")
+    winners = Field("games", "winner")
+    move_counts = Field("games", "moves")
+    seeds = Field("games", "seed")
+    serials = Field("games", "serial")  # a new game in a place has a new one
+
     def __init__(self, count: int, setups: Setups, history: bool) -> None:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise NinetyNineError(
@@ -99,6 +125,10 @@ class Store:
     def rules_of(self, index: int) -> Rules:
         return self.setups.rule_sets[int(self.games["table"][index])]
 
+    def drawn_rules(self) -> Indices:
+        """For each game, the place of its rules among the mix's entries."""
+        return self.setups.entries(self.games["table"])
+
     def follow_mixes(self) -> None:
         if self.setups.is_mixed:
             self.setups.refresh()
@@ -106,7 +136,7 @@ class Store:
 
     def next_seeds(self, chosen: Indices) -> Seeds:
         seeds = np.empty(len(chosen), np.uint64)
-        many_games.next_seeds(self.games, chosen, seeds)
+        entry_points.next_seeds(self.games, chosen, seeds)
         return seeds
 
     def start(
@@ -133,7 +163,7 @@ class Store:
             codes = _checked_deck(self.setups.rule_sets[games["table"][row]], deck)
             games["cards"][row, : len(codes)] = codes[::-1]  # the top of the stock is its last
             games["stacked"][row] = True
-            one_game.draw(games[row:], self.tables, logs[row:], one_game.WHOLE_DEAL)
+            entry_points.draw(games[row:], self.tables, logs[row:], entry_points.WHOLE_DEAL)
         self.games[chosen], self.logs[chosen] = games, logs
 
     def _start(
@@ -145,6 +175,53 @@ class Store:
         )
         records = games, self.tables, logs, self.setups.records
         _START[self.setups.version](*records, chosen, seeds, leader, bool(deals))
+
+    def reseed(self, seed: int, stock_seed: int) -> None:
+        """Give the games other luck: for later hands, and for the rest of this one."""
+        self.games["seed"], self.games["shuffle"] = seed, stock_seed
+
+    def step(
+        self,
+        actions: Indices,
+        active: Flags,
+        settings: tuple[int, int, bool],
+        results: tuple[Floats, Flags, Seats, Floats, Masks],
+        threads: int = 1,
+    ) -> None:
+        """Move all games, or the `active` if that has any length. If one is refused, none moves.
+
+        `settings` are `on_illegal`, the reward and `autoreset`, and `results` are the arrays that
+        the engine's `step` fills.
+        """
+        self.follow_mixes()
+        games, width, version = self.games, self.setups.num_actions, self.setups.version
+        records = games, self.tables, self.logs, self.setups.records
+
+        def check(share: slice) -> Any:
+            checked = active, actions, width, settings[0]
+            return _FIRST_REFUSED[0](games, share.start, share.stop, *checked)
+
+        def move(share: slice) -> Any:
+            moves = share.start, share.stop, active, actions
+            return _STEP[version](*records, *moves, *settings, *results)
+
+        for index in in_shares(check, len(games), threads, QUICK_WORK):
+            if index != entry_points.ALL_ACCEPTED:
+                raise self.refusal(index, int(actions[index]))
+        if any(in_shares(move, len(games), threads)):
+            self.lengthen_logs()
+
+    def random_actions(self, threads: int = 1) -> Indices:
+        games, actions = self.games, np.empty(len(self.games), np.int64)
+        choose = _RANDOM_ACTIONS[0]
+        in_shares(lambda own: choose(games[own], actions[own]), len(games), threads, QUICK_WORK)
+        return actions
+
+    def preview(self, chosen: Indices) -> Outcome:
+        """What would follow each legal action, as arrays of [chosen, actions]. Others have 0."""
+        outcomes = np.zeros((len(chosen), self.setups.num_actions), OUTCOME)
+        entry_points.preview(self.games, self.tables, chosen, outcomes)
+        return Outcome(*(outcomes[name] for name in Outcome._fields))
 
     def lengthen_logs(self) -> None:
         """Double them; or begin them, though the games in progress then lack their openings."""
@@ -189,34 +266,61 @@ class Store:
         )
         return rows, masks
 
+    def observe_into(
+        self, chosen: Indices | None, rows: Floats, masks: Masks, threads: int = 1
+    ) -> None:
+        """For the seats to play: a row for each chosen game, or with None for every game."""
+
+        def work(share: slice) -> None:
+            games = self.games[share] if chosen is None else self.games
+            own = _EVERY_INDEX if chosen is None else chosen[share]
+            _OBSERVE[self.setups.version](
+                games, self.tables, own, SEAT_TO_PLAY, rows[share], masks[share], NO_LUCK
+            )
+
+        in_shares(work, len(rows), threads)
+
     def masks(self, seat: int = SEAT_TO_PLAY) -> Masks:
         masks = np.empty((len(self), self.setups.num_actions), np.int8)
-        many_games.write_masks(self.games, seat, masks)
+        entry_points.write_masks(self.games, seat, masks)
         return masks
 
     def reveal(self, states: Floats, share: slice = slice(None)) -> Floats:
         """Fill a critic's states."""
         observed = self.setups.observation_size
-        many_games.reveal(self.games[share], self.tables, observed, states[share])
+        entry_points.reveal(self.games[share], self.tables, observed, states[share])
         return states
 
-    def views(
+    def write_seats_by_place(self, seats: Seats) -> None:
+        """[games, places]: the seat at each place that an observation shows, or NOBODY."""
+        entry_points.write_seats_by_place(self.games, seats)
+
+    def latest_plays(self, last: int) -> NDArray[np.int32]:
+        """As `Batch.history` gives them."""
+        if not self.has_history:
+            UNRECORDED.refuse()
+        self.check_room(len(self), np.int32().nbytes * last * len(redact.PLAY_FIELDS))
+        plays = np.empty((len(self), last, len(redact.PLAY_FIELDS)), np.int32)
+        redact.write_history(self.games, self.logs, plays)
+        return plays
+
+    def redacted(
         self, chosen: Indices, seat: int = SEAT_TO_PLAY, version: int | None = None
-    ) -> list[View]:
+    ) -> list[Redacted]:
         """Each holds bytes of its own, so it cannot change, nor lead to any other game."""
         chosen = np.ascontiguousarray(chosen, np.int64)
         count, size = len(chosen), STATE.itemsize
         version = self.setups.version if version is None else version
         if self._marks is None:
-            self._marks = np.zeros(len(self), knowledge.MARK)
+            self._marks = np.zeros(len(self), redact.MARK)
         known, entries = np.empty(count, STATE), np.empty(count * self.logs.shape[1], ENTRY)
-        columns = np.empty((count, len(knowledge.VIEW_COLUMNS)), np.int64)
+        columns = np.empty((count, len(redact.VIEW_COLUMNS)), np.int64)
         records = self.games, self.tables, self.logs, self._marks
         with self.lock:
-            _WRITE_VIEWS[self.setups.version](*records, chosen, int(seat), known, entries, columns)
+            _REDACT[self.setups.version](*records, chosen, int(seat), known, entries, columns)
             rows, states, start = columns.tolist(), known.tobytes(), 0
-            news = entries[: rows[-1][knowledge.END] if rows else 0].tobytes()
-            views: list[View] = []
+            news = entries[: rows[-1][redact.END] if rows else 0].tobytes()
+            found: list[Redacted] = []
             pasts, rule_sets, recorded = self._pasts, self.setups.rule_sets, self.has_history
             for index, (observer, table, is_new, end) in zip(chosen.tolist(), rows, strict=True):
                 past = None
@@ -225,15 +329,10 @@ class Store:
                     if is_new or end > start:
                         pasts[index] = Past(None if is_new else pasts[index], news[start:end])
                     past, start = pasts[index], end
-                first = len(views) * size
-                state = states[first : first + size]
-                views.append(view_from(state, past, rule_sets[table], observer, version))
-        return views
-
-    def view(self, index: int, seat: int | None = None) -> View:
-        if seat is not None:
-            seat = whole_number("seat", seat, 0, int(self.games["num_players"][index]) - 1)
-        return self.views(self.all[index : index + 1], SEAT_TO_PLAY if seat is None else seat)[0]
+                first = len(found) * size
+                fields = states[first : first + size], past, rule_sets[table], observer, version
+                found.append(tuple.__new__(Redacted, fields))  # in a third of the time
+        return found
 
     def refusal(self, index: int, action: int) -> NinetyNineError:
         """Why the engine would not take an action."""
