@@ -15,7 +15,7 @@ from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.view import View
+from ninetynine_env.games.view import View, views_of
 from ninetynine_env.openspiel import NinetyNineGame
 from ninetynine_env.openspiel.nodes import Node
 from ninetynine_env.openspiel.recollection import Recollection
@@ -115,7 +115,7 @@ class AgentPolicy(spiel_policy.Policy):
     def _view(self, node: Node) -> View:
         store, version = node.scripted, self._player.version
         version = store.setups.default_version if version is None else version
-        return store.views(store.all, version=version)[0]
+        return views_of(store, store.all, version)[0]
 
 
 class OpenSpielAgent:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import (
     Flags,
@@ -14,16 +15,14 @@ from ninetynine_env.core.arrays import (
     Seats,
     Seeds,
 )
-from ninetynine_env.core.bits import count_bits, has_bit
+from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit
 from ninetynine_env.core.compiling import compiled, inlined, quick
-from numpy.typing import NDArray
-from ninetynine_env.engine.preview import outcome
-from ninetynine_env.core.bits import lowest_bit
 from ninetynine_env.core.limits import FOR_LIVES, NOBODY, REFUSE
 from ninetynine_env.engine import play
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both, write_hidden, write_mask, write_observation
 from ninetynine_env.engine.play import reward
+from ninetynine_env.engine.preview import outcome
 from ninetynine_env.engine.state import NEXT_SEAT, State, Tables
 
 ALL_ACCEPTED = SEAT_TO_PLAY = WHOLE_DEAL = -1
@@ -225,9 +224,9 @@ def preview(games: Records, tables: Records, chosen: Indices, outcomes: Records)
 
 @compiled
 def recount(games: Records, tables: Records) -> None:
+    """All under the first of the `tables`."""
     for index in range(len(games)):
-        game: State = games[index]
-        play.recount(game, tables[game.table])
+        play.recount(games[index], tables[0])
 
 
 # The rest work on the first of `games`, where finding a game and filling arrays would show.

@@ -23,13 +23,11 @@ from ninetynine_env.core.limits import (
     NUM_RANKS,
     RECENT_PLAYS,
 )
-from ninetynine_env.core.vectors import FLOATS_A_LINE, prefetch, load, plus, store, times, zeros
+from ninetynine_env.core.vectors import FLOATS_A_LINE, load, plus, prefetch, store, times, zeros
 from ninetynine_env.engine.play import (
     escapes_held,
     is_past_hand,
     next_leader,
-    seat_after,
-    total_after,
 )
 from ninetynine_env.engine.preview import danger, outcome
 from ninetynine_env.engine.state import (

@@ -8,16 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit, nth_bit
-from ninetynine_env.core.compiling import inlined
-from ninetynine_env.core.limits import MAX_ACTIONS
-from ninetynine_env.engine import play
-from ninetynine_env.engine.play import luck
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
-from ninetynine_env.core.bits import bits_of
-from ninetynine_env.core.compiling import compiled
+from ninetynine_env.core.bits import bits_of, count_bits, has_bit, lowest_bit, nth_bit
+from ninetynine_env.core.compiling import compiled, inlined
 from ninetynine_env.core.layouts import v0, v1
-from ninetynine_env.core.limits import NUM_RANKS, NUM_SUITS
+from ninetynine_env.core.limits import MAX_ACTIONS, NUM_RANKS, NUM_SUITS
+from ninetynine_env.engine import play
 from ninetynine_env.engine.observation_v0 import observed_total
 from ninetynine_env.engine.play import total_after
 from ninetynine_env.engine.preview import danger, outcome, stuck_probability
@@ -158,7 +154,13 @@ def outlook_in_v0(row: Floats, rules: Tables, action: Any) -> Outlook:
         count = row[v0.UNSEEN + rank] * NUM_SUITS
         unseen += count
         misfits += count * (rules.needs[rank] > room)
-    return room, misfits / unseen, stuck_probability(np.int64(misfits), np.int64(unseen), rules.hand_size), False, False
+    return (
+        room,
+        misfits / unseen,
+        stuck_probability(np.int64(misfits), np.int64(unseen), rules.hand_size),
+        False,
+        False,
+    )
 
 
 @inlined

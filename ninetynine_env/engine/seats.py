@@ -14,8 +14,8 @@ from ninetynine_env.core.compiling import compiled, inlined
 from ninetynine_env.core.limits import FOR_GAME, LOSE_LIFE, MAX_PLAYERS, NO_ACTION, NOBODY
 from ninetynine_env.core.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine import play
-from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.entry_points import is_refused, next_game
+from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both
 from ninetynine_env.engine.plans import planned_action
 from ninetynine_env.engine.play import defeat, reward

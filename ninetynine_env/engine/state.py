@@ -114,12 +114,14 @@ SETUP = np.dtype([("up_to", "i8"), ("table", "u2"), ("players", "u1")], align=Tr
 
 
 def _next_seats() -> NDArray[np.uint8]:
-    seats, direction, seat, step = np.ogrid[: 1 << MAX_PLAYERS, :2, :MAX_PLAYERS, 1 : MAX_PLAYERS + 1]
+    seats, direction, seat, step = np.ogrid[
+        : 1 << MAX_PLAYERS, :2, :MAX_PLAYERS, 1 : MAX_PLAYERS + 1
+    ]
     around = (seat + np.where(direction == CLOCKWISE, step, -step)) % MAX_PLAYERS
     first = ((seats >> around & 1 == 1) | (around == seat)).argmax(-1, keepdims=True)
     every = np.broadcast_to(around, (*first.shape[:3], MAX_PLAYERS))
     return np.take_along_axis(every, first, -1)[..., 0].astype(np.uint8)
 
 
-# NEXT_SEAT[seats, direction, seat] is whose turn follows among `seats`, or with nobody else, `seat`.
+# NEXT_SEAT[seats, direction, seat] is whose turn follows among `seats`; with no other, `seat`.
 NEXT_SEAT = _next_seats()

@@ -9,12 +9,12 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from ninetynine_env.core.limits import FOR_LIVES
-from ninetynine_env.store.single import WAS_ILLEGAL, LOST_LIFE, OVER
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike
+from ninetynine_env.store.single import LOST_LIFE, OVER, WAS_ILLEGAL
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 

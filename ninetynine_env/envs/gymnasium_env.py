@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium.spaces import Discrete, Space
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.store.seats import FLAGS
 from ninetynine_env.envs import specs
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.learner_env import RegisteredLearnerEnv
@@ -22,6 +21,7 @@ from ninetynine_env.players.opponents import Opponents
 from ninetynine_env.rendering import RENDER_METADATA
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import dealing_seed
+from ninetynine_env.store.seats import FLAGS
 
 
 class NinetyNineEnv(RegisteredLearnerEnv, gymnasium.Env[Floats, Any]):

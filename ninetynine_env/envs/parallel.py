@@ -6,13 +6,13 @@ from typing import Any
 from pettingzoo import ParallelEnv
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.store.single import WAS_ILLEGAL, LOST_LIFE, OVER
 from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.attributes import Fixed
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike
+from ninetynine_env.store.single import LOST_LIFE, OVER, WAS_ILLEGAL
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]

@@ -2,14 +2,13 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ninetynine_env.core.arrays import (
-    NO_LUCK,
     NO_ROWS,
     Flags,
     Floats,
@@ -23,7 +22,6 @@ from ninetynine_env.core.arrays import (
     checked_rows,
     within_memory,
 )
-from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.core.randomness import STRIDE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
@@ -37,7 +35,7 @@ from ninetynine_env.store.options import on_illegal_code, reward_code
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.snapshots import Snapshot, restore, snapshot_of
 from ninetynine_env.store.store import Store
-from ninetynine_env.store.threads import MAX_THREADS, QUICK_WORK, in_shares
+from ninetynine_env.store.threads import MAX_THREADS, in_shares
 
 MAX_GAMES = 10_000_000
 MAX_HISTORY = 10_000

@@ -18,7 +18,7 @@ from ninetynine_env.mix import Mix
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules, RulesLike
 from ninetynine_env.seeds import checked_seed
-from ninetynine_env.store.history import Hand, Move, entries_in, hands_in, has_blanks, moves_in
+from ninetynine_env.store.history import Hand, Move, entries_in, hands_in, has_blanks
 from ninetynine_env.store.options import on_illegal_code
 from ninetynine_env.store.positions import Cards, checked_hands, set_position
 from ninetynine_env.store.setups import Setups

@@ -7,7 +7,7 @@ from typing import Any
 
 from ninetynine_env.engine import log
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.view import View, known_log
+from ninetynine_env.games.view import View, redacted_in
 from ninetynine_env.openspiel.game import NinetyNineGame
 from ninetynine_env.store.hidden_draws import Event, redraw
 from ninetynine_env.store.history import Entry, entries_in
@@ -33,7 +33,7 @@ class Recollection:
 
     def state_for(self, view: View, chance: random.Random) -> Any:
         """A state in which the seat to play, whose view this is, knows what it knows."""
-        logged = known_log(view) or b""
+        logged = redacted_in(view).log() or b""
         if not logged.startswith(self._log) or view.moves <= max(self._held, default=-1):
             self._forget()
         _check_whole(entries := list(entries_in(logged)), view.moves)

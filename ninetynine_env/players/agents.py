@@ -14,7 +14,6 @@ from ninetynine_env.core.arrays import (
     Indices,
     Luck,
     Masks,
-    Records,
     checked_array,
     checked_masks,
 )

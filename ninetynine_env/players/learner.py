@@ -19,7 +19,6 @@ from ninetynine_env.core.arrays import (
     checked_array,
     within_memory,
 )
-from ninetynine_env.store.seats import FLAGS, LEARNER, OPEN, STEP, STEP_OR_OPEN, NO_RESULTS, Results
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.games.view import View, view_of
@@ -30,6 +29,7 @@ from ninetynine_env.players.player import Player
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.options import on_illegal_code, reset_options, reward_code
+from ninetynine_env.store.seats import FLAGS, LEARNER, NO_RESULTS, OPEN, STEP, STEP_OR_OPEN, Results
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 

@@ -6,10 +6,8 @@ from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from ninetynine_env.core.arrays import Indices, Records
+from ninetynine_env.core.arrays import Indices
 from ninetynine_env.core.limits import MAX_PLAYERS
-from ninetynine_env.core.randomness import LUCK_RANGE, steps_up_to
-from ninetynine_env.engine.seats import CANDIDATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.players.agents import AgentLike, resolve_agent
@@ -93,14 +91,10 @@ class Roster:
         """The player for each entry of an opponent's seat, counting those seats from 0."""
         return self._numbers[seat]
 
-    def candidates(self) -> Records:
-        """What each seat draws from, as the engine takes it."""
-        candidates = np.zeros((MAX_PLAYERS, max(map(len, self._numbers))), CANDIDATE)
-        candidates["up_to"] = LUCK_RANGE
-        for row, seat, numbers in zip(candidates[1:], self._seats, self._numbers, strict=False):
-            row["up_to"][: len(numbers)] = steps_up_to(spread(seat)[1])
-            row["player"][: len(numbers)] = numbers.clip(0)
-        return candidates
+    def candidates(self) -> list[tuple[Indices, Any]]:
+        """For each seat, the players that it draws from and their chances."""
+        pairs = zip(self._seats, self._numbers, strict=True)
+        return [(numbers.clip(0), spread(seat)[1]) for seat, numbers in pairs]
 
     def in_order(self) -> list[Player]:
         """The players of today's seats, as a new environment would number them."""

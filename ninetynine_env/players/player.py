@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import Floats, Indices, Masks, Records, checked_array, with_room
 from ninetynine_env.core.limits import MAX_PLAYERS
-from ninetynine_env.store.plans import follow_in_games, plan_records
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.view import View, views_of
 from ninetynine_env.players.agents import AgentError, PlannedAgent, ReflexAgent, agent_name
 from ninetynine_env.players.copying import Copier, seed_generators
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.plans import follow_in_games, plan_records
 from ninetynine_env.store.setups import Setups, checked_version
 from ninetynine_env.store.store import Store
 

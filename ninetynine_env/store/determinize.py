@@ -13,9 +13,9 @@ from ninetynine_env.engine import log
 from ninetynine_env.engine.determinize import Draws, deal_hidden
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.hidden_draws import Event, Origins, origins
 from ninetynine_env.store.history import entries_in, latest_hand
+from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.store import Store
 
 # Where a deck has twin cards, a reshuffle leaves it open which twin was played. The worlds share

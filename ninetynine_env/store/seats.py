@@ -61,8 +61,8 @@ class Seating:
             self._plans = with_room(self._plans, row + 1, len(plans))
             self._plans[row, first : len(plans)] = plans[first:]
 
-    def set_candidates(self, seats: Sequence[tuple[Sequence[int], NDArray[np.float64]]]) -> None:
-        """For each seat after the learner's: the players that a game may draw, and their chances."""
+    def set_candidates(self, seats: Sequence[tuple[Indices, NDArray[np.float64]]]) -> None:
+        """For each seat after the learner's: the players that it may draw, and their chances."""
         widest = max(len(players) for players, _ in seats)
         self._candidates = np.zeros((MAX_PLAYERS, widest), engine.CANDIDATE)
         self._candidates["up_to"] = LUCK_RANGE

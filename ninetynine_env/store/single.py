@@ -9,13 +9,13 @@ from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import MAX_HAND, NOBODY, REFUSE
 from ninetynine_env.engine import entry_points
 from ninetynine_env.engine.entry_points import LOST_LIFE, OVER, WAS_ILLEGAL
-from ninetynine_env.engine.state import CLOCKWISE
-from ninetynine_env.store.history import Move, moves_in
 from ninetynine_env.engine.log import ENTRIES_A_MOVE
 from ninetynine_env.engine.play import ANY_SLOT
+from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.rules.cards import CARD_CODES, Card, cards_from_codes, spelt
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.history import Move, moves_in
 from ninetynine_env.store.options import illegal_action
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Deck, Store

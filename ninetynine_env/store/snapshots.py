@@ -14,19 +14,25 @@ import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
 from ninetynine_env.core.arrays import Indices, Records, checked_indices
-from ninetynine_env.core.limits import JOKER_CARD, MAX_PLAYERS, NO_CARD, NOBODY, NUM_RANKS
-from ninetynine_env.engine import checking
+from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.engine.log import ENTRIES_A_MOVE, ENTRY
-from ninetynine_env.engine.state import MAX_FACED, STATE
+from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.files import check_format_version
-from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.export import (
+    Arrays,
+    check_entries,
+    check_games,
+    export,
+    from_release_0_1,
+    load,
+)
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
 FORMAT_VERSION = 1
-Arrays = dict[str, NDArray[Any]]
+_NO_TABLE = -1
 _MAX_TABLE = np.iinfo(STATE["table"]).max
 
 
@@ -76,11 +82,9 @@ class Snapshot:
             "format": np.array([FORMAT_VERSION]),
             "rules": np.frombuffer(json.dumps(listed).encode(), np.uint8).copy(),
         }
-        # Records go field by field, so that a file does not depend on their layout in memory.
         for part, records in ("games", self.games), ("history", self.entries):
             if records is not None:
-                names = records.dtype.names or ()
-                arrays |= {f"{part}.{name}": records[name].copy() for name in names}
+                arrays |= {f"{part}.{name}": own for name, own in export(records).items()}
         return arrays | {"digest": np.frombuffer(digest_of(arrays), np.uint8).copy()}
 
     def to_bytes(self) -> bytes:
@@ -100,11 +104,7 @@ class Snapshot:
         check_format_version("snapshot", version, FORMAT_VERSION)
         if own.pop("digest", np.empty(0)).tobytes() != digest_of(own):
             raise _damaged("its digest does not match")
-        games = _records(own, "games", STATE)
-        entries = _records(own, "history", ENTRY) if "history.event" in own else None
-        if games["logged"].sum(dtype=np.int64) != (0 if entries is None else len(entries)):
-            raise _damaged("the history is not as long as its games say")
-        return Snapshot(games, entries, _rule_sets(own))
+        return _checked(_part(own, "games."), _part(own, "history."), _rule_sets(own))
 
     @staticmethod
     def from_bytes(content: bytes) -> "Snapshot":
@@ -135,7 +135,9 @@ def restore(store: Store, saved: Snapshot, chosen: Indices) -> None:
     """
     store.follow_mixes()
     numbers = _table_numbers(saved, store.setups)
-    _check(saved, store, numbers)
+    tables = numbers[saved.games["table"], saved.games["num_players"]]
+    for row in np.flatnonzero(tables == _NO_TABLE)[:1]:
+        raise _misfit(saved, int(row), store.setups)
     games, serials = store.games, store.games["serial"][chosen]
     logged = saved.games["logged"] if store.has_history else 0
     if store.has_history and saved.entries is not None:
@@ -146,9 +148,25 @@ def restore(store: Store, saved: Snapshot, chosen: Indices) -> None:
             store.lengthen_logs()
         _whole(store.logs)[chosen, : used.shape[1]] = logs
     _whole(games)[chosen] = _whole(saved.games)
-    games["table"][chosen] = numbers[saved.games["table"], saved.games["num_players"]]
+    games["table"][chosen] = tables
     games["logged"][chosen], games["serial"][chosen] = logged, serials + 1
     store.forget_views(chosen)
+
+
+def resume(store: Store, arrays: Arrays) -> None:
+    """Put back all of a store's games from a checkpoint, as the same games that they were."""
+    if "format" in arrays:
+        saved = Snapshot.from_arrays(arrays)
+    else:
+        rules = store.rules_of(0)
+        try:
+            saved = _checked(from_release_0_1(arrays, rules), {}, {0: rules})
+        except (LookupError, TypeError) as error:
+            raise _damaged(repr(error)) from error
+    if len(saved) != len(store):
+        raise NinetyNineError(f"The checkpoint has {len(saved)} games, and the run {len(store)}.")
+    restore(store, saved, store.all)
+    store.games["serial"] = saved.games["serial"]
 
 
 def digest_of(arrays: Arrays) -> bytes:
@@ -169,7 +187,7 @@ def _used(lengths: NDArray[np.uint32]) -> NDArray[np.bool_]:
 
 def _table_numbers(saved: Snapshot, setups: Setups) -> Indices:
     """By a saved game's table and number of players: its table in `setups`, if it has one."""
-    own, found = setups.rule_sets, np.full(max(saved.rule_sets, default=0) + 1, checking.NO_TABLE)
+    own, found = setups.rule_sets, np.full(max(saved.rule_sets, default=0) + 1, _NO_TABLE)
     places: dict[tuple[Rules, int], int] = {}
     for table, rules in saved.rule_sets.items():
         here = own[table] if table < len(own) else None
@@ -177,40 +195,48 @@ def _table_numbers(saved: Snapshot, setups: Setups) -> Indices:
             found[table] = table
         else:
             places = places or {(each, each.seats): place for place, each in enumerate(own)}
-            found[table] = places.get((rules, rules.seats), checking.NO_TABLE)
+            found[table] = places.get((rules, rules.seats), _NO_TABLE)
     sizes = np.array([*setups.sizes_by_table, 0])[found, None]
-    return np.where(sizes >> np.arange(MAX_PLAYERS + 1) & 1, found[:, None], checking.NO_TABLE)
+    return np.where(sizes >> np.arange(MAX_PLAYERS + 1) & 1, found[:, None], _NO_TABLE)
 
 
-def _check(saved: Snapshot, store: Store, numbers: Indices) -> None:
-    entries = np.empty(0, ENTRY) if saved.entries is None else saved.entries
-    games, tally = saved.games.view(checking.RAW_STATE), np.zeros(checking.TALLY_SIZE, np.int16)
-    row, part = checking.first_damaged(games, entries, store.tables, numbers, tally)
-    if part == checking.SOUND:
-        return
-    rules = saved.rule_sets.get(int(games["table"][row])) if part == checking.RULES else None
-    if rules is None:
-        raise _damaged(f"game {row} cannot have the {checking.PARTS[part]} that it has")
-    setups, players = store.setups, games["num_players"][row]
+def _misfit(saved: Snapshot, row: int, setups: Setups) -> NinetyNineError:
+    rules, players = (
+        saved.rule_sets[int(saved.games["table"][row])],
+        saved.games["num_players"][row],
+    )
     if rules in setups.rule_sets:
         cause = f"has {players} players, and this batch deals no such table"
     elif setups.rules in setups.rule_sets:
         cause = f"has other rules than this batch ({'; '.join(rules.differences(setups.rules))})"
     else:
         cause = f"has rules that are not in this batch's mix ({rules.name})"
-    raise NinetyNineError(
+    return NinetyNineError(
         f"Game {row} of the snapshot {cause}. Restore it into a batch like the one it came from."
     )
 
 
-def _records(arrays: Arrays, part: str, dtype: np.dtype[np.void]) -> Records:
-    fields = {name: arrays.get(f"{part}.{name}", np.empty(())) for name in dtype.names or ()}
-    records = np.zeros(next(iter(fields.values())).size, dtype)
-    for name, array in fields.items():
-        if array.shape != records[name].shape or array.dtype != records[name].dtype:
-            raise _damaged(f"{part}.{name} is missing, or has the wrong shape or type")
-        records[name] = array
-    return records
+def _part(arrays: Arrays, prefix: str) -> Arrays:
+    return {name[len(prefix) :]: own for name, own in arrays.items() if name.startswith(prefix)}
+
+
+def _checked(fields: Arrays, history: Arrays, rule_sets: dict[int, Rules]) -> Snapshot:
+    try:
+        games, entries = load(fields, STATE), load(history, ENTRY)
+        if games["logged"].sum(dtype=np.int64) != len(entries):
+            raise NinetyNineError("the history is not as long as its games say")
+        owners = np.arange(len(games)).repeat(games["logged"])
+        for table in np.unique(games["table"]).tolist():
+            if table not in rule_sets:
+                raise NinetyNineError("the rules of a game are missing")
+            is_own = games["table"] == table
+            own, logged = _whole(games)[is_own].view(STATE), is_own[owners]
+            check_games(own, rule_sets[table])
+            check_entries(entries[logged], rule_sets[table], games["num_players"][owners[logged]])
+            _whole(games)[is_own] = _whole(own)
+    except NinetyNineError as error:
+        raise _damaged(str(error)) from None
+    return Snapshot(games, entries if history else None, rule_sets)
 
 
 def _rule_sets(arrays: Arrays) -> dict[int, Rules]:
@@ -225,24 +251,3 @@ def _rule_sets(arrays: Arrays) -> dict[int, Rules]:
 
 def _damaged(cause: str) -> NinetyNineError:
     return NinetyNineError(f"This snapshot is damaged: {cause}. Use another copy of it.")
-
-
-_OLD_NO_CARD = JOKER_CARD
-
-
-def snapshot_from_fields(fields: Mapping[str, NDArray[Any]], rules: Rules) -> Snapshot:
-    try:
-        games = np.zeros(len(fields["seed"]), STATE)
-        games["hands"] = NO_CARD
-        for name in fields.keys() & set(STATE.names or ()):
-            games[name][tuple(map(slice, fields[name].shape))] = fields[name]
-        games["hands"][games["hands"] == _OLD_NO_CARD] = NO_CARD
-        games["playing"], games["first_stuck"], games["serial"] = games["seats_in"], NOBODY, 1
-        # Version 0 reads only the rank of a seat's latest play, so any action of it will do.
-        codes = np.array([(*rules.actions_of(rank), -1)[0] + 1 for rank in RANKS] + [0])
-        ranks = fields["latest_rank"]
-        faced = np.minimum(rules.limit - fields["latest_faced"], MAX_FACED) * (ranks < NUM_RANKS)
-        games["recent"][:, : ranks.shape[1]] = codes[ranks] + (faced << 8)
-    except (LookupError, TypeError, ValueError) as error:
-        raise NinetyNineError(f"The games in this checkpoint are damaged: {error!r}.") from error
-    return Snapshot(games, None, {0: rules})

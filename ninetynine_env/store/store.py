@@ -12,16 +12,17 @@ from typing import Any, Self
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import (
     NO_LUCK,
     Flags,
     Floats,
-    Seats,
     Indices,
     Luck,
     Masks,
     Records,
+    Seats,
     Seeds,
     aligned,
     aligned_zeros,
@@ -31,18 +32,17 @@ from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.engine import entry_points, redact
-from ninetynine_env.engine.preview import OUTCOME
-from ninetynine_env.engine.log import ENTRY
 from ninetynine_env.engine.entry_points import SEAT_TO_PLAY
+from ninetynine_env.engine.log import ENTRY
+from ninetynine_env.engine.preview import OUTCOME
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.store.redacted import UNRECORDED, Outcome, Past, Redacted
-from ninetynine_env.store.threads import QUICK_WORK, in_shares
-from numpy.typing import NDArray
 from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.options import illegal_action
+from ninetynine_env.store.redacted import UNRECORDED, Outcome, Past, Redacted
 from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.threads import QUICK_WORK, in_shares
 
 Deck = Sequence[str | Card]
 _FIRST_LOG_LENGTH = 132  # with a power of two, the games' logs would fight for the same cache lines

@@ -305,7 +305,9 @@ def _vector(trace, mode, opponents, rules="standard", **settings):
             trace.see(rewards=rewards, flags=flags)
             trace.count(ended=flags[0], truncated=flags[1], illegal=infos["illegal"])
             if mode == "Disabled" and (ended := flags[0] | flags[1]).any():
-                see(*env.reset(options={"reset_mask": ended}))
+                observations, infos = env.reset(options={"reset_mask": ended})
+                infos["action_mask"][~infos["_action_mask"]] = 0  # those rows were not defined
+                see(observations, infos)
 
 
 @scenario("sb3", *_FEWER_LEARNERS)

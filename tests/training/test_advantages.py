@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from ninetynine_env import Batch, Rules, decode_observation
-from ninetynine_env.engine.entry_points import write_seats_by_place
 from ninetynine_training.algorithms.selfplay import advantages_by_place
 from ninetynine_training.algorithms.training_games import AgainstItself
 from ninetynine_training.recipe import Recipe
@@ -55,7 +54,7 @@ def test_a_critic_blind_to_hands_is_believed_only_on_a_seats_own_turn():
 def test_places_are_those_of_the_observation():
     batch, seats = Batch(200, 4, seed=1), np.empty((200, 4), np.int8)
     for _ in range(150):
-        write_seats_by_place(batch.store.games, seats)
+        batch.store.write_seats_by_place(seats)
         lives = np.take_along_axis(batch.lives, seats.clip(0), axis=1) * (seats >= 0)
         np.testing.assert_allclose(3 * decode_observation(batch.state())["lives"], lives, atol=1e-5)
         assert (seats[:, 0] == batch.to_play).all()

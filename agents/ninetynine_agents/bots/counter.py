@@ -1,9 +1,8 @@
 """The `counter` bot, which counts the cards played."""
 
 from ninetynine_agents.bots.heuristics import Heuristic, described_actions
-from ninetynine_env.core.arrays import Records
-from ninetynine_env.engine import plans as heuristics
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.plans import Plan, Style
 
 # These were fitted by the cross-entropy method to two-player hands against `tactician`, then
 # rounded. What a play is worth, in units of one plain escape:
@@ -23,14 +22,10 @@ _LARGEST_CARD = -0.34  # a gain: the more a card adds, the sooner it stops fitti
 class Counter(Heuristic):
     """Weighs the chance that the next player has no card that fits against the card spent."""
 
-    style = heuristics.BY_WEIGHING
+    style = Style.BY_WEIGHING
 
-    def plan(self, rules: Rules) -> Records:
-        plan = super().plan(rules)
-        for name, worth in _WORTHS.items():
-            plan[name] = worth
-        plan["costs"][0, : rules.num_actions] = _costs(rules)
-        return plan
+    def plan(self, rules: Rules) -> Plan:
+        return Plan(self.style, costs=_costs(rules), **_WORTHS)  # type: ignore[arg-type]
 
 
 def _costs(rules: Rules) -> list[float]:

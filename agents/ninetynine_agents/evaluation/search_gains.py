@@ -23,7 +23,7 @@ from ninetynine_agents.search.position import Position, position_in
 from ninetynine_agents.search.racing import Effort, race
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine import one_game
+from ninetynine_env.engine import entry_points
 from ninetynine_env.games.game import Game
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.rules.rules import Rules
@@ -115,10 +115,12 @@ class Duel:
         games["seed"], games["shuffle"] = np.tile(streams, len(ends))
         games["logged"] = 0
         for index in np.flatnonzero(games["dealing"]).tolist():
-            one_game.draw(games[index:], store.tables, store.logs[index:], one_game.WHOLE_DEAL)
+            entry_points.draw(
+                games[index:], store.tables, store.logs[index:], entry_points.WHOLE_DEAL
+            )
         driver = Driver(store)
         driver.seat([model.player(seed) for model in models])
-        driver.ledgers["ended"] = games["over"] | (games["lives"][:, _SEAT] == 0)
+        driver.seating.ended[:] = games["over"] | (games["lives"][:, _SEAT] == 0)
         driver.play_out(np.tile(np.arange(self.players) != _SEAT, (len(store), 1)).astype(np.int64))
         is_shared = games["over"] & (games["winner"] == NOBODY)
         shares = (games["winner"] == _SEAT) + is_shared / self.players

@@ -204,8 +204,8 @@ class _Shard:
         self._elapsed = playing_time() - start
 
     def _counted(self, field: str) -> NDArray[np.integer]:
-        """[game, member], from the driver's ledgers."""
-        return self._by_member(self._driver.ledgers[field][:, : len(self._players)])
+        """[game, member], from the driver's seating."""
+        return self._by_member(getattr(self._driver.seating, field)[:, : len(self._players)])
 
     def _nanoseconds(self, moves: Indices) -> Indices:
         """The engine plays for some members itself, and those get its time a move."""
@@ -228,7 +228,7 @@ class _Shard:
         won = places == 2
         decided = won.any(axis=1)
         wins = won.reshape(len(self._deals), orders, -1).sum(axis=1)
-        lives = self._store.games["lives"][:, : len(self._players)]
+        lives = self._store.lives_left[:, : len(self._players)]
         lost = self._store.rules_of(0).lives - self._by_member(lives)
         moves = self._counted("moves").sum(axis=0, dtype=np.int64)
         return Tally(

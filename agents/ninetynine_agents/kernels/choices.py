@@ -1,12 +1,10 @@
 """Choosing an action for each row of observations and masks."""
 
-from typing import Any
-
 import numpy as np
 
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
 from ninetynine_env.core.bits import bits_of, count_bits, lowest_bit, nth_bit
-from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.compiling import compiled
 
 
 @compiled

@@ -11,13 +11,20 @@ from ninetynine_env.engine import play
 from ninetynine_env.engine.log import ENTRIES_A_MOVE
 from ninetynine_env.engine.plans import planned_action
 from ninetynine_env.engine.play import shuffled_position
-from ninetynine_env.engine.state import CLOCKWISE, ORDER_OF_PLAY, State, Tables
+from ninetynine_env.engine.state import CLOCKWISE, State, Tables
 
 # The rows of `seats`: the model that a game waits for, the seat that the first move left stuck,
 # and the first seat to be stuck at any time.
 AWAITED, STUCK_AT_ONCE, FIRST_STUCK = range(3)
 LOG_ROOM = 2 * ENTRIES_A_MOVE
 NEVER = 2**30  # moves
+_seats, _direction, _seat, _step = np.ogrid[: 1 << MAX_PLAYERS, :2, :MAX_PLAYERS, :MAX_PLAYERS]
+_around = (_seat + np.where(_direction == CLOCKWISE, _step, -_step)) % MAX_PLAYERS
+_absent = (_seats >> _around & 1 == 0) & (_step > 0)
+# [seats, direction, seat]: that seat, the others as their turns would come, and that seat again.
+ORDER_OF_PLAY = np.take_along_axis(
+    np.where(_absent, _seat, _around), _absent.argsort(kind="stable"), -1
+).astype(np.uint8)
 # How a hand ended, in places clockwise from its leader. `losers` has a bit for each.
 SAMPLE_HAND = np.dtype([("moves", "i4"), ("losers", "u1"), ("first_stuck", "u1")], align=True)
 

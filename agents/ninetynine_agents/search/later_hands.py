@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import playouts as kernels
+from ninetynine_agents.kernels.playouts import ORDER_OF_PLAY
 from ninetynine_agents.search.models import Lineup, Model, Suspects, store_for
 from ninetynine_agents.search.position import Position, tables_of
 from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.limits import MAX_PLAYERS, NO_ACTION
-from ninetynine_env.engine.state import CLOCKWISE, ORDER_OF_PLAY, STATE
+from ninetynine_env.engine.state import CLOCKWISE, STATE
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.setups import Setups
 

@@ -22,6 +22,7 @@ from ninetynine_env.players.copying import Copier
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.determinize import write_log
+from ninetynine_env.store.plans import plan_records
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
@@ -49,7 +50,9 @@ class Model:
         player = player_for(agent)
         player.check(setups)
         self.name, self.needs_views, self._rules = player.name, player.needs_views, setups.rules
-        self.plan: Records | None = agent.plan(self._rules) if player.has_plan else None
+        self.plan: Records | None = (
+            plan_records([agent.plan(self._rules)]) if player.has_plan else None
+        )
         self.work = _WORK_OF_A_VIEW if self.needs_views else _WORK_BY_VERSION[player.version or 0]
         self._agent, self._copier = agent, None if player.is_pure else Copier(agent)
         policy = getattr(agent, "policy", None) if player.is_pure else None

@@ -10,16 +10,14 @@ from numpy.typing import NDArray
 from ninetynine_agents.search.retracing import PublicHand, Turn, retraced
 from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.bits import set_bits
-from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE, UNSEEN
-from ninetynine_env.core.limits import MAX_KINDS, NO_CARD, NUM_RANKS, NUM_SUITS
+from ninetynine_env.core.limits import MAX_KINDS, NO_CARD
 from ninetynine_env.engine import log
-from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.game import Game
-from ninetynine_env.games.view import Unrecorded, View, known_log, known_state
-from ninetynine_env.rules.cards import CARD_CODES, RANKS, Card, cards_from_codes
+from ninetynine_env.games.view import View, redacted_in
+from ninetynine_env.rules.cards import CARD_CODES, Card, cards_from_codes
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store import history
 from ninetynine_env.store.history import Play, Stuck
+from ninetynine_env.store.redacted import Unrecorded
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.tables import tables_for
 
@@ -102,15 +100,12 @@ def with_unseen_in_stock(rules: Rules, state: Records) -> Records:
 
 
 def position_in(view: View) -> Position:
-    state = known_state(view)
+    state = redacted_in(view).record()
     hands = _hands_in(view)
-    state = _state_by_hand(view) if state is None else state
     retracing = retraced(hands[-1]) if hands else None
     if retracing is not None:
         again, fields = retracing.state, ("total", "turn", "playing", "direction", "unplayed")
         if all(np.array_equal(again[name], state[name]) for name in fields):
-            for name in ("recent", "latest_faced", "leader"):  # which a hand-made view lacks
-                state[name] = again[name]
             state = with_unseen_in_stock(view.rules, state)
             return Position(view.rules, state, retracing.turns, retracing.logged, hands[:-1])
     return Position(view.rules, with_unseen_in_stock(view.rules, state), earlier=hands[:-1])
@@ -121,9 +116,7 @@ def _hands_in(view: View) -> tuple[PublicHand, ...]:
     if isinstance(view.history, Unrecorded):
         return ()
     parts: list[tuple[tuple[Play, ...], tuple[Stuck, ...]]] = [(view.history, view.losses)]
-    logged = known_log(view)
-    if logged is None and (last := view.last_hand):
-        parts.append((last.plays, last.losses or (Stuck(last.stuck, last.cards, len(last.plays)),)))
+    logged = redacted_in(view).log()
     while logged and len(parts) <= EARLIER_HANDS and (ended := history.latest_hand(logged, True)):
         parts.append((history.plays_in(ended, view.rules), history.losses_in(ended)))
         logged = logged[: logged[:: log.ENTRY.itemsize].rfind(log.HAND_END) * log.ENTRY.itemsize]
@@ -136,49 +129,3 @@ def _hands_in(view: View) -> tuple[PublicHand, ...]:
         leader = leader if leader is not None else plays[0].seat if plays else view.seat
         hands.append(PublicHand(view.rules, lives, moves, leader, tuple(plays), tuple(losses)))
     return tuple(reversed(hands))
-
-
-def _state_by_hand(view: View) -> Records:
-    """Compiled code checks no bounds, so the position is set up afresh and compared."""
-    in_hand = view.in_hand or [seat for seat, left in enumerate(view.lives) if left]
-    hands: list[Sequence[Card] | None] = [
-        view.hand if seat == view.seat else None if seat in in_hand else []
-        for seat in range(len(view.lives))
-    ]
-    contradiction = "This view's fields contradict each other."
-    try:
-        game = Game.from_position(
-            hands=hands,
-            total=view.total,
-            lives=view.lives,
-            to_play=view.seat,
-            rules=view.rules,
-            seed=0,
-            direction=view.direction,
-            pile=_pile_by_hand(view),
-        )
-    except NinetyNineError as error:
-        raise NinetyNineError(f"{contradiction} {error}") from None
-    made = game.view(view.seat)
-    if any(
-        getattr(made, name) != getattr(view, name)
-        for name in ("to_play", "stock_size", "legal_actions")
-    ) or not (0 <= view.moves < view.rules.max_moves):
-        raise NinetyNineError(f"{contradiction} Use one from a game.")
-    state = known_state(made)
-    assert state is not None
-    state["moves"] = view.moves
-    return state
-
-
-def _pile_by_hand(view: View) -> list[Card]:
-    """A view may be made with no `pile`, and then its observation has counted the cards."""
-    if view.pile or len(view.observation) != OBSERVATION_SIZE:
-        return list(view.pile)
-    unseen = np.rint(view.observation[UNSEEN : UNSEEN + NUM_RANKS] * NUM_SUITS).astype(int)
-    rest = list(view.rules.deck)
-    for card in view.hand:
-        if card in rest:
-            rest.remove(card)
-    by_rank = ([card for card in rest if card.rank == rank] for rank in RANKS)
-    return [card for cards, hidden in zip(by_rank, unseen, strict=True) for card in cards[hidden:]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.limits import MAX_HAND, NO_CARD, NOBODY, REFUSE
-from ninetynine_env.engine import log, one_game
+from ninetynine_env.engine import entry_points, log
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.cards import CARD_CODES, Card
@@ -129,7 +129,7 @@ class Retracing:
         self.turns.append(Turn(self.turn, action, cards, self.state, self.logged))
         self._game["hands"][self.turn, : len(cards)] = [CARD_CODES[card] for card in cards]
         slot = MAX_HAND if action is None else 0
-        one_game.play_without_drawing(
+        entry_points.play_without_drawing(
             store.games, store.tables, store.logs, action or 0, slot, False
         )
         store.settle()

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ninetynine_agents.kernels.guessing import Cards
+from ninetynine_agents.kernels.playouts import ORDER_OF_PLAY
 from ninetynine_agents.search.models import Model, Suspects
 from ninetynine_agents.search.position import Position, tables_of
 from ninetynine_agents.search.reading import Reading, styles_of
 from ninetynine_env.core.arrays import Indices
-from ninetynine_env.engine.state import ORDER_OF_PLAY
 from ninetynine_env.games.batch import Batch
 from ninetynine_env.rules.rules import Rules
 

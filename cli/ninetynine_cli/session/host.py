@@ -131,7 +131,7 @@ def retry(review: Review, play: int, played_with: Setup | None = None) -> Contro
         next(itertools.islice(turned.replay.positions(), play - 1, None)),
         checked_seed(None),
     )
-    game.store.games["seed"], game.store.games["shuffle"] = seed, derive_seed(seed, "stock")
+    game.store.reseed(seed, derive_seed(seed, "stock"))
     note = Line("note", "You try again from here, off the record. The stock is shuffled afresh.")
     return Controller(
         setup, seed, start=Start(game, step.table, [*turned.log[: step.log_to], note])

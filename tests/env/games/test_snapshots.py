@@ -152,17 +152,16 @@ def test_a_damaged_array_of_an_npz_file_is_refused(save):
     [
         ("format", lambda old: old + 1, "Upgrade"),
         ("rules", lambda old: old[:-3], "rules cannot be read"),
-        ("games.hands", lambda old: old[:, :4], "wrong shape"),
+        ("games.hands", lambda old: old[:, 0], "wrong shape"),
         ("games.total", lambda old: old.astype(np.int64), "wrong shape or type"),
-        ("games.table", lambda old: old + 1, "the rules"),
+        ("games.table", lambda old: old + 1, "rules of a game"),
         ("games.turn", lambda old: old + 2, "the seats"),
         ("games.total", lambda old: old + 1000, "the counts"),
         ("games.hands", lambda old: old[:, ::-1], "the hands"),
         ("games.stock_size", lambda old: old - 1, "the cards"),
-        ("games.legal", lambda old: ~old, "the turn"),
-        ("games.recent", lambda old: old + 100, "the latest plays"),
+        ("games.recent", lambda old: old + 100, "the counts"),
         ("games.logged", lambda old: old + 1, "not as long as its games say"),
-        ("history.action", lambda old: old // 2, "the history"),
+        ("history.action", lambda old: old + 50, "the history"),
     ],
 )
 def test_damage_under_a_matching_digest_is_named(name, change, cause):

@@ -6,13 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.store.snapshots import (
-    Snapshot,
-    restore,
-    snapshot_from_fields,
-    snapshot_of,
-)
+from ninetynine_env.store.snapshots import resume, snapshot_of
 from ninetynine_env.store.store import Store
 
 Arrays = dict[str, NDArray[Any]]
@@ -35,7 +29,7 @@ def fill(parts: Parts, arrays: Arrays) -> None:
         if not own:  # games that could not be kept begin anew
             continue
         if isinstance(part, Store):
-            _fill_store(part, own)
+            resume(part, own)
         elif isinstance(part, np.ndarray):
             targets = _arrays_of(part)  # a ledger has gained fields, which keep their values
             for key, array in own.items():
@@ -48,16 +42,6 @@ def fill(parts: Parts, arrays: Arrays) -> None:
                 parameter, _, entry = key.partition(".")
                 state.setdefault(int(parameter), {})[entry] = torch.tensor(array)
             part.load_state_dict(part.state_dict() | {"state": state})
-
-
-def _fill_store(store: Store, arrays: Arrays) -> None:
-    is_old = "format" not in arrays
-    rules = store.rules_of(0)
-    saved = snapshot_from_fields(arrays, rules) if is_old else Snapshot.from_arrays(arrays)
-    if len(saved) != len(store):
-        raise NinetyNineError(f"The checkpoint has {len(saved)} games, and the run {len(store)}.")
-    restore(store, saved, store.all)
-    store.games["serial"] = saved.games["serial"]  # the ledgers beside them name games by it
 
 
 def _arrays_of(part: torch.nn.Module | torch.optim.Optimizer | NDArray[Any] | Store) -> Arrays:

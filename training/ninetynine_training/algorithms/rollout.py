@@ -43,7 +43,7 @@ class Rollout:
         moves, games = self.moves[move], self.moves.shape[1]
         firsts = self._firsts[move * games : (move + 1) * games + 1]
         for rows, store in stores:
-            moves["legal"][rows] = store.games["legal"]
+            moves["legal"][rows] = store.legal_bits
         if self._networks.by_choice:
             counts = np.bitwise_count(moves["legal"])
             firsts[1:] = firsts[0] + counts.cumsum(dtype=np.int64)

@@ -12,7 +12,6 @@ import numpy as np
 from ninetynine_env import Batch, Mix
 from ninetynine_env.core.arrays import Flags, Floats, Indices, Records, Seats
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine.entry_points import write_seats_by_place
 from ninetynine_env.players.learner import LearnerBatch
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.store import Store
@@ -34,7 +33,7 @@ class AgainstItself:
         return {"games": self.store}
 
     def write_seats(self, seats: Seats) -> None:
-        write_seats_by_place(self.store.games, seats)
+        self.store.write_seats_by_place(seats)
 
     def step(self, actions: Indices, rewards: Floats, ended: Flags) -> None:
         step, players = self.batch.step(actions), self.batch.num_players
@@ -44,7 +43,7 @@ class AgainstItself:
             rewards[:, :players] = step.rewards
         else:
             rewards[:] = 0
-            rewards[step.truncated] = 1 / self.store.games["num_players"][step.truncated, None]
+            rewards[step.truncated] = 1 / self.store.table_sizes[step.truncated, None]
             won = np.flatnonzero(step.terminated)
             rewards[won, step.winner[won]] = 1
 
@@ -77,7 +76,7 @@ class AgainstAgents:
     def step(self, actions: Indices, rewards: Floats, ended: Flags) -> None:
         step = self._learner.step(actions, observe=False)
         ended[:] = step.terminated | step.truncated
-        share = step.won + step.truncated / self.store.games["num_players"]
+        share = step.won + step.truncated / self.store.table_sizes
         rewards[:, 0] = step.rewards if self._by_hand else share
         self._learner.next_episodes(np.flatnonzero(ended))
 
@@ -86,7 +85,7 @@ def learner_records(learner: LearnerBatch) -> dict[str, Records | Store]:
     """All that a checkpoint can keep. Agents with a memory get new games after a resume."""
     if learner.has_memory:
         return {}
-    return {"games": learner.store, "ledgers": learner.driver.ledgers}
+    return {"games": learner.store, "ledgers": learner.seating.ledgers}
 
 
 def games_can_be_kept(recipe: Recipe) -> Callable[[], bool]:

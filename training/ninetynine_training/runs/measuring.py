@@ -142,7 +142,7 @@ class Opposition:
         driver, roster = self._drivers[games], self._roster
         store = driver.store
         store.start(store.all, generator.integers(2**64, size=games, dtype=np.uint64))
-        driver.ledgers[:] = 0
+        driver.seating.clear()
         driver.seat([*roster.players, own])
         for player in driver.players:
             player.reseed(int(generator.integers(2**32)))
@@ -151,7 +151,7 @@ class Opposition:
             for seat, entries in enumerate(self._seats)
         ]
         driver.play_out(np.column_stack([np.full(games, len(roster.players)), *drawn]))
-        return store.games["winner"].copy()
+        return store.winners.copy()
 
 
 def _kept_match(partial: Path | None, *arguments: Any) -> MatchResult:
