@@ -1,4 +1,4 @@
-"""The champion in one seat against a table of each other bot. Fills a table in docs/champion.md."""
+"""The champion in one seat against a table of each other bot. Fills a table in docs/bots.md."""
 
 import argparse
 
@@ -19,7 +19,7 @@ def main() -> None:
         for others in (1, 2, 3):
             own = match(["champion"] + [opponent] * others, GAMES, SEED).entrants[0]
             cells.append(f"{own.win_rate:.1%} ({own.low:.1%} to {own.high:.1%})")
-        write_row("champion.md", "strength", HEAD, [f"`{name}`" for name in OPPONENTS], cells)
+        write_row("bots.md", "strength", HEAD, [f"`{name}`" for name in OPPONENTS], cells)
 
 
 if __name__ == "__main__":

@@ -9,17 +9,17 @@ the real chance at a hint is found in two parts, by the performance-difference l
 2. What the later hints add where they depart from `expert`, each valued on fresh play-outs and
    on sample hands of their own.
 
-Rewrites the table in docs/reading-hands.md. Games are kept in runs/, so a run goes on from the
-last, unless the hint has changed.
+Prints a Markdown table. Games are kept in runs/, so a run goes on from the last, unless the hint
+has changed.
 """
 
 import argparse
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from page_table import DOCS, write_row
 
 from ninetynine_agents import load_agent
 from ninetynine_agents.evaluation.search_gains import mean_and_margin
@@ -39,7 +39,7 @@ HEAD = [
     "|---|--:|--:|--:|---|---|---|",
 ]
 SEED = 990_032  # used for nothing else
-KEPT = DOCS.parent / "runs" / "search_calibration"
+KEPT = Path(__file__).resolve().parents[1] / "runs" / "search_calibration"
 LEVELS = "easy", "medium", "hard", "expert"
 DEALS, SHUFFLES, FRESH_SAMPLES = 600, 16, 600
 
@@ -161,7 +161,7 @@ def measure(table: Table, count: int) -> None:
         points(found["stated"] - found["real"], np.ones(len(games))),
         *(points(found[name], found["hints"]) for name in ("win_excess", "survival_excess")),
     ]
-    write_row("reading-hands.md", "calibration", HEAD, (f"`{t.name}`" for t in TABLES), cells)
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -173,6 +173,7 @@ def main() -> None:
     if unknown := set(args.tables) - set(tables):
         parser.error(f"there is no table {min(unknown)}. Choose from: {', '.join(tables)}")
     KEPT.mkdir(parents=True, exist_ok=True)
+    print(*HEAD, sep="\n")
     for name in args.tables or tables:
         measure(tables[name], max(args.games, 2))
 

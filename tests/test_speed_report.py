@@ -46,6 +46,7 @@ def test_rewriting_the_page_replaces_its_figures_and_keeps_its_prose(speed, tmp_
     assert text.count("| RLCard UNO |") == text.count("| RLCard UNO | 123k | 1 |\n") == 1
     assert "not equal work" in text
     assert "floor" not in text
+    assert f"| {speed.rows.FIRST_RELEASE}" not in text
     assert (tmp_path / "images" / "speed.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -44,14 +44,12 @@ def _draw_libraries(axes: Axes, results: Results) -> None:
 
 
 def _draw_scaling(axes: Axes, results: Results) -> None:
-    for side, label, colour in ("`Batch`", "today", _OURS), (FIRST_RELEASE, FIRST_RELEASE, _THEIRS):
-        games = [size for size in SIZES if side in results.get(f"size-{size}", ())]
-        timings = [results[f"size-{size}"][side] for size in games]
-        axes.plot(games, [timing.median for timing in timings], "o-", color=colour, label=label)
-        lows, highs = ([end(timing.samples) for timing in timings] for end in (min, max))
-        axes.fill_between(games, lows, highs, color=colour, alpha=0.2, linewidth=0)
+    games = [size for size in SIZES if f"size-{size}" in results]
+    timings = [results[f"size-{size}"]["`Batch`"] for size in games]
+    axes.plot(games, [timing.median for timing in timings], "o-", color=_OURS)
+    lows, highs = ([end(timing.samples) for timing in timings] for end in (min, max))
+    axes.fill_between(games, lows, highs, color=_OURS, alpha=0.2, linewidth=0)
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(lambda value, _: short(value))
     axes.set(xlabel="games at once", ylabel="steps a second")
     axes.set_title("Batch by its size", loc="left")
-    axes.legend(frameon=False)

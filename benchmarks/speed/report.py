@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from speed.rows import ROWS, Row, Side
+from speed.rows import FIRST_RELEASE, ROWS, Row, Side
 from speed.timing import FULL, Effort, Timing
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "speed.md"
@@ -19,7 +19,7 @@ Results = Mapping[str, Mapping[str, Timing]]  # by row, and then by side
 
 
 def printed(results: Results, busy: bool) -> str:
-    """Every row, with the floors and aims that the page leaves out."""
+    """Every row, with what the page leaves out: the first release, floors and aims."""
     lines = [line for name in results for line in _lines(ROWS[name], results[name])]
     return _table((*_HEADER, "floor", "aim", "reaches"), lines) + f"\n\n{BUSY}" * busy
 
@@ -30,8 +30,9 @@ def write_page(results: Results, conditions: str, page: Path = PAGE) -> None:
 
     tables: dict[str, list[Sequence[str]]] = {row.table: [] for row in ROWS.values()}
     for name, timings in results.items():
-        tables[ROWS[name].table] += [line[: len(_HEADER)] for line in _lines(ROWS[name], timings)]
-    blocks = {name: _table(_HEADER, lines) for name, lines in tables.items()}
+        current = {label: timing for label, timing in timings.items() if label != FIRST_RELEASE}
+        tables[ROWS[name].table] += [line[: len(_HEADER)] for line in _lines(ROWS[name], current)]
+    blocks = {name: _page_table(lines) for name, lines in tables.items()}
     text = page.read_text(encoding="utf-8")
     for name, block in (blocks | {"run": conditions}).items():
         opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
@@ -92,6 +93,11 @@ def _verdict(side: Side, ratio: float) -> tuple[str, str, str]:
     reached = "aim" if side.aim and ratio >= side.aim else "floor"
     aim = short(side.aim) if side.aim else ""
     return short(side.floor), aim, reached if ratio >= side.floor else "**neither**"
+
+
+def _page_table(lines: list[Sequence[str]]) -> str:
+    width = len(_HEADER) if any(line[2] for line in lines) else 2
+    return _table(_HEADER[:width], [line[:width] for line in lines])
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
