@@ -9,8 +9,8 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from ninetynine_env.core.limits import FOR_LIVES
-from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
+from ninetynine_env.envs.settings import refuse_arguments
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike

@@ -9,8 +9,8 @@ from gymnasium.spaces import Discrete, Space
 
 from ninetynine_env.core.arrays import Floats, Masks
 from ninetynine_env.envs import specs
-from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.learner_env import RegisteredLearnerEnv
+from ninetynine_env.envs.settings import refuse_arguments
 from ninetynine_env.envs.spaces import observation_space
 from ninetynine_env.errors import whole_number
 from ninetynine_env.games.game import Replay

@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ninetynine_env.core.arrays import Flags, Floats, Masks, checked_array, within_memory
 from ninetynine_env.envs import specs
-from ninetynine_env.envs.arguments import refuse_arguments
-from ninetynine_env.envs.attributes import Fixed
 from ninetynine_env.envs.learner_env import RegisteredLearnerEnv
+from ninetynine_env.envs.settings import Fixed, refuse_arguments
 from ninetynine_env.envs.spaces import observation_space
 from ninetynine_env.errors import NinetyNineError, one_of, unknown, whole_number
 from ninetynine_env.games.batch import MAX_GAMES

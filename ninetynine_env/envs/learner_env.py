@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from ninetynine_env.envs import specs
-from ninetynine_env.envs.attributes import EnvAttributes, Fixed
+from ninetynine_env.envs.settings import EnvAttributes, Fixed
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.learner import LearnerBatch
 from ninetynine_env.players.opponents import Opponents

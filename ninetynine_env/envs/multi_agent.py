@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.envs.attributes import EnvAttributes, Fixed
+from ninetynine_env.envs.settings import EnvAttributes, Fixed
 from ninetynine_env.envs.spaces import observation_space, state_space
 from ninetynine_env.errors import NinetyNineError, one_of, unknown
 from ninetynine_env.games.game import Game, Replay, game_on

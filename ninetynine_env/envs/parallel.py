@@ -6,9 +6,8 @@ from typing import Any
 from pettingzoo import ParallelEnv
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.envs.arguments import refuse_arguments
-from ninetynine_env.envs.attributes import Fixed
 from ninetynine_env.envs.multi_agent import MultiAgentEnv, Observation
+from ninetynine_env.envs.settings import Fixed, refuse_arguments
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import RulesLike

@@ -105,14 +105,14 @@ def _move(scripted: ScriptedGame, move: _SavedMove) -> None:
     expect("seat", move.seat, scripted.turn)
     if move.illegal and move.card is None:
         expect("action", move.action, None)
-        expect("total", move.total, scripted.field("total"))
+        expect("total", move.total, scripted.total)
         expect("drew", move.drew, None)
         scripted.forfeit()
     elif move.card is None or move.action is None or move.drew is None:
         raise NinetyNineError('A play needs "card", "action" and "drew".')
     else:
         scripted.play(move.action, Card.parse(move.card), move.illegal)
-        expect("total", move.total, scripted.field("total"))
+        expect("total", move.total, scripted.total)
         scripted.draw(Card.parse(move.drew))
     losers = scripted.losers
     expect("lost_life", move.lost_life, losers[0] if losers else None)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ninetynine_env.core.arrays import Floats, Masks
-from ninetynine_env.envs.arguments import refuse_arguments
 from ninetynine_env.envs.learner_env import LearnerEnv
+from ninetynine_env.envs.settings import refuse_arguments
 from ninetynine_env.envs.spaces import observation_space
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.batch import MAX_GAMES
