@@ -12,7 +12,7 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: number for number, word in enumerate(_SMALL.split())}
 _NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
-_NUMBER = re.compile(
+NUMBER_WORD = re.compile(
     rf"\b(?:({_TENS.replace(' ', '|')})[- ]?({'|'.join(_SMALL.split()[1:10])})"
     rf"|({'|'.join(_NUMBERS)}))\b"
 )
@@ -30,7 +30,9 @@ def printable_lines(text: str) -> str:
 
 def in_digits(text: str) -> str:
     """Lower-case text with "zero" to "ninety-nine" written as numbers."""
-    return _NUMBER.sub(lambda words: str(sum(_NUMBERS.get(own, 0) for own in words.groups())), text)
+    return NUMBER_WORD.sub(
+        lambda words: str(sum(_NUMBERS.get(own, 0) for own in words.groups())), text
+    )
 
 
 def is_one_line(text: str) -> bool:

@@ -34,11 +34,11 @@ from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.games.parse import read_play, tidy
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.effects import words_on
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
 HOW_TO_PLAY = "Type a card to play it (k, ten, qh, a 11), or hint, counter, help or quit."
-_TURNS = ("reverse", "skip", "choose")
 _STYLES = {"deal": "bold", "note": "dim", "loss": "yellow", "result": "bold", "trouble": "yellow"}
 
 
@@ -117,7 +117,8 @@ def _card_text(table: TableState, card: Card) -> Text:
     if legal := [choice for choice in options if choice.legal]:
         totals = " or ".join(dict.fromkeys(str(choice.total) for choice in legal))
         own = [rules.actions[choice.action][1] for choice in legal]
-        turns = [word for word in _TURNS if any(getattr(option, word) for option in own)]
+        steering = (words for option in own for words in words_on(option, rules.limit, "turn"))
+        turns = dict.fromkeys(words.label for words in steering)
         return Text.assemble((face(card), "bold"), f" ({', '.join([totals, *turns])})")
     miss = min(choice.total for choice in options)
     why = f"{miss}, too high" if miss > rules.limit else f"not at {rules.limit}"

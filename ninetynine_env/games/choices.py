@@ -1,32 +1,15 @@
 """Actions as people think of them: a card, what it is played as, and whom it names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ninetynine_env.rules.cards import JOKER, SUIT_SYMBOLS, Card
+from ninetynine_env.rules.effects import label_among
 from ninetynine_env.rules.rules import Rules
 
-
-class OwnCards(Protocol):
-    """The part of a `View` that says what its seat can play."""
-
-    @property
-    def rules(self) -> Rules: ...
-    @property
-    def seat(self) -> int: ...
-    @property
-    def hand(self) -> tuple[Card, ...]: ...
-    @property
-    def total(self) -> int: ...
-    @property
-    def direction(self) -> int: ...
-    @property
-    def lives(self) -> tuple[int, ...]: ...
-    @property
-    def in_hand(self) -> tuple[int, ...]: ...
-    @property
-    def legal_actions(self) -> tuple[int, ...]: ...
+if TYPE_CHECKING:
+    from ninetynine_env.games.view import View
 
 
 @dataclass(frozen=True)
@@ -66,39 +49,33 @@ def play_name(card: str, label: str, target: int | None, names: Sequence[str] = 
 
 def option_label(rules: Rules, action: int) -> str:
     """What tells an action's option from the card's others. Empty if it has no others."""
-    options, option = rules.kind_of(action).options, rules.actions[action][1]
-    if len(options) == 1:
-        return ""
-    turns = ["reverse"] * option.reverse + ["skip"] * option.skip + ["choose"] * option.choose
-    if (becomes := option.total_set(rules.limit)) is not None:
-        turns.insert(0, f"set {becomes}")
-    elif option.add or not turns:
-        signed = option.add and any(other.add < 0 for other in options)
-        turns.insert(0, f"{option.add:+}" if signed else str(option.add))
-    twinned = option.barred_at_limit and replace(option, barred_at_limit=False) in options
-    return " ".join(turns + ["barred"] * twinned)
+    return label_among(rules.actions[action][1], rules.kind_of(action).options, rules.limit)
 
 
 def options_of(rules: Rules, total: int, card: Card) -> tuple[Choice, ...]:
     """A choice for each of a card's options, legal or not, with no player named."""
-    room = rules.limit - total
-    return tuple(
-        _choice(rules, total, card, action, rules.actions[action][1].fits(room))
-        for action in rules.actions_of(card)
-        if rules.targets[action] <= 1
-    )
+    actions = [action for action in rules.actions_of(card) if rules.targets[action] <= 1]
+    return tuple(choice_at(rules, total, card, action) for action in actions)
 
 
-def legal_choices(view: OwnCards) -> tuple[Choice, ...]:
+def legal_choices(view: "View") -> tuple[Choice, ...]:
     """Every legal action with each card that makes it, in the order of the hand."""
     rules = view.rules
     targets = (None, *seats_after(view.seat, view.direction, view.in_hand))
     return tuple(
-        _choice(rules, view.total, card, action, True, targets[rules.targets[action]])
+        choice_at(rules, view.total, card, action, targets[rules.targets[action]])
         for card in dict.fromkeys(view.hand)
         for action in rules.actions_of(card)
         if action in view.legal_actions
     )
+
+
+def choice_at(
+    rules: Rules, total: int, card: Card, action: int, target: int | None = None
+) -> Choice:
+    made, label = rules.total_after(total, action), option_label(rules, action)
+    legal = rules.actions[action][1].fits(rules.limit - total, rules.limit)
+    return Choice(card, action, label, made, legal, target)
 
 
 def seats_after(seat: int, direction: int, seats: Sequence[int]) -> list[int]:
@@ -114,10 +91,3 @@ def why_not(rules: Rules, refused: Sequence[Choice]) -> str:
     if nearest.total > rules.limit:
         return f"{nearest} would make {nearest.total}, which is past {rules.limit}."
     return f"Under these rules {nearest} cannot be played when the total is {rules.limit}."
-
-
-def _choice(
-    rules: Rules, total: int, card: Card, action: int, legal: bool, target: int | None = None
-) -> Choice:
-    label = option_label(rules, action)
-    return Choice(card, action, label, rules.total_after(total, action), legal, target)

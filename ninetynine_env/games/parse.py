@@ -1,16 +1,14 @@
 """Reading a play as people and language models write it: "k", "a 11", "I play the King.\""""
 
-import contextlib
 import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import (
     Choice,
-    OwnCards,
     face,
     legal_choices,
     options_of,
@@ -18,13 +16,17 @@ from ninetynine_env.games.choices import (
     seats_after,
     why_not,
 )
-from ninetynine_env.rules.cards import COLOURS, SUIT_SYMBOLS, Card, parse_rank_and_suit
+from ninetynine_env.rules.cards import Card, NamedCards
+from ninetynine_env.rules.effects import EFFECTS, words_of
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.text import in_digits
+from ninetynine_env.text import NUMBER_WORD, in_digits
+
+if TYPE_CHECKING:
+    from ninetynine_env.games.view import View
 
 MAX_TEXT = 20_000
 _MAX_PLAY = 200  # a longer sentence is reasoning
-_LONGEST_CARD = len("queens of diamonds ")
+_LONGEST_CARD = len("black queens of diamonds ")
 
 _BEST = r"(?:best|safest|right|correct|optimal|obvious|strongest|smartest|only|final|chosen)"
 _NOUN = r"(?:legal |safe )?(?:answer|action|play|move|choice|card|option|decision|pick|bet)"
@@ -74,23 +76,25 @@ _REASON = re.compile(
     r"| and [^,]*\b(?:later|next (?:turn|time))\b"
     r"|, not\b| ?(?:->|→) ?(?=-?\d|total)|(?: -{1,2}|;) (?=[a-z]{2})|, (?:reason\w*|why) ?:).*"
 )
+_KEYWORDS = {word: effect.keywords[0] for effect in EFFECTS for word in effect.keywords}
 _SPELT = dict.fromkeys(("plus", "add", "adding", "up"), "+")
 _SPELT |= dict.fromkeys(("minus", "subtract", "subtracting", "negative", "down"), "-")
-_SPELT |= {"reverses": "reverse", "skips": "skip", "chooses": "choose", "becomes": "set"}
-_SPELT |= {"hold": "pass"}
+_SPELT |= _KEYWORDS | {"hold": "pass"}
 _FILLER = {"a", "an", "and", "as", "at", "by", "for", "it", "of", "the", "to", "total"}
 _FILLER |= {"counting", "please", "points", "target", "turn", "value", "with", "worth"}
 _FILLER |= {"card", "count", "here", "i", "instead", "ll", "now", "point", "then", "this", "time"}
 _NAMING = {"choose", "choosing", "name", "naming", "pass", "passing", "pick", "picking", "on"}
+# Finds an option in a list of plays, where the next word may be a card. `choices_meant` reads it.
+OPTION_PATTERN = (
+    r"(?:(?:an?|minus|plus|set)\s+)*"
+    rf"(?:[-+]?\d{{1,3}}|{NUMBER_WORD.pattern}|{'|'.join(_KEYWORDS)})\b"
+)
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(NamedTuple):
     """One way to split a sentence into a card and the words after it."""
 
-    rank: str
-    suits: tuple[str, ...]  # empty for any
-    name: str
+    named: NamedCards
     rest: str
 
 
@@ -103,7 +107,7 @@ def tidy(text: str) -> str:
     return " ".join(plain.split()).strip("'\u2018().,;!#> ")
 
 
-def read_action(text: object, view: OwnCards) -> int:
+def read_action(text: object, view: "View") -> int:
     """The one legal action that the text names."""
     if not isinstance(text, str):
         raise NinetyNineError(f'A play is text such as "ace as 11", not {brief(text)}.')
@@ -117,7 +121,7 @@ def read_action(text: object, view: OwnCards) -> int:
     return meant[0].action
 
 
-def read_play(text: str, view: OwnCards, names: Sequence[str] = ()) -> tuple[Choice, ...]:
+def read_play(text: str, view: "View", names: Sequence[str] = ()) -> tuple[Choice, ...]:
     """The legal plays that fit one sentence: several if it leaves something open."""
     if not view.legal_actions:
         raise NinetyNineError(f"It is not the turn of {seat_name(view.seat, names)}.")
@@ -175,7 +179,7 @@ def _announced(sentence: str) -> Iterator[str]:
 
 
 def _is_only_a_play(reading: _Reading) -> bool:
-    known = {*_SPELT.values(), *_NAMING, "set", "player", "seat", "low", "high"}
+    known = {*_SPELT.values(), *_NAMING, "player", "seat", "low", "high"}
     return all(word in known or word[-1].isdigit() for word in _words(reading.rest))
 
 
@@ -196,31 +200,21 @@ def _readings(text: str, hand: Sequence[Card] = ()) -> Iterator[_Reading]:
 
 def _split(words: str) -> Iterator[_Reading]:
     """The longest card at the start, if there is one."""
-    colour, _, after = words.partition(" ")
-    words, colour = (after, colour) if colour in COLOURS else (words, "")
     for end in range(min(len(words), _LONGEST_CARD), 0, -1):
         start, rest = words[:end], words[end:]
         if rest[:1].isalpha() or (start[-1].isdigit() and rest[:1].isdigit()):
             continue  # the middle of a word or a number
-        with contextlib.suppress(NinetyNineError):
-            rank, suit = parse_rank_and_suit(start)
-            suits = (suit,) if suit else COLOURS.get(colour, ())
-            if colour and suits[0] not in COLOURS[colour]:
-                return
-            name = rank + SUIT_SYMBOLS[suit] if suit else f"{colour} {rank}".strip()
-            yield _Reading(rank, suits, name, rest)
+        if named := NamedCards.find(start):
+            yield _Reading(named, rest)
             return
 
 
-def _choices(reading: _Reading, view: OwnCards, names: Sequence[str]) -> list[Choice]:
-    rules = view.rules
-    cards = [
-        card
-        for card in view.hand
-        if card.rank == reading.rank and (not reading.suits or card.suit in reading.suits)
-    ]
+def _choices(reading: _Reading, view: "View", names: Sequence[str]) -> list[Choice]:
+    rules, named = view.rules, reading.named
+    cards = [card for card in view.hand if card in named.cards]
     if not cards:
-        raise NinetyNineError(f"You have no {reading.name}. {_your_cards(view)}")
+        name = face(named.cards[0]) if len(named.cards) == 1 else named.name
+        raise NinetyNineError(f"You have no {name}. {_your_cards(view)}")
     options = [option for card in cards for option in options_of(rules, view.total, card)]
     choosing = [option for option in options if rules.targets[option.action]]
     words, target = _words(reading.rest), None
@@ -230,7 +224,7 @@ def _choices(reading: _Reading, view: OwnCards, names: Sequence[str]) -> list[Ch
         options = choosing
         if all(_words(option.label) != words for option in options):  # "choose" may be a label
             words = [word for word in words if word not in _NAMING]
-    options = _fitting(words, options, rules)
+    options = choices_meant(" ".join(words), options, rules)
     if not options:
         raise NinetyNineError(_no_such_option(cards[0], reading.rest, view, names))
     if not any(option.legal for option in options):
@@ -253,7 +247,7 @@ def _words(text: str) -> list[str]:
 
 
 def _without_target(
-    words: list[str], view: OwnCards, names: Sequence[str]
+    words: list[str], view: "View", names: Sequence[str]
 ) -> tuple[list[str], int | None]:
     """Take a player's name or number off the end."""
     others = seats_after(view.seat, view.direction, view.in_hand)
@@ -290,27 +284,21 @@ def initials(name: str) -> str:
     return "".join(point[0] for point in points.groups() if point).upper() if points else name
 
 
-def _fitting(words: list[str], options: list[Choice], rules: Rules) -> list[Choice]:
+def choices_meant(text: str, options: Sequence[Choice], rules: Rules) -> list[Choice]:
+    """Those that fit what was typed after a card, such as "as 11", "minus ten" or nothing."""
+    words = _words(text)
     if words in (["low"], ["high"]) and options[0].label:
         end = (min if words == ["low"] else max)(option.total for option in options)
         return [option for option in options if option.total == end]
     exact = [option for option in options if words and _words(option.label) == words]
-    return exact or [option for option in options if set(words) <= _spellings(option, rules)]
+    return exact or [
+        option
+        for option in options
+        if set(words) <= set(words_of(rules.actions[option.action][1], rules.limit).typed)
+    ]
 
 
-def _spellings(choice: Choice, rules: Rules) -> set[str]:
-    """The words that are true of an option."""
-    option = rules.actions[choice.action][1]
-    turns = {"reverse": option.reverse, "skip": option.skip, "choose": option.choose}
-    words = {word for word, holds in turns.items() if holds}
-    if (becomes := option.total_set(rules.limit)) is not None:
-        return words | {"set", str(becomes)} | ({"limit"} if becomes == rules.limit else set())
-    if option.add:
-        return words | {str(option.add), "+" if option.add > 0 else "-"}
-    return (words or {"pass"}) | {"+", "0"}
-
-
-def _no_such_option(card: Card, rest: str, view: OwnCards, names: Sequence[str]) -> str:
+def _no_such_option(card: Card, rest: str, view: "View", names: Sequence[str]) -> str:
     options, typed = options_of(view.rules, view.total, card), brief(rest.strip(" ,=:"))
     if options[0].label:
         return (
@@ -321,10 +309,10 @@ def _no_such_option(card: Card, rest: str, view: OwnCards, names: Sequence[str])
     return f"{face(card)} has no choice to make, so {typed} means nothing. Name the card alone."
 
 
-def _your_cards(view: OwnCards) -> str:
+def _your_cards(view: "View") -> str:
     return f"Your cards are {' '.join(map(face, view.hand))}."
 
 
-def _any_other(view: OwnCards, names: Sequence[str]) -> str:
+def _any_other(view: "View", names: Sequence[str]) -> str:
     others = seats_after(view.seat, view.direction, view.in_hand)
     return " or ".join(seat_name(other, names) for other in others)

@@ -25,7 +25,7 @@ _SUIT_BY_TEXT = {
     for text in (suit.lower(), word, word + "s", SUIT_SYMBOLS[suit], hollow)
 }
 _CARD_TEXT = re.compile(
-    f"({'|'.join(sorted(_RANK_BY_TEXT, key=len, reverse=True))})"
+    f"(?:({'|'.join(COLOURS)}) )?({'|'.join(sorted(_RANK_BY_TEXT, key=len, reverse=True))})"
     f"(?: ?(?:of )?({'|'.join(_SUIT_BY_TEXT)})\ufe0f?)?"
 )
 
@@ -60,10 +60,12 @@ class Card:
         """Read a card such as "10H", "qs", "King of clubs" or "joker"."""
         if isinstance(text, Card):
             return text
-        rank, suit = parse_rank_and_suit(text)
-        if suit is None:
-            raise NinetyNineError(f"{brief(text)} has no suit. Write it as in {rank}S or {rank}H.")
-        return cls(rank, suit)
+        named = NamedCards.parse(text)
+        if len(named.cards) > 1:
+            raise NinetyNineError(
+                f"{brief(text)} has no suit. Write it as in {named.cards[0]} or {named.cards[1]}."
+            )
+        return named.cards[0]
 
 
 JOKER = Card("joker", "")
@@ -73,18 +75,41 @@ CARDS = (*(card for cards in CARDS_OF_RANK.values() for card in cards), JOKER)
 CARD_CODES = {card: code for code, card in enumerate(CARDS)}
 
 
-def parse_rank_and_suit(text: object) -> tuple[str, str | None]:
-    """Read a card whose suit may be left out: "k", "King", "ten", "qh". A joker's is empty."""
-    tidy = " ".join(text.lower().split()) if isinstance(text, str) else ""
-    if tidy in ("joker", "jokers"):
-        return JOKER.rank, JOKER.suit
-    found = _CARD_TEXT.fullmatch(tidy)
-    if found is None:
+@dataclass(frozen=True)
+class NamedCards:
+    """What a person means by "King", "red 5" or "qh": a rank, a colour of it, or one card."""
+
+    name: str
+    cards: tuple[Card, ...]
+
+    @property
+    def rank(self) -> str:
+        return self.cards[0].rank
+
+    @property
+    def is_rank(self) -> bool:
+        return len(self.cards) == len(SUITS)
+
+    @classmethod
+    def find(cls, text: str) -> "NamedCards | None":
+        tidy = " ".join(text.lower().split())
+        if tidy in ("joker", "jokers"):
+            return cls(JOKER.rank, (JOKER,))
+        if (found := _CARD_TEXT.fullmatch(tidy)) is None:
+            return None
+        colour, rank, suit = found[1] or "", _RANK_BY_TEXT[found[2]], _SUIT_BY_TEXT.get(found[3])
+        suits = [own for own in COLOURS.get(colour, SUITS) if suit in (None, own)]
+        name = rank + suit if suit else f"{colour} {rank}".strip()
+        return cls(name, tuple(Card(rank, own) for own in suits)) if suits else None
+
+    @classmethod
+    def parse(cls, text: object) -> "NamedCards":
+        if isinstance(text, str) and (named := cls.find(text)):
+            return named
         raise NinetyNineError(
             f"{brief(text)} is not a card. Write a rank ({' '.join(RANKS)}), then perhaps a suit "
             f"({' '.join(SUITS)}), as in 10H."
         )
-    return _RANK_BY_TEXT[found[1]], _SUIT_BY_TEXT.get(found[2])
 
 
 def spelt(cards: Iterable[Card]) -> str:

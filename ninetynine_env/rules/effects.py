@@ -1,7 +1,7 @@
 """What playing a card does: an `Option`, which is made of effects.
 
 Each effect is one class, which knows its spellings, its words and its part of the engine's tables.
-A new one is a class in `EFFECTS` and a field of `Option`.
+A new one is a class in `EFFECTS` and a field of `Option`, which is also how it is saved.
 """
 
 import bisect
@@ -34,10 +34,11 @@ class Words(NamedTuple):
     label: str  # in the name of a play, as in "8 as +8 skip"
     face: str  # on a card
     news: tuple[str, ...] = ()  # told to the table after the play
+    typed: tuple[str, ...] = ()  # what a player may call it, beside its label
 
 
 @dataclass
-class Row:
+class Columns:
     """An option as the engine's tables hold it, starting from a pass."""
 
     keeps_total: int = True
@@ -45,7 +46,20 @@ class Row:
     reverses: bool = False
     next_place: int = 1
     chooses: bool = False
-    least_room: int = 0  # under the limit, for it to be legal
+    least_room: int = 0  # that it needs even where it would not pass the limit
+
+    def total_after(self, total: int, floor: int | None = None) -> int:
+        """The engine's own function, run by the interpreter: one sum is not worth compiling."""
+        lowest = NO_FLOOR if floor is None else floor
+        return int(new_total(total, self.keeps_total, self.then_adds, lowest))
+
+
+class Profile(NamedTuple):
+    """What an option does, whatever its effects. Bots judge cards by this."""
+
+    least_room: int  # under the limit, for it to be legal
+    change: int  # how far it moves a total that is near the limit
+    reaches_limit: bool  # from any total
 
 
 @dataclass(frozen=True)
@@ -76,14 +90,14 @@ class Effect:
             raise NinetyNineError(f"{cls.key} must be true or false, not {brief(value)}.")
         return value
 
-    def saved(self) -> Any:
-        """Plain data that `checked` takes back."""
-        return self.value
+    def within(self, floor: int | None, limit: int) -> "Effect":
+        """Refuse it if it makes no sense with these totals. Like effects come back as one."""
+        return self
 
     def words(self, limit: int) -> Words:
         raise NotImplementedError
 
-    def fill(self, row: Row, limit: int) -> None:
+    def fill(self, columns: Columns, limit: int) -> None:
         raise NotImplementedError
 
 
@@ -147,11 +161,11 @@ class Add(Effect):
     def words(self, limit: int) -> Words:
         signed = f"{self.value:+}"
         clause = f"adds {self.value}" if self.value >= 0 else f"subtracts {-self.value}"
-        label = signed if self.value else ""
-        return Words(signed, clause, label, label.replace("-", "−"))
+        label, typed = signed if self.value else "", (signed[0], str(self.value))
+        return Words(signed, clause, label, label.replace("-", "−"), typed=typed)
 
-    def fill(self, row: Row, limit: int) -> None:
-        row.then_adds = self.value
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.then_adds = self.value
 
 
 class SetTotal(Effect):
@@ -166,14 +180,23 @@ class SetTotal(Effect):
     excludes = "add", "to_limit"
     conflict = "An option adds a number, sets the total to a number, or sets it to the limit."
 
+    def within(self, floor: int | None, limit: int) -> Effect:
+        if self.value > limit:
+            cause = f"past the limit of {limit}. Set it to {limit} or less, or raise the limit"
+        elif floor is not None and self.value < floor:
+            cause = f"under the floor of {floor}. Set it to {floor} or more, or lower the floor"
+        else:
+            return ToLimit(True) if self.value == limit else self
+        raise NinetyNineError(f"sets the total to {self.value}, which is {cause}.")
+
     def words(self, limit: int) -> Words:
         total = self.value
         return Words(
             f"total becomes {total}", f"makes the total {total}", f"set {total}", f"to {total}"
         )
 
-    def fill(self, row: Row, limit: int) -> None:
-        row.keeps_total, row.then_adds = False, self.value
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.keeps_total, columns.then_adds = False, self.value
 
 
 class ToLimit(Effect):
@@ -188,10 +211,10 @@ class ToLimit(Effect):
     excludes, conflict = ("add",), SetTotal.conflict
 
     def words(self, limit: int) -> Words:
-        return SetTotal(limit).words(limit)
+        return SetTotal(limit).words(limit)._replace(typed=("limit",))
 
-    def fill(self, row: Row, limit: int) -> None:
-        SetTotal(limit).fill(row, limit)
+    def fill(self, columns: Columns, limit: int) -> None:
+        SetTotal(limit).fill(columns, limit)
 
 
 class Reverse(Effect):
@@ -213,8 +236,8 @@ class Reverse(Effect):
     def words(self, limit: int) -> Words:
         return Words("reverses", "reverses play", "reverse", "reverse", ("Play reverses.",))
 
-    def fill(self, row: Row, limit: int) -> None:
-        row.reverses = True
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.reverses = True
 
 
 class Skip(Effect):
@@ -236,8 +259,8 @@ class Skip(Effect):
         does = "skips the next player"
         return Words(does, does, "skip", "skip", ("The next player is skipped.",))
 
-    def fill(self, row: Row, limit: int) -> None:
-        row.next_place = 2
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.next_place = 2
 
 
 class Choose(Effect):
@@ -260,8 +283,8 @@ class Choose(Effect):
     def words(self, limit: int) -> Words:
         return Words("chooses who plays next", "chooses who plays next", "choose", "choose")
 
-    def fill(self, row: Row, limit: int) -> None:
-        row.chooses = True
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.chooses = True
 
 
 class BarredAtLimit(Effect):
@@ -284,10 +307,10 @@ class BarredAtLimit(Effect):
         return (True,)
 
     def words(self, limit: int) -> Words:
-        return Words(f"not at {limit}", f"not at {limit}", "barred", "")
+        return Words(f"not at {limit}", f"not at {limit}", "barred", "", typed=("barred",))
 
-    def fill(self, row: Row, limit: int) -> None:
-        row.least_room = 1
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.least_room = 1
 
 
 # In the order in which they apply, and are said.
@@ -338,7 +361,7 @@ class Option:
 
     def fits(self, room: int, limit: int = MAX_TOTAL) -> bool:
         """Whether it may be played when the total is `room` under the limit."""
-        return room >= row_of(self, limit).least_room
+        return room >= profile_of(self, limit).least_room
 
     def total_set(self, limit: int) -> int | None:
         """The total that it makes whatever the total was, or None if that matters."""
@@ -347,8 +370,8 @@ class Option:
 
     def change(self, limit: int) -> tuple[int, int]:
         """As the engine takes it: whether it keeps the total, and what it then adds."""
-        row = row_of(self, limit)
-        return row.keeps_total, row.then_adds
+        columns = columns_of(self, limit)
+        return columns.keeps_total, columns.then_adds
 
     def describe(self, limit: int) -> str:
         """A few words, such as "+3, skips the next player"."""
@@ -356,8 +379,7 @@ class Option:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that differ from a pass."""
-        saved = {effect.key: effect.saved() for effect in effects_of(self)}
-        return {key: saved[key] for key in vars(self) if key in saved}
+        return {key: value for key, value in vars(self).items() if value != getattr(Option, key)}
 
 
 Options: TypeAlias = tuple[Option, ...]
@@ -370,25 +392,22 @@ def effects_of(option: Option) -> tuple[Effect, ...]:
 
 
 @functools.lru_cache(maxsize=4096)
-def row_of(option: Option, limit: int) -> Row:
+def columns_of(option: Option, limit: int) -> Columns:
     """Shared, so never write to it."""
-    row = Row()
+    columns = Columns()
     for effect in effects_of(option):
-        effect.fill(row, limit)
-
-    def stays_within(room: int) -> bool:
-        return made_by(row, limit - room) <= limit
-
-    rooms = range(limit + MAX_TOTAL)
-    row.least_room = bisect.bisect_left(rooms, True, lo=row.least_room, key=stays_within)
-    return row
+        effect.fill(columns, limit)
+    return columns
 
 
-def made_by(row: Row, total: int, floor: int | None = None) -> int:
-    """The engine's own function, run by the interpreter: one sum is not worth compiling."""
-    return int(
-        new_total(total, row.keeps_total, row.then_adds, NO_FLOOR if floor is None else floor)
+@functools.lru_cache(maxsize=4096)
+def profile_of(option: Option, limit: int) -> Profile:
+    made, rooms = columns_of(option, limit).total_after, range(limit + MAX_TOTAL)
+    least_room = bisect.bisect_left(
+        rooms, True, columns_of(option, limit).least_room, key=lambda r: made(limit - r) <= limit
     )
+    change = min(made(limit) - limit, least_room)
+    return Profile(least_room, change, made(0) == made(limit) == limit)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -397,19 +416,33 @@ def words_of(option: Option, limit: int) -> Words:
     does = words_on(option, limit, "total") or [Add(0).words(limit)]
     does += words_on(option, limit, "turn")
     only = words_on(option, limit, "legality")
+    label = " ".join(own.label for own in does).strip()
     return Words(
         summary=", ".join(own.summary for own in does + only),
         clause=" and ".join(own.clause for own in does)
         + "".join(f" ({own.clause})" for own in only),
-        label=" ".join(own.label for own in does).strip(),
+        label=label,
         face=" ".join(own.face for own in does).strip() or "pass",
         news=tuple(line for own in does for line in own.news),
+        typed=(*(word for own in does + only for word in own.typed), *(label.split() or ["pass"])),
     )
 
 
 def words_on(option: Option, limit: int, part: str) -> list[Words]:
     """Those of its effects on the "total", the "turn" or its "legality"."""
     return [effect.words(limit) for effect in effects_of(option) if effect.acts_on == part]
+
+
+def label_among(option: Option, options: Options, limit: int) -> str:
+    """What tells an option from its card's others, as "11" or "+10". Empty if there are none."""
+    if len(options) == 1:
+        return ""
+    labels = [words_of(own, limit).label for own in options]
+    label = labels[options.index(option)]
+    only = words_on(option, limit, "legality") if labels.count(label) > 1 else []
+    if not any(own.startswith("-") for own in labels):
+        label = label.removeprefix("+")
+    return " ".join([label or "0", *(own.label for own in only)])
 
 
 def refuse_what_we_lack(text: object) -> None:

@@ -185,11 +185,9 @@ _DEPARTURES = tuple(depart for weight, depart in _WEIGHTED_DEPARTURES for _ in r
 
 def _plays_well(rules: Rules) -> bool:
     deck_size = len(rules.deck)
-    copies = dict(zip(RANKS, rules.copies, strict=True))
     actions = escapes = holding = to_limit = highest = lowest = 0
     for kind in rules.kinds:
-        count = rules.jokers if kind.rank == JOKER.rank else len(kind.cards)
-        count *= 2 if copies.get(kind.rank) == 8 else 1
+        count = kind.copies
         actions += sum(_SEATS - 1 if option.choose else 1 for option in kind.options)
         escapes += count * any(option.fits(0) for option in kind.options)
         holding += count * any(

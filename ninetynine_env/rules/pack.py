@@ -1,6 +1,7 @@
 """Cards as data. A pack is a list of `CardSpec`, from which the deck and the actions are built."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ninetynine_env.core.limits import MAX_OPTIONS
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.rules.cards import CARDS_OF_RANK, COLOURS, JOKER, RANKS, Card
-from ninetynine_env.rules.effects import PASS, Option, Options
+from ninetynine_env.rules.effects import PASS, Option, Options, effects_of
 
 CardOptions: TypeAlias = tuple[tuple[Card, Options], ...]
 
@@ -158,24 +159,16 @@ def checked_options(card: Card | str, given: object, floor: int | None, limit: i
         raise NinetyNineError(
             f"Card {card} needs 1 to {MAX_OPTIONS} options. To leave it out, give it 0 copies."
         )
-    options = tuple([_within_bounds(card, option, floor, limit) for option in given])
-    if len(options) > 1 and len(set(options)) < len(options):
+    try:
+        options = tuple([_within(option, floor, limit) for option in given])
+    except NinetyNineError as error:
+        raise NinetyNineError(f"Card {card} {error}") from None
+    if len(set(options)) < len(options):
         raise NinetyNineError(f"Card {card} has the same option twice. Keep one.")
     return options
 
 
-def _within_bounds(card: Card | str, option: Option, floor: int | None, limit: int) -> Option:
-    total = option.set_to
-    if total is None:
-        return option
-    if total > limit:
-        raise NinetyNineError(
-            f"Card {card} sets the total to {total}, which is past the limit of {limit}. "
-            f"Set it to {limit} or less, or raise the limit."
-        )
-    if floor is not None and total < floor:
-        raise NinetyNineError(
-            f"Card {card} sets the total to {total}, which is under the floor of {floor}. "
-            f"Set it to {floor} or more, or lower the floor."
-        )
-    return dataclasses.replace(option, set_to=None, to_limit=True) if total == limit else option
+@functools.lru_cache(maxsize=4096)
+def _within(option: Option, floor: int | None, limit: int) -> Option:
+    effects = (effect.within(floor, limit) for effect in effects_of(option))
+    return Option(**{effect.key: effect.value for effect in effects})

@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ninetynine_env.core.limits import MAX_COPIES, MAX_JOKERS
 from ninetynine_env.errors import Mistakes, NinetyNineError, brief, name_key, one_of, whole_number
@@ -13,44 +12,32 @@ from ninetynine_env.files import PathLike, check_format_version, is_file
 from ninetynine_env.parse_toml import read_toml, toml_line
 from ninetynine_env.rules.cards import (
     CARDS_OF_RANK,
-    COLOURS,
     JOKER,
     RANKS,
     SUITS,
-    Card,
-    parse_rank_and_suit,
+    NamedCards,
 )
-from ninetynine_env.rules.effects import Options, refuse_what_we_lack
+from ninetynine_env.rules.effects import refuse_what_we_lack
 from ninetynine_env.rules.pack import checked_options
 from ninetynine_env.rules.parse_effects import typed_number, typed_options
 from ninetynine_env.rules.presets import PRESETS, preset_fields
 from ninetynine_env.rules.validate import (
-    PROCEDURES,
     RANGES,
     SETTINGS,
-    checked_name,
+    checked_copies,
+    checked_setting,
     is_one_short_line,
 )
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 _KEYS = ("format", "name", "presets", *SETTINGS, "decks", "copies", "cards")
 _LENIENT = {"limit": 99, "jokers": MAX_JOKERS}
 _FOLDED_KEYS = frozenset(map(name_key, _KEYS))
 _SEPARATOR = re.compile(r"[,/&+]|\b(?:and|or)\b", re.IGNORECASE)
-_SHORT_PLURAL = re.compile(r"(10|[2-9ajqkt])['’]?s", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Named:
-    """A whole rank, a colour of it or one card. The narrower wins over the wider."""
-
-    name: str
-    rank: str
-    cards: tuple[Card, ...]
-
-    @property
-    def is_rank(self) -> bool:
-        return len(self.cards) == len(CARDS_OF_RANK["A"])
+# "10s", "K's" and "red ks" are plurals, and "10S" and "ks" are spades.
+_PLURAL = re.compile(r"(?i:((?:red|black) \w{1,2})['’]?s|(\w{1,2})['’]s)|(10|[2-9])s")
 
 
 def presets_or_path(source: object) -> tuple[str, ...] | PathLike:
@@ -83,8 +70,8 @@ def _preset_names(given: object) -> tuple[str, ...]:
     return tuple(name.strip() for entry in entries for name in entry.split(",") if name.strip())
 
 
-def fields_of_file(path: PathLike) -> dict[str, Any]:
-    """The arguments of `Rules` for a rules file."""
+def read_rules_file(path: PathLike, make: Callable[..., T]) -> T:
+    """What `make` gives for the file's arguments of `Rules`. Every refusal names the file."""
     mistakes = Mistakes()
     table = read_toml(path, "rules", mistakes)
     try:
@@ -93,7 +80,7 @@ def fields_of_file(path: PathLike) -> dict[str, Any]:
                 "It has no rules in it. Was it saved? For the standard game, write "
                 'presets = "standard" in it.'
             )
-        return _fields(table, Path(path).name, mistakes)
+        return make(**_fields(table, Path(path).name, mistakes))
     except NinetyNineError as error:
         raise NinetyNineError(f"{path}: {error}") from None
 
@@ -199,16 +186,10 @@ def _without_settings(section: str, given: dict[str, Any], mistakes: Mistakes) -
     return lines
 
 
-def _setting(name: str, value: Any) -> Any:
-    if name == "name":
-        return checked_name(value)
-    if name in PROCEDURES:
-        return one_of(name, value, PROCEDURES[name])
-    if name == "floor" and (
-        value is None or (isinstance(value, str) and name_key(value) == "none")
-    ):
-        return None
-    return whole_number(name, typed_number(value), *RANGES[name])
+def _setting(name: str, value: object) -> object:
+    is_off = name == "floor" and isinstance(value, str) and name_key(value) == "none"
+    typed = typed_number(value) if name in RANGES else value
+    return checked_setting(name, None if is_off else typed)
 
 
 def _copies(given: dict[str, Any], usual: tuple[int, ...], mistakes: Mistakes) -> tuple[int, ...]:
@@ -232,7 +213,7 @@ def _copies(given: dict[str, Any], usual: tuple[int, ...], mistakes: Mistakes) -
     return tuple(copies.values())
 
 
-def _count(named: Named, key: str, count: object) -> int:
+def _count(named: NamedCards, key: str, count: object) -> int:
     if isinstance(count, str | list | Mapping) or (isinstance(count, int) and count < 0):
         raise NinetyNineError(
             f"{toml_line(key, count)} is below [copies], which counts cards from 0 to "
@@ -244,13 +225,12 @@ def _count(named: Named, key: str, count: object) -> int:
         raise NinetyNineError(
             f"[copies] counts whole ranks, not {named.name}. Write {named.rank} instead."
         )
-    return whole_number(f"copies of {named.rank}", count, 0, MAX_COPIES)
+    return checked_copies(named.rank, count)
 
 
 def _effects(lines: dict[str, Any], fields: dict[str, Any], mistakes: Mistakes) -> dict[str, Any]:
-    by_rank = dict(zip(RANKS, fields["options"], strict=True))
-    by_colour: dict[Card, Options] = {}
-    by_card: dict[Card, Options] = dict(fields["cards"])
+    """The narrower key wins over the wider."""
+    by_rank, by_card = dict(zip(RANKS, fields["options"], strict=True)), dict(fields["cards"])
     floor, limit = fields.get("floor"), fields["limit"]
     for named, (key, entry) in _section("cards", lines, mistakes).items():
         if not named.is_rank:
@@ -263,11 +243,11 @@ def _effects(lines: dict[str, Any], fields: dict[str, Any], mistakes: Mistakes) 
             elif len(named.cards) == 1:
                 by_card[named.cards[0]] = options
             else:
-                by_colour |= dict.fromkeys(named.cards, options)
-    return {"options": tuple(by_rank.values()), "cards": by_colour | by_card}
+                by_card = dict.fromkeys(named.cards, options) | by_card
+    return {"options": tuple(by_rank.values()), "cards": by_card}
 
 
-def _refuse_if_not_in_the_deck(named: Named, fields: dict[str, Any]) -> None:
+def _refuse_if_not_in_the_deck(named: NamedCards, fields: dict[str, Any]) -> None:
     if named.rank == JOKER.rank:
         if not fields["jokers"]:
             raise NinetyNineError(
@@ -285,9 +265,9 @@ def _refuse_if_not_in_the_deck(named: Named, fields: dict[str, Any]) -> None:
 
 def _section(
     section: str, lines: Mapping[str, Any], mistakes: Mistakes
-) -> dict[Named, tuple[str, Any]]:
+) -> dict[NamedCards, tuple[str, Any]]:
     """The key and the value that each rank, colour or card is given."""
-    found: dict[Named, tuple[str, Any]] = {}
+    found: dict[NamedCards, tuple[str, Any]] = {}
     for key, value in lines.items():
         with mistakes.noting():
             if not names_cards(key):
@@ -302,12 +282,18 @@ def _section(
     return found
 
 
-def named_by(key: str, other_keys: Collection[str] = ()) -> list[Named]:
+def named_by(key: str, other_keys: Collection[str]) -> list[NamedCards]:
     """What a key names. The other keys of its section show whether `5s` could be a spade."""
-    parts = [part for part in _SEPARATOR.split(key) if part.strip()]
-    named = [one for part in parts for one in _named_by_part(key, part, other_keys)]
-    if not named:
-        raise _not_a_card(key)
+    parts = [part.strip() for part in _SEPARATOR.split(key)]
+    pieces = [piece for part in parts for piece in ([part] if _one(part) else part.split())]
+    for piece in pieces:
+        _refuse_if_plural_or_spade(piece, other_keys)
+    named = [one for piece in pieces if (one := _one(piece))]
+    if not named or len(named) < len(pieces):
+        raise NinetyNineError(
+            f"Unknown rank {brief(key)}. The ranks are {' '.join(RANKS)}. Under [cards] a key may "
+            f'also be one card, as KS, a colour of a rank, as "red 5", or {JOKER}.'
+        )
     in_words = re.search(r"\b(red|black|of)\b", key, re.IGNORECASE)
     if in_words and any(one.is_rank for one in named):
         raise NinetyNineError(
@@ -318,40 +304,13 @@ def named_by(key: str, other_keys: Collection[str] = ()) -> list[Named]:
 
 
 def names_cards(key: object) -> bool:
-    parts = _SEPARATOR.split(key) if isinstance(key, str) else []
-    return any(_one(part) is not None for part in parts)
+    return isinstance(key, str) and any(map(_one, _SEPARATOR.split(key)))
 
 
-def _named_by_part(key: str, part: str, other_keys: Collection[str]) -> list[Named]:
-    pieces = [part.strip()] if _one(part) else part.split()
-    named = []
-    for piece in pieces:
-        _refuse_if_plural_or_spade(piece, other_keys)
-        if (one := _one(piece)) is None:
-            raise _not_a_card(key)
-        named.append(one)
-    return named
-
-
-def _one(text: str) -> Named | None:
-    words = re.sub(r"[-_]", " ", text).split()
-    if words and words[0].lower() == "the":
-        del words[0]
-    colour = words.pop(0).lower() if words and words[0].lower() in COLOURS else None
-    card = " ".join(words)
-    plural = _SHORT_PLURAL.fullmatch(card)
-    # "10s" and "K's" are plurals, and "10S" and "ks" are spades.
-    if plural and (colour or not card.isalnum() or (card[0].isdigit() and card[-1] == "s")):
-        card = plural[1]
-    try:
-        rank, suit = parse_rank_and_suit(card)
-    except NinetyNineError:
-        return None
-    if suit is not None:
-        return None if colour else Named(rank + suit, rank, (Card(rank, suit),))
-    if colour:
-        return Named(f"{colour} {rank}", rank, tuple(Card(rank, own) for own in COLOURS[colour]))
-    return Named(rank, rank, CARDS_OF_RANK[rank])
+def _one(text: str) -> NamedCards | None:
+    words = re.sub(r"(?i)^the ", "", " ".join(re.sub("[-_]", " ", text).split()))
+    plural = _PLURAL.fullmatch(words)
+    return NamedCards.find(plural[plural.lastindex or 0] if plural else words)
 
 
 def _refuse_if_plural_or_spade(text: str, other_keys: Collection[str]) -> None:
@@ -363,10 +322,3 @@ def _refuse_if_plural_or_spade(text: str, other_keys: Collection[str]) -> None:
             f"{brief(text)} could be every {text[:-1]} or only the spade. "
             f"Write {text[:-1]} for them all, or {text.upper()} for the spade."
         )
-
-
-def _not_a_card(key: str) -> NinetyNineError:
-    return NinetyNineError(
-        f"Unknown rank {brief(key)}. The ranks are {' '.join(RANKS)}. Under [cards] a key may also "
-        f'be one card, as KS, a colour of a rank, as "red 5", or {JOKER}.'
-    )

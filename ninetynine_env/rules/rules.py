@@ -4,14 +4,14 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from ninetynine_env.core.limits import MAX_PLAYERS, VERSION_0_PLAYERS
-from ninetynine_env.errors import NinetyNineError, one_of, whole_number
+from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.rules import validate
 from ninetynine_env.rules.cards import JOKER, RANKS, Card
-from ninetynine_env.rules.effects import PASS, Effect, Option, Options, effects_of, made_by, row_of
+from ninetynine_env.rules.effects import PASS, Effect, Option, Options, columns_of, effects_of
 from ninetynine_env.rules.pack import (
     STANDARD_OPTIONS,
     CardOptions,
@@ -23,28 +23,14 @@ from ninetynine_env.rules.pack import (
     french_pack,
     kinds_of,
 )
-from ninetynine_env.rules.parse import fields_of_file, fields_of_table, presets_or_path
+from ninetynine_env.rules.parse import fields_of_table, presets_or_path, read_rules_file
 from ninetynine_env.rules.presets import preset_fields
-from ninetynine_env.rules.validate import MIN_PLAYERS, PROCEDURES, RANGES, SETTINGS
+from ninetynine_env.rules.validate import MIN_PLAYERS, RANGES, SETTINGS
 
 __all__ = ["MIN_PLAYERS", "RANGES", "Kind", "Option", "Rules", "RulesLike"]
 
 # Resume keys hash `to_dict`, so these appear in it only when they are in use.
 _WRITTEN_ONLY_IF_CHANGED = ("jokers", "when_stuck", "lead")
-
-
-class Preview(NamedTuple):
-    """What an action would do at some total.
-
-    Attributes:
-        total: The total that it would make, even if that is past the limit.
-        change: How far it would move the total, if there were no floor.
-        legal: Whether it may be played at that total.
-    """
-
-    total: int
-    change: int
-    legal: bool
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -87,13 +73,10 @@ class Rules:
 
     def __post_init__(self) -> None:
         settle = functools.partial(object.__setattr__, self)
-        for name, (low, high) in RANGES.items():
-            if name != "floor" or self.floor is not None:
-                settle(name, whole_number(name, getattr(self, name), low, high))
-        for name, valid in PROCEDURES.items():
-            if not isinstance(given := getattr(self, name), str) or given not in valid:
-                settle(name, one_of(name, given, valid))
-        settle("copies", validate.checked_copies(_by_rank("copies", self.copies)))
+        for name in (*SETTINGS, "name"):
+            settle(name, validate.checked_setting(name, getattr(self, name)))
+        copies = _by_rank("copies", self.copies)
+        settle("copies", tuple(map(validate.checked_copies, RANKS, copies)))
         options, cards = canonical_options(
             _by_rank("options", self.options),
             self.cards,
@@ -104,7 +87,6 @@ class Rules:
         )
         settle("options", options)
         settle("cards", cards)
-        validate.checked_name(self.name)
         if not self.name or self.name == "standard":
             settle("name", "standard" if self._is_standard() else "house rules")
         self.check_players(MIN_PLAYERS)
@@ -124,11 +106,7 @@ class Rules:
         found = presets_or_path(source)
         if isinstance(found, tuple):
             return _of_presets(found)
-        fields = fields_of_file(found)
-        try:
-            return Rules(**fields)
-        except NinetyNineError as error:
-            raise NinetyNineError(f"{found}: {error}") from None
+        return read_rules_file(found, Rules)
 
     @staticmethod
     def from_dict(table: Mapping[str, Any]) -> "Rules":
@@ -252,16 +230,11 @@ class Rules:
     def _action_names(self) -> tuple[str, ...]:
         return tuple(action_name(*action, self.limit) for action in self._numbered)
 
-    def preview(self, total: int, action: int) -> Preview:
-        """What an action would do at a total, with no need of a game."""
-        total = whole_number("total", total, -(2**30), self.limit)
-        row = row_of(self.actions[self.checked_action(action)][1], self.limit)
-        legal = self.limit - total >= row.least_room
-        return Preview(made_by(row, total, self.floor), made_by(row, total) - total, legal)
-
     def total_after(self, total: int, action: int) -> int:
         """The total that an action would make, even if that is past the limit."""
-        return self.preview(total, action).total
+        total = whole_number("total", total, -(2**30), self.limit)
+        option = self.actions[self.checked_action(action)][1]
+        return columns_of(option, self.limit).total_after(total, self.floor)
 
     def checked_action(self, action: object) -> int:
         """An action as an int. Anything that is not one of these rules' actions is refused."""

@@ -1,10 +1,7 @@
 """The values that each setting may take, and refusing rules under which no game can be played."""
 
-from collections.abc import Iterable
-
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_COPIES, MAX_HAND, MAX_JOKERS, MAX_LIVES
-from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.rules.cards import RANKS
+from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.rules.effects import MAX_TOTAL
 from ninetynine_env.rules.pack import Kind
 from ninetynine_env.text import is_one_line
@@ -27,17 +24,20 @@ def is_one_short_line(text: object) -> bool:
     return isinstance(text, str) and len(text) <= MAX_NAME and is_one_line(text)
 
 
-def checked_name(name: object) -> object:
-    if not is_one_short_line(name):
-        raise NinetyNineError(f"name must be one short line of text, not {brief(name)}.")
-    return name
+def checked_setting(name: str, value: object) -> object:
+    """That of one of `SETTINGS`, or the name."""
+    if name in PROCEDURES:
+        return one_of(name, value, PROCEDURES[name])
+    if name in RANGES:
+        is_off = name == "floor" and value is None
+        return None if is_off else whole_number(name, value, *RANGES[name])
+    if not is_one_short_line(value):
+        raise NinetyNineError(f"name must be one short line of text, not {brief(value)}.")
+    return value
 
 
-def checked_copies(counts: Iterable[object]) -> tuple[int, ...]:
-    return tuple(
-        whole_number(f"copies of {rank}", count, 0, MAX_COPIES)
-        for rank, count in zip(RANKS, counts, strict=True)
-    )
+def checked_copies(rank: str, count: object) -> int:
+    return whole_number(f"copies of {rank}", count, 0, MAX_COPIES)
 
 
 def check_enough_cards(players: int, hand_size: int, cards: int) -> None:

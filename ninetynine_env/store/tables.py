@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,10 +23,10 @@ from ninetynine_env.core.limits import (
 from ninetynine_env.engine.observing import TABLES_BY_VERSION
 from ninetynine_env.engine.state import MAX_FACED, NO_FLOOR
 from ninetynine_env.rules.cards import CARD_CODES
-from ninetynine_env.rules.effects import Options, Row, row_of
+from ninetynine_env.rules.effects import Columns, Options, columns_of, profile_of
 from ninetynine_env.rules.rules import Option, Rules
 
-_BY_ACTION = vars(Row()).keys() - {"least_room"}  # the columns that effects fill
+_BY_ACTION = vars(Columns()).keys() - {"least_room"}  # the columns that effects fill
 _GRAIN = 2**16  # sums of a whole deck of such multiples are exact in float32
 _KEPT = 256
 # By identity, since hashing rules costs more than observing a game. Holding them keeps it theirs.
@@ -112,17 +111,18 @@ def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         kinds += [number] * len(rules.actions_of(kind.cards[0]))
         for card in kind.cards:
             card_kind[CARD_CODES[card]] = number
-    rows = [
-        _action_row(option, target, rules.limit)
-        for (_, option), target in zip(rules.actions, rules.targets, strict=True)
-    ]
+    options = [option for _, option in rules.actions]
     kind_actions, allowed, nameable = [0] * (MAX_KINDS + 1), [0] * (MAX_ADD + 1), [0] * MAX_PLAYERS
-    for action, (row, target) in enumerate(zip(rows, rules.targets, strict=True)):
+    for action, (option, target) in enumerate(zip(options, rules.targets, strict=True)):
         kind_actions[kinds[action]] |= 1 << action
-        allowed[row.least_room] |= 1 << action
+        allowed[profile_of(option, rules.limit).least_room] |= 1 << action
         nameable[target] |= 1 << action
     is_escape = [number != NO_KIND and not needs[number] for number in card_kind]
-    return {name: [getattr(row, name) for row in rows] for name in _BY_ACTION} | {
+    filled = [vars(columns_of(option, rules.limit)) for option in options]
+    return {name: [own[name] for own in filled] for name in _BY_ACTION} | {
+        "next_place": [
+            target or own["next_place"] for own, target in zip(filled, rules.targets, strict=True)
+        ],
         "num_kinds": max(numbers) + 1,
         "num_escapes": sum(is_escape[card] for card in deck),
         "most_needed": max(needs),
@@ -140,18 +140,9 @@ def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
     }
 
 
-@functools.lru_cache(maxsize=4096)
-def _action_row(option: Option, target: int, limit: int) -> Row:
-    """Its option's, for the player that it names. The tables count room up to MAX_ADD."""
-    row = row_of(option, limit)
-    return replace(
-        row, next_place=target or row.next_place, least_room=min(row.least_room, MAX_ADD)
-    )
-
-
 def _needs(options: Options, limit: int) -> int:
     """The least room in which a card can be played."""
-    return min(_action_row(option, 0, limit).least_room for option in options)
+    return min(profile_of(option, limit).least_room for option in options)
 
 
 def _version_0_columns(rules: Rules) -> dict[str, Any]:
@@ -248,7 +239,7 @@ def _action(option: Option, options: Options, target: int, limit: int) -> tuple[
         "needs": _amount(needs),
         "options": (len(options) - 1) / (MAX_OPTIONS - 1),
         "legal": 1,
-        "next_place": _action_row(option, target, limit).next_place / MAX_PLAYERS,
+        "next_place": (target or columns_of(option, limit).next_place) / MAX_PLAYERS,
     }
     return _features(v1.CHOICE, values), _features(v1.PLAY, values)
 

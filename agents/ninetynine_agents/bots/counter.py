@@ -29,18 +29,20 @@ class Counter(Heuristic):
 
 
 def _costs(rules: Rules) -> list[float]:
-    largest = max(1, *(option.add for _, option in rules.actions))
+    described = described_actions(rules)
+    largest = max(1, *(play.change for play, _, _ in described))
     costs = []
-    for action, (option, is_escape, has_choice) in enumerate(described_actions(rules)):
-        cost = _HAS_A_CHOICE * has_choice + _LARGEST_CARD * max(option.add, 0) / largest
+    for action, (play, is_escape, has_choice) in enumerate(described):
+        cost = _HAS_A_CHOICE * has_choice + _LARGEST_CARD * max(play.change, 0) / largest
         if is_escape:
-            at_limit = [other for other in rules.kind_of(action).options if other.fits(0)]
-            if any(other.to_limit for other in at_limit):
+            plays = [described[own][0] for own in rules.actions_of(rules.kind_of(action).cards[0])]
+            at_limit = [other for other in plays if other.least_room == 0]
+            if any(other.reaches_limit for other in at_limit):
                 cost += _GOES_TO_LIMIT
             else:
-                lowers = all(other.add < 0 or other.set_to is not None for other in at_limit)
+                lowers = all(other.change < 0 for other in at_limit)
                 cost += _LOWERING_ESCAPE if lowers else _PLAIN_ESCAPE
-        elif option.to_limit:
+        elif play.reaches_limit:
             cost += _PLAIN_ESCAPE
         costs.append(cost)
     return costs

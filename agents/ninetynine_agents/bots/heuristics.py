@@ -4,7 +4,8 @@ from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
 from ninetynine_env.players.agents import PlannedAgent, check_width
-from ninetynine_env.rules.rules import Option, Rules
+from ninetynine_env.rules.effects import Profile, profile_of
+from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.plans import Plan, Style, follow_in_observations, plan_records
 
 # A card with a choice stays playable longer, so `hoarder` counts it as this much smaller. Under
@@ -64,8 +65,8 @@ class Hoarder(Heuristic):
     def plan(self, rules: Rules) -> Plan:
         """Escapes last; otherwise what adds most, with cards that go to the limit at the back."""
         places = [
-            (is_escape, option.to_limit, _WORTH_OF_A_CHOICE * has_choice - _adds(option, rules))
-            for option, is_escape, has_choice in described_actions(rules)
+            (is_escape, play.reaches_limit, _WORTH_OF_A_CHOICE * has_choice - play.change)
+            for play, is_escape, has_choice in described_actions(rules)
         ]
         return Plan(self.style, sorted(range(len(places)), key=places.__getitem__))
 
@@ -79,25 +80,20 @@ class Tactician(Heuristic):
         It attacks with any card that sets the total to the limit.
         """
         places = [
-            (True, option.to_limit, False, _adds(option, rules))
+            (True, play.reaches_limit, False, play.change)
             if is_escape
-            else (False, option.to_limit, has_choice, -_adds(option, rules))
-            for option, is_escape, has_choice in described_actions(rules)
+            else (False, play.reaches_limit, has_choice, -play.change)
+            for play, is_escape, has_choice in described_actions(rules)
         ]
         order = sorted(range(len(places)), key=places.__getitem__)
-        attacks = [a for a in order if rules.actions[a][1].to_limit and rules.targets[a] <= 1]
+        attacks = [a for a in order if places[a][1] and rules.targets[a] <= 1]
         return Plan(self.style, order, attacks)
 
 
-def described_actions(rules: Rules) -> list[tuple[Option, bool, bool]]:
-    """Each action's option, whether its card is an escape, and whether that has other options."""
+def described_actions(rules: Rules) -> list[tuple[Profile, bool, bool]]:
+    """What each action does, whether its card is an escape, and whether that has other options."""
     kinds = map(rules.kind_of, range(rules.num_actions))
     return [
-        (option, any(own.fits(0) for own in kind.options), len(kind.options) > 1)
+        (profile_of(option, rules.limit), rules.is_escape(kind.cards[0]), len(kind.options) > 1)
         for (_, option), kind in zip(rules.actions, kinds, strict=True)
     ]
-
-
-def _adds(option: Option, rules: Rules) -> int:
-    """A card that sets the total is mostly played near the limit."""
-    return option.add if option.set_to is None else option.set_to - rules.limit

@@ -310,7 +310,7 @@ class PlainOnnxAgent(ReflexAgent):
     def __init__(self, name: str, rules: Rules, seed: int | None, policy: OnnxNetwork) -> None:
         super().__init__(name, rules, seed)
         self.policy, self.observation_version = policy, policy.observation_version
-        if not any(option.choose for _, option in rules.actions):  # else it depends on the table
+        if not rules.chooses:  # else it depends on the table
             self.check_games([rules])
 
     def check_games(self, rule_sets: Sequence[Rules]) -> None:

@@ -13,9 +13,10 @@ from ninetynine_agents.search.retracing import Retracing
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games.choices import option_label
+from ninetynine_env.games.choices import choice_at
 from ninetynine_env.games.game import Game
-from ninetynine_env.rules.cards import CARD_CODES, Card
+from ninetynine_env.games.parse import choices_meant
+from ninetynine_env.rules.cards import CARD_CODES, Card, NamedCards
 from ninetynine_env.rules.rules import RANGES, Rules
 
 _MAX_READINGS = 64  # of plays that leave something open, such as what an Ace was played as
@@ -23,52 +24,26 @@ _SINCE_THE_DEAL = "List only the cards played since the last deal or reshuffle."
 
 
 @dataclass(frozen=True)
-class Named:
-    """A card whose suit may be left out."""
-
-    rank: str
-    suit: str | None = None
-
-    def cards(self, rules: Rules) -> list[Card]:
-        """One card of each kind that it could be."""
-        fitting = (
-            [card for card in kind.cards if self.suit in (None, card.suit)]
-            for kind in rules.kinds
-            if kind.rank == self.rank
-        )
-        found = [cards[0] for cards in fitting if cards]
-        return (
-            Named(self.rank).cards(rules) if self.suit and not found and not rules.cards else found
-        )
-
-    def card(self, rules: Rules) -> Card:
-        cards = self.cards(rules)
-        if not cards:
-            raise NinetyNineError(f"The deck has 0 of rank {self.rank}{self.suit or ''}.")
-        if len(cards) > 1:
-            raise NinetyNineError(
-                f"Under these rules the suit of a {self.rank} matters. Write it, as in {cards[0]}."
-            )
-        return cards[0]
-
-
-@dataclass(frozen=True)
 class Said:
     """A play, perhaps with its option and the place of its target; or a stuck player's cards."""
 
     text: str
-    cards: tuple[Named, ...]
+    cards: tuple[NamedCards, ...]
     option: str = ""
     target: int = 0
     is_stuck: bool = False
 
 
 def position_from_pile(
-    rules: Rules, lives: Sequence[int], hand: Sequence[Named], total: int, pile: Sequence[Named]
+    rules: Rules,
+    lives: Sequence[int],
+    hand: Sequence[NamedCards],
+    total: int,
+    pile: Sequence[NamedCards],
 ) -> Position:
     """You are seat 0. Nothing is known of who played what."""
-    held, played = _held(rules, hand), [named.card(rules) for named in pile]
-    lowers = any(option.add < 0 for _, option in rules.actions)
+    held, played = _held(rules, hand), [_card(rules, named) for named in pile]
+    lowers = any(rules.total_after(0, action) < 0 for action in range(rules.num_actions))
     floor = RANGES["floor"][0] if rules.floor is None else rules.floor
     total = whole_number("The total", total, floor if lowers else 0, rules.limit)
     for kind in rules.kinds:
@@ -103,7 +78,7 @@ def position_from_pile(
 def position_from_plays(
     rules: Rules,
     lives: Sequence[int],
-    hand: Sequence[Named],
+    hand: Sequence[NamedCards],
     total: int | None,
     plays: Sequence[Said],
 ) -> Position:
@@ -142,10 +117,13 @@ def lowest_total(rules: Rules, hand: Sequence[Card], played: Sequence[Card]) -> 
     adds: dict[str, int] = {}  # by rank, the least that it adds
     starts: list[float] = []  # the totals that a card may have set
     for rank, option in rules.actions:
-        if (becomes := option.total_set(rules.limit)) is not None:
-            starts.append(becomes)
+        factor, number = option.change(rules.limit)
+        if factor == 0:
+            starts.append(number)
+        elif factor == 1:
+            adds[rank] = min(number, adds.get(rank, number))
         else:
-            adds[rank] = min(option.add, adds.get(rank, option.add))
+            return -math.inf  # the bound holds only for sums
     others = Counter(card.rank for card in rules.deck) - Counter(card.rank for card in hand)
     fall = sum(min(0, adds.get(rank, 0)) for rank in others.elements())
     if sum(adds.get(rank, 0) for rank in others.elements()) + fall <= 0:
@@ -190,7 +168,7 @@ def _after(before: Retracing, rules: Rules, kept: list[Card], said: Said) -> lis
             raise NinetyNineError(f"The deck has no more of rank {card.rank} by then{yours}.")
 
     if said.is_stuck:
-        cards = tuple(named.card(rules) for named in said.cards)
+        cards = tuple(_card(rules, named) for named in said.cards)
         if len(cards) != rules.hand_size:
             raise NinetyNineError(f"A player who is stuck shows {rules.hand_size} cards.")
         for card in cards:
@@ -202,15 +180,18 @@ def _after(before: Retracing, rules: Rules, kept: list[Card], said: Said) -> lis
             raise NinetyNineError("That ended the hand. List only the plays since the last deal.")
         return [after]
 
-    named = said.cards[0]
     ways = [
-        (card, a)
-        for card in named.cards(rules) or [named.card(rules)]
-        for a in rules.actions_of(card)
+        choice_at(rules, before.total, card, action)
+        for card in _cards(rules, said.cards[0])
+        for action in rules.actions_of(card)
     ]
-    meant = [(card, action) for card, action in ways if _is_meant(rules, action, said)]
+    meant = [
+        (choice.card, choice.action)
+        for choice in choices_meant(said.option, ways, rules)
+        if said.target in (0, rules.targets[choice.action])
+    ]
     if not meant:
-        listed = " or ".join(rules.action_name(action) for _, action in ways)
+        listed = " or ".join(rules.action_name(choice.action) for choice in ways)
         raise NinetyNineError(f"That card is played as {listed}.")
     if not (fitting := [(card, action) for card, action in meant if before.fits(action)]):
         made = min(rules.total_after(before.total, action) for _, action in meant)
@@ -230,10 +211,25 @@ def _after(before: Retracing, rules: Rules, kept: list[Card], said: Said) -> lis
     return following
 
 
-def _is_meant(rules: Rules, action: int, said: Said) -> bool:
-    label = option_label(rules, action) or str(rules.actions[action][1].add)
-    words = {word.removeprefix("+") for word in ("", *label.split())}
-    return said.option.removeprefix("+") in words and said.target in (0, rules.targets[action])
+def _cards(rules: Rules, named: NamedCards) -> list[Card]:
+    """One card of each kind that it could be. Where suits never matter, any suit will do."""
+    fitting = (
+        [card for card in kind.cards if card in named.cards] or (() if rules.cards else kind.cards)
+        for kind in rules.kinds
+        if kind.rank == named.rank
+    )
+    if not (found := [cards[0] for cards in fitting if cards]):
+        raise NinetyNineError(f"The deck has 0 of rank {named.name}.")
+    return found
+
+
+def _card(rules: Rules, named: NamedCards) -> Card:
+    card, *others = _cards(rules, named)
+    if others:
+        raise NinetyNineError(
+            f"Under these rules the suit of a {named.rank} matters. Write it, as in {card}."
+        )
+    return card
 
 
 def _could_be(rules: Rules, actions: Sequence[int]) -> str:
@@ -244,13 +240,13 @@ def _refusal(number: int, plays: Sequence[Said], cause: str) -> NinetyNineError:
     return NinetyNineError(f"Play {number + 1}, {brief(plays[number].text)}: {cause}")
 
 
-def _held(rules: Rules, hand: Sequence[Named]) -> list[Card]:
+def _held(rules: Rules, hand: Sequence[NamedCards]) -> list[Card]:
     if len(hand) != rules.hand_size:
         raise NinetyNineError(
             f"A hand has {rules.hand_size} card{'s' * (rules.hand_size > 1)} under these rules, "
             f"and this one has {len(hand)}. List every card that you hold."
         )
-    return [named.card(rules) for named in hand]
+    return [_card(rules, named) for named in hand]
 
 
 def _holding(rules: Rules, state: Records, held: list[Card]) -> Records:

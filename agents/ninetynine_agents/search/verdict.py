@@ -8,6 +8,7 @@ from ninetynine_agents.search.models import Opponents
 from ninetynine_agents.search.odds import PlayOdds, Trials, playouts_from
 from ninetynine_agents.search.position import Position
 from ninetynine_agents.search.racing import Effort, race
+from ninetynine_env.rules.effects import profile_of
 from ninetynine_env.rules.rules import Rules
 
 SEED = 0  # so a position has one verdict, in which the deal's own seed has no say
@@ -102,4 +103,4 @@ def is_close(play: PlayOdds) -> bool:
 
 
 def _room_needed(rules: Rules, action: int) -> int:
-    return min(max(option.add, 0) for option in rules.kind_of(action).options)
+    return min(max(profile_of(own, rules.limit).change, 0) for own in rules.kind_of(action).options)

@@ -10,16 +10,16 @@ import typer
 from rich import box
 from rich.table import Column, Table
 
-from ninetynine_agents.search.described import Named, Said, position_from_pile, position_from_plays
+from ninetynine_agents.search.described import Said, position_from_pile, position_from_plays
 from ninetynine_agents.search.odds import checked_samples
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
 from ninetynine_cli.commands.options import RulesOption, was_typed
 from ninetynine_cli.output import out
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.rules.cards import parse_rank_and_suit
+from ninetynine_env.games.parse import OPTION_PATTERN
+from ninetynine_env.rules.cards import NamedCards
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 from ninetynine_env.seeds import checked_seed
-from ninetynine_env.text import in_digits
 
 # Strangers are also tried as each of these, to show how much rests on who they are.
 _SUPPOSED = ("easy", "medium", "expert")
@@ -146,11 +146,10 @@ _CARD = rf"[^\s,;=()]+(?:\s+{_SUIT_APART})?"
 _PLAY = (
     r"stuck\s*\((?P<shown>[^)]*)\)"
     rf"|(?P<card>{_CARD})"
-    r"(?:(?:\s+as\s+|\s*=\s*)(?P<option>[+-]?\d{1,3}\b|reverse|skip|choose|barred))?"
+    rf"(?P<option>(?:\s+as\s+|\s*=\s*){OPTION_PATTERN}|\s*\([-+]?\d+\))?"
     r"(?:\s+to\s+(?:the\s+)?(?P<target>[1-7])(?:st|nd|rd|th)?\b(?:\s+player)?)?"
     r"|[^\s,;]"
 )
-_OPTION_IN_WORDS = r"(?i)(\sas\s+)(?:an?\s+)?(?:(minus|plus)\s+)?(\w+)|(?<!stuck)\(([-+]?\d+)\)"
 _TIDY = {**dict.fromkeys(map(ord, "\ufeff\u200b[]'\""), " "), ord("−"): "-"}
 _BETWEEN_CARDS = r"[,;&/]|->|→|\b(?:and|then)\b"
 # In "a King, a 7" each "a" is no Ace, though it is in "A 7, K" and "a k 7".
@@ -160,17 +159,17 @@ _ARTICLE = (
 )
 
 
-def parse_cards(flag: str, text: str) -> list[Named]:
+def parse_cards(flag: str, text: str) -> list[NamedCards]:
     found = re.findall(rf"{_CARD}|[^\s,;]", _tidy(flag, text), re.IGNORECASE)
     try:
-        return [Named(*parse_rank_and_suit(card)) for card in found]
+        return [NamedCards.parse(card) for card in found]
     except NinetyNineError as error:
         raise NinetyNineError(f"{flag}: {error} Put spaces between cards.") from None
 
 
 def parse_plays(text: str) -> list[Said]:
     said: list[Said] = []
-    text = re.sub(_OPTION_IN_WORDS, _option_in_digits, _tidy("--plays", text))
+    text = _tidy("--plays", text)
     for number, found in enumerate(re.finditer(_PLAY, text, re.IGNORECASE), 1):
         if number > _MAX_PLAYS:
             raise NinetyNineError(f"--plays takes at most {_MAX_PLAYS} plays.")
@@ -180,7 +179,7 @@ def parse_plays(text: str) -> list[Said]:
             )
             continue
         try:
-            card = Named(*parse_rank_and_suit(found["card"] or found[0]))
+            card = NamedCards.parse(found["card"] or found[0])
         except NinetyNineError as error:
             raise NinetyNineError(
                 f'Play {number}: {error} A choice follows its card, as in "A as 11", "10 as -10" '
@@ -189,12 +188,6 @@ def parse_plays(text: str) -> list[Said]:
         option, target = (found["option"] or "").lower(), int(found["target"] or 0)
         said.append(Said(found[0], (card,), option, target))
     return said
-
-
-def _option_in_digits(found: re.Match[str]) -> str:
-    """ "as minus ten" and "(11)" become "as -10" and "as 11"."""
-    sign = "-" * ((found[2] or "").lower() == "minus")
-    return f" as {found[4] or sign + in_digits(found[3].lower())}"
 
 
 def parse_lives(text: str | None, rules: Rules, players: int | None) -> list[int]:

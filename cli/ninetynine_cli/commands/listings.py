@@ -12,6 +12,7 @@ from ninetynine_cli.output import out
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import whole_number
 from ninetynine_env.games.describe import rules_in_words
+from ninetynine_env.rules.effects import words_of
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import MIN_PLAYERS, Kind, Option, Rules
 from ninetynine_env.text import printable
@@ -38,7 +39,7 @@ def card_table(rules: Rules) -> Table:
     """A row for each way to play each kind of card, with its action numbers."""
     table = Table("card", "copies", "effect", "action", box=box.SIMPLE_HEAD)
     for kind in rules.kinds:
-        copies = sum(map(rules.deck.count, kind.cards))
+        copies = kind.copies
         for option in kind.options:
             first, *rest = _actions(rules, kind, option)
             numbers = f"{first} to {rest[-1]}" if rest else str(first)
@@ -51,7 +52,7 @@ def choices_in_words(rules: Rules) -> list[str]:
     sentences = []
     for kind in rules.kinds:
         if len(kind.options) > 1:
-            plays = "; or it ".join(_in_words(option, rules.limit) for option in kind.options)
+            plays = "; or it ".join(words_of(own, rules.limit).clause for own in kind.options)
             sentences.append(f"{kind.name}: a choice of {len(kind.options)} plays. It {plays}.")
     if rules.chooses:
         sentences.append(
@@ -74,16 +75,6 @@ def table_in_words(rules: Rules, players: int) -> str:
 def _actions(rules: Rules, kind: Kind, option: Option) -> list[int]:
     own = rules.actions_of(kind.cards[0])
     return [action for action in own if rules.actions[action][1] == option]
-
-
-def _in_words(option: Option, limit: int) -> str:
-    if (total := option.total_set(limit)) is not None:
-        parts = [f"makes the total {total}"]
-    else:
-        parts = [f"adds {option.add}" if option.add >= 0 else f"subtracts {-option.add}"]
-    parts += ["reverses play"] * option.reverse + ["skips the next player"] * option.skip
-    parts += ["chooses who plays next"] * option.choose
-    return " and ".join(parts) + f" (not at {limit})" * option.barred_at_limit
 
 
 def agents() -> None:

@@ -8,7 +8,8 @@ from ninetynine_cli.session.setup import YOU
 from ninetynine_env.games.choices import Choice, face, option_label, play_name
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.rules import Option, Rules
+from ninetynine_env.rules.effects import profile_of, words_of
+from ninetynine_env.rules.rules import Rules
 
 _MOST_NAMED = 3
 
@@ -48,8 +49,7 @@ def move_lines(after: TableState) -> list[Line]:
         _, option = after.rules.actions[move.action]
         notes = {
             "It stands in for an illegal play.": move.illegal,
-            "Play reverses.": option.reverse,
-            "The next player is skipped.": option.skip,
+            **dict.fromkeys(words_of(option, after.rules.limit).news, True),
             "The pile is shuffled into a new stock.": move.reshuffled,
         }
         lines += [Line("note", words) for words, happened in notes.items() if happened]
@@ -164,22 +164,14 @@ _SHORTER = {" or ": "/", "reverse": "rev", "choose": "pick", "to ": "=", "pass":
 def card_effect(rules: Rules, card: Card, width: int) -> str:
     """As in "reverse", "to 99" or "1 or 11", shortened until it fits."""
     options = rules.kind_of(rules.actions_of(card)[0]).options
-    effects = [option_effect(rules, option) for option in options]
-    if len(effects) > 1 and all(effect[1:].isdigit() for effect in effects):
-        if len(effects) == 2 and options[0].add == -options[1].add:
-            effects = [f"±{abs(options[0].add)}"]
-        elif all(option.add > 0 for option in options):
-            effects = [effect[1:] for effect in effects]
+    effects = [words_of(option, rules.limit).face for option in options]
+    signs, numbers = sorted(own[0] for own in effects), [own[1:] for own in effects]
+    if len(effects) > 1 and all(map(str.isdigit, numbers)):
+        if signs == ["+", "−"] and numbers[0] == numbers[1]:
+            effects = [f"±{numbers[0]}"]
+        elif set(signs) == {"+"}:
+            effects = numbers
     return shortened(" or ".join(effects), width)
-
-
-def option_effect(rules: Rules, option: Option) -> str:
-    parts = ["reverse"] * option.reverse + ["skip"] * option.skip + ["choose"] * option.choose
-    if (becomes := option.total_set(rules.limit)) is not None:
-        parts.insert(0, f"to {becomes}")
-    elif option.add:
-        parts.insert(0, f"{option.add:+}")
-    return " ".join(parts).replace("-", "−") or "pass"
 
 
 def shortened(effect: str, width: int) -> str:
@@ -191,8 +183,8 @@ def shortened(effect: str, width: int) -> str:
 
 def rule_notes(rules: Rules) -> list[str]:
     """The point on which tellings of the game differ most."""
-    kings = [option for rank, option in rules.actions if rank == "K" and option.to_limit]
-    if not kings or kings[0].barred_at_limit:
+    kings = [profile_of(option, rules.limit) for rank, option in rules.actions if rank == "K"]
+    if not any(king.reaches_limit and king.least_room == 0 for king in kings):
         return []
     return [
         f"A King may be played when the total is already {rules.limit}. Some families forbid "

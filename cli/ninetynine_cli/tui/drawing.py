@@ -8,7 +8,6 @@ from textual.geometry import Region
 
 from ninetynine_cli.session.narration import (
     card_effect,
-    option_effect,
     ordinal,
     shortened,
 )
@@ -19,6 +18,7 @@ from ninetynine_env.games.choices import options_of
 from ninetynine_env.games.parse import initials
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.effects import words_of
 from ninetynine_env.rules.rules import Rules
 
 
@@ -320,7 +320,7 @@ def _last_play(table: TableState, seat: int, width: int, tall: bool) -> list[Tex
         return [*margin, _standing(table, seat), *margin]
     card = art.card_face(choice.card, _SMALL_CARD if tall else (4, 1))
     room = width - card[0].cell_len - 1
-    effect = option_effect(table.rules, table.rules.actions[choice.action][1])
+    effect = words_of(table.rules.actions[choice.action][1], table.rules.limit).face
     if choice.target is not None:
         name = table.names[choice.target]
         start = effect.replace("choose", "→ ")
