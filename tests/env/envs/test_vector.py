@@ -73,9 +73,15 @@ def assert_agrees_with_sync(mode, **settings):
         ended = result[2] | result[3]
         episodes += ended.sum()
         if mode is DISABLED and ended.any():
-            resets = [envs.reset(options={"reset_mask": ended}) for envs in (native, sync)]
-            assert_same(*resets)
+            assert_resets_agree(native, sync, None, {"reset_mask": ended})
     assert episodes >= 5
+
+
+def assert_resets_agree(native, sync, seed, options):
+    """But for the masks of games that were not reset, which Gymnasium leaves as zeros."""
+    ours, theirs = (envs.reset(seed=seed, options=dict(options)) for envs in (native, sync))
+    theirs[1]["action_mask"] = np.stack(sync.call("action_masks"))
+    assert_same(ours, theirs)
 
 
 def test_resets_agree_with_sync_vector_env():
@@ -87,7 +93,7 @@ def test_resets_agree_with_sync_vector_env():
         ([None, 4, None], {"first_player": 2}),
         (20, {"reset_mask": some}),
     ]:
-        assert_same(*(envs.reset(seed=seed, options=dict(options)) for envs in (native, sync)))
+        assert_resets_agree(native, sync, seed, options)
 
 
 def test_seeds_may_be_numpy_integers():
