@@ -22,6 +22,11 @@ class Bot:
     def act_batch(self, observations, masks):
         return masks.cumsum(1).argmax(1) if self.last else masks.argmax(1)
 """
+LUCKY = """
+import pathlib, secrets
+LAST = pathlib.Path("style.txt").read_text() == "last"
+def act(view): return secrets.choice(view.legal_actions[-2:] if LAST else view.legal_actions)
+"""
 
 
 def write_policy(sign):
@@ -94,14 +99,31 @@ def test_a_start_that_is_rewritten_does_not_reach_a_resume():
     assert resume("run", steps=512).policy.digest == whole.policy.digest
 
 
-def test_an_agent_whose_play_cannot_be_repeated_is_known_by_its_code():
-    code = "import secrets\ndef act(view): return secrets.choice(view.legal_actions)\n"
-    Path("lucky.py").write_text(code)
-    train(Recipe(**TINY, opponents="lucky.py:act", monitor="random"), "run")
+def test_an_agent_whose_choices_never_repeat_is_resumed_only_on_the_users_word():
+    Path("lucky.py").write_text(LUCKY)
+    train(Recipe(**TINY, opponents="lucky.py:act", monitor="opp.safetensors"), "run")
+    change_both()
+    with pytest.raises(NinetyNineError, match=r"opp\.safetensors has changed"):
+        resume("run", steps=300)
+    write_policy(1)
+    with pytest.raises(NinetyNineError, match=r"other choices each time.* remove run.*json"):
+        resume("run", steps=300)
+    Path("run/resume/agents.json").unlink()
     assert resume("run", steps=300).finished
-    Path("lucky.py").write_text(code.replace("secrets.choice", "max"))
-    with pytest.raises(NinetyNineError, match="has changed"):
+    Path("lucky.py").write_text(LUCKY + "# edited")
+    with pytest.raises(NinetyNineError, match="act has changed"):
         resume("run")
+
+
+def test_seeds_train_against_such_an_agent_and_say_that_a_change_cannot_be_seen():
+    Path("lucky.py").write_text(LUCKY)
+    recipe, notes = Recipe(**TINY, opponents="lucky.py:act", monitor="random"), []
+    assert train_seeds(recipe, "runs", 2, notify=notes.append).finished
+    assert "cannot be seen" in notes[0]
+    with pytest.raises(NinetyNineError, match="other choices each time"):
+        resume_seeds("runs", steps=300)
+    Path("runs/resume/agents.json").unlink()
+    assert resume_seeds("runs", steps=300, notify=notes.append).finished
 
 
 def test_a_later_seed_and_a_resume_of_seeds_refuse_a_changed_opponent():

@@ -2,10 +2,12 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 import torch
 from scipy import stats
@@ -13,7 +15,7 @@ from scipy import stats
 from ninetynine_agents import load_policy
 from ninetynine_env import NinetyNineError
 from ninetynine_training import Recipe, SeedsResult, resume, resume_seeds, train, train_seeds
-from ninetynine_training.runs import seed_backends
+from ninetynine_training.runs import seed_worker
 from ninetynine_training.runs.measuring import Measurement
 
 pytestmark = pytest.mark.usefixtures("brief_monitoring", "no_curves")
@@ -25,8 +27,8 @@ TINY_FLAGS = [part for key, v in TINY.items() for part in (f"--{key.replace('_',
 
 
 @pytest.fixture(autouse=True)
-def _an_update_an_order(monkeypatch):
-    monkeypatch.setattr("ninetynine_training.runs.seeds._SECONDS_AN_ORDER", 0)
+def _an_update_a_call(monkeypatch):
+    monkeypatch.setattr("ninetynine_training.runs.seeds._SECONDS_A_CALL", 0)
 
 
 @pytest.fixture(scope="module")
@@ -100,18 +102,51 @@ def test_the_sample_folder_of_format_1_resumes(tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
-def test_workers_give_the_same_weights_even_if_one_is_killed(tmp_path, alone):
-    others, notes = set(psutil.Process().children()), []
+def test_a_killed_worker_is_replaced_and_one_that_grows_is_kept(tmp_path, alone, monkeypatch):
+    def train(trainer, recipe, folder, seconds):
+        """It is sent to the workers, where `trainer.train` is the real one."""
+        with (tmp_path / f"calls-{recipe.seed}").open("a+") as calls:
+            print(os.getpid(), file=calls, flush=True)
+            calls.seek(0)
+            is_third = len(calls.readlines()) == 3
+        if is_third and recipe.seed == 1:
+            os.kill(os.getpid(), signal.SIGKILL)
+        elif is_third:
+            trainer.ballast = b"x" * 400_000_000
+            time.sleep(1.1)  # loky looks at a worker's size once a second
+        return trainer.train(recipe, folder, seconds)
 
-    def kill_a_worker():
-        started = set(psutil.Process().children()) - others
-        next(own for own in started if "popen_loky" in " ".join(own.cmdline())).kill()
+    monkeypatch.setattr(seed_worker.SeedTrainer, "train", train)
+    recipe, notes = Recipe(**TINY, checkpoint_seconds=0), []
+    train_seeds(recipe, tmp_path / "seeds", 2, workers=2, notify=notes.append)
+    assert digests(tmp_path / "seeds") == alone
+    assert notes == ["The worker with seed 1 died. It goes on from its checkpoint."]
+    processes = [set((tmp_path / f"calls-{seed}").read_text().split()) for seed in (1, 2)]
+    assert list(map(len, processes)) == [2, 1]
 
-    kill = once(lambda result: len(result.runs) == 2, kill_a_worker)
-    recipe = Recipe(**TINY, checkpoint_seconds=0)
-    train_seeds(recipe, tmp_path, 2, workers=2, report=kill, notify=notes.append)
-    assert digests(tmp_path) == alone
-    assert "died" in notes[0]
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+def test_stopping_workers_needs_neither_psutil_nor_pgrep(tmp_path):
+    (tmp_path / "psutil.py").write_text("raise ImportError")  # -m looks here first
+    flags = *TINY_FLAGS, "--steps", "1e9", "--seeds", 2, "--workers", 2, "--out", "seeds"
+    with subprocess.Popen(
+        [sys.executable, "-m", "ninetynine_cli", "train", *map(str, flags)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": ""},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    ) as run:
+        while len(list(tmp_path.glob("seeds/*/tensorboard"))) < 2 and run.poll() is None:
+            time.sleep(0.05)
+        os.killpg(run.pid, signal.SIGTERM)
+        said = [line for line in run.stdout if "seeds done" not in line]
+    assert run.returncode == 130
+    assert said == [
+        "Stopped and saved at 0%. To go on:\n",
+        "  ninetynine train --resume --out seeds --workers 2\n",
+    ]
 
 
 def test_ray_takes_over_stopped_seeds_and_sends_their_files_home(tmp_path, alone):
@@ -168,31 +203,25 @@ def test_seeds_that_agree_by_chance_keep_the_luck_of_their_games():
     assert (final.low, final.high) == pytest.approx((0.45, 0.55))
 
 
-def test_seeds_on_a_local_ray_share_its_gpus_and_a_numbered_one_stays_visible(
-    tmp_path, monkeypatch
-):
+def test_seeds_on_a_local_ray_share_its_gpus_and_a_numbered_one_stays_visible(monkeypatch):
     """Ray only counts GPUs, so it can be told of two that are not there."""
 
-    class Visibility:
-        def __init__(self, _): ...
-
-        def obey(self, *_):
-            return os.environ.get("CUDA_VISIBLE_DEVICES")
+    def visible(worker):
+        return worker.submit(lambda _: os.environ.get("CUDA_VISIBLE_DEVICES")).result(60)
 
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
-    monkeypatch.setattr(seed_backends, "choose_device", torch.device)
-    monkeypatch.setattr(seed_backends, "DistantSeedWorker", Visibility)
-    order = SimpleNamespace(folder=tmp_path)
-    with seed_backends.open_places(Recipe(device="cuda"), 5, 3, "local") as places:
-        shown = [place.send(order).result(60) for place in places]
+    monkeypatch.setattr(seed_worker, "choose_device", torch.device)
+    monkeypatch.setattr(seed_worker, "SeedTrainer", lambda *_: None)  # which would import torch
+    with seed_worker.seed_workers(Recipe(device="cuda"), 5, 3, "local") as workers:
+        shown = list(map(visible, workers))
         assert (len(shown), set(shown)) == (3, {"0", "1"})
-        places[0].close()
-        places[1].close()
-        with seed_backends.open_places(Recipe(device="cuda:1"), 5, 1, "local") as [place]:
-            assert place.send(order).result(60) is None
+        workers[0].shutdown()
+        workers[1].shutdown()
+        with seed_worker.seed_workers(Recipe(device="cuda:1"), 5, 1, "local") as [worker]:
+            assert visible(worker) is None
         with pytest.raises(NinetyNineError, match="3 of its GPUs"):
-            seed_backends.open_places(Recipe(device="cuda:2"), 5, 1, "local").__enter__()
+            seed_worker.seed_workers(Recipe(device="cuda:2"), 5, 1, "local").__enter__()
 
 
 def test_another_run_in_a_seeds_folder_is_left_alone(tmp_path):

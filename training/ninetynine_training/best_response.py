@@ -99,7 +99,7 @@ def exploit(
     with RunFolder(out).locked():
         result = _measured(run, opposition, games or _default_games(opposition))
         if is_users_code(agent) and not is_live(agent):  # a match imports it anew
-            KnownAgents(run.folder, run.recipe).check(agents_in(run.recipe, live=False))
+            KnownAgents(run.folder, run.recipe).check(agents_in(run.recipe, live=False), notify)
         save_result(result)
     return result
 

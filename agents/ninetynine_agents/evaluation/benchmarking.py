@@ -7,7 +7,6 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ninetynine_agents.evaluation.backends import open_backend
 from ninetynine_agents.evaluation.benchmark_result import (
     BenchmarkResult,
     RuleSetScore,
@@ -23,8 +22,8 @@ from ninetynine_agents.evaluation.entrants import (
     under_rules,
 )
 from ninetynine_agents.evaluation.matches import EntrantResult
-from ninetynine_agents.evaluation.results import record_to_resume
-from ninetynine_agents.evaluation.runner import Progress, Runner
+from ninetynine_agents.evaluation.results import load_partial
+from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, design
 from ninetynine_agents.evaluation.scores import Score, difference, over_seeds, over_tables
 from ninetynine_agents.evaluation.suites import Provenance, RuleSet, Suite, suite_named
@@ -63,8 +62,9 @@ def benchmark(
 
     The other arguments are those of `match`. `name` is what reports call the agent.
     """
-    chosen, resumed = suite_named(suite), record_to_resume(resume, BenchmarkResult)
-    seed = checked_seed(resumed.get("seed", SUITE_SEED) if seed is None else seed)
+    chosen = suite_named(suite)
+    saved, seed = load_partial(resume, BenchmarkResult, seed)
+    seed = checked_seed(SUITE_SEED if seed is None else seed)
     folder = folder_of_policies(agent)
     sources = [(path.name, path) for path in seeds_in(folder)] if folder else [(name, agent)]
     if len(sources) > MAX_SEEDS:
@@ -79,9 +79,9 @@ def benchmark(
     trial = _Trial(
         chosen, candidates, games, seed, printable(str(name or folder)) if folder else None
     )
-    run = Runner(trial.entrants, trial.lineups, resumed.get("checkpoint"))
-    backend = open_backend(trial.entrants, workers, ray)
-    return run.evaluate(backend, progress, on_partial, lambda: trial.result(run))
+    run = Runner(trial.entrants, trial.lineups, saved)
+    pool = workers_for(trial.entrants, workers, ray)
+    return run.evaluate(pool, progress, on_partial, lambda: trial.result(run))
 
 
 @dataclass(frozen=True)

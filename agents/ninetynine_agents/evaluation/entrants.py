@@ -29,7 +29,7 @@ from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief, name_key
-from ninetynine_env.files import expanded, is_file, is_folder, read_json
+from ninetynine_env.files import Format, expanded, is_file, is_folder, load_versioned
 from ninetynine_env.players.agents import Agent, AgentLike, agent_name
 from ninetynine_env.players.player import is_slow, player_for
 from ninetynine_env.rules.rules import Rules
@@ -42,10 +42,9 @@ Sources: TypeAlias = Iterable[Source] | Mapping[str, Source]
 _MAX_FOLDER_ENTRIES = 10_000
 _SUFFIXES = ".safetensors", ".onnx", ".zip"
 _SEED = re.compile(r"(seed[-_ ]?)?\d+", re.IGNORECASE)
-
-_SEEDS_FILE = "seeds.json"
-_MAX_RECORD_BYTES = 64 * 2**20
-_MAX_SEEDS = 10_000
+_SEEDS_FORMAT = Format(
+    "seeds", 1, max_bytes=64 * 2**20, advice="Remove it, to measure the runs there."
+)
 
 
 @dataclass(frozen=True)
@@ -255,10 +254,10 @@ def _as_people_count(path: Path) -> list[str]:
 
 def check_finished(folder: Path, runs: list[Path]) -> None:
     """Refuse seeds of which one is unfinished. To leave it out would flatter the others."""
-    recipe, expected = _plan_in(folder)
+    length, expected = _plan_in(folder)
     for run in dict.fromkeys([*expected, *runs]):
         trained = is_file(run / POLICY_FILE)
-        state = shortfall(run, recipe) if trained else f"holds no {POLICY_FILE}"
+        state = shortfall(run, length) if trained else f"holds no {POLICY_FILE}"
         if state:
             raise NinetyNineError(
                 f"{run} {state}, so it cannot stand beside the other seeds. Finish it with: "
@@ -266,30 +265,42 @@ def check_finished(folder: Path, runs: list[Path]) -> None:
             )
 
 
-def shortfall(run: Path, recipe: Any = None) -> str:
+def shortfall(run: Path, length: "_Length | None" = None) -> str:
     """How far a run got, in words, or "" if it finished or its files do not say."""
     notes = load_policy(run / POLICY_FILE).training
-    with contextlib.suppress(KeyError, TypeError, AttributeError, ValueError):
-        recipe, shares = recipe or notes["recipe"], []
-        if recipe["steps"]:
-            shares.append(notes["steps"] / recipe["steps"])
-        if recipe["seconds"]:
-            shares.append(_seconds_trained(run) / recipe["seconds"])
+    with contextlib.suppress(KeyError, TypeError, ValueError):
+        length, shares = length or _Length(notes["recipe"]["steps"], notes["recipe"]["seconds"]), []
+        if length.steps:
+            shares.append(notes["steps"] / length.steps)
+        if length.seconds:
+            shares.append(_seconds_trained(run) / length.seconds)
         if max(shares) < 1:
             return f"was stopped at {int(100 * max(shares))}% of its training"
     return ""
 
 
-def _plan_in(folder: Path) -> tuple[Any, list[Path]]:
-    """The recipe that `train --seeds` was given, and the runs that it set out to make."""
-    if not is_file(path := folder / _SEEDS_FILE):
+@dataclass(frozen=True)
+class _Length:
+    """What a recipe says of how long its runs are, and of their first seed."""
+
+    steps: float | None = None
+    seconds: float | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class _Plan:
+    recipe: _Length
+    seeds: int
+
+
+def _plan_in(folder: Path) -> tuple[_Length | None, list[Path]]:
+    """The length that `train --seeds` was given, and the runs that it set out to make."""
+    if not is_file(path := folder / "seeds.json"):
         return None, []
-    record = read_json(path, "seeds", _MAX_RECORD_BYTES)
-    try:
-        first, count = record["recipe"]["seed"] or 0, min(record["seeds"], _MAX_SEEDS)
-        return record["recipe"], [folder / f"seed-{seed}" for seed in range(first, first + count)]
-    except (KeyError, TypeError):
-        raise NinetyNineError(f"{path} is damaged. Remove it, to measure the runs there.") from None
+    plan = load_versioned(path, _Plan, _SEEDS_FORMAT)
+    first, count = plan.recipe.seed or 0, min(plan.seeds, _MAX_FOLDER_ENTRIES)
+    return plan.recipe, [folder / f"seed-{seed}" for seed in range(first, first + count)]
 
 
 def _seconds_trained(run: Path) -> Any:

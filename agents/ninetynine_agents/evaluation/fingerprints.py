@@ -6,7 +6,7 @@ import inspect
 import os
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,30 @@ def fingerprint(
     source = b"" if code.__module__ == "__main__" or is_ours(agent) else source_of(code)
     with _seeded_luck(agent):
         choices = _choices(agent, setups, games)
-    return hashlib.sha256(source + repr(choices).encode()).hexdigest()
+    return ":".join(hashlib.sha256(part).hexdigest() for part in (source, repr(choices).encode()))
+
+
+class UnrepeatableError(NinetyNineError):
+    """An agent has a new fingerprint each time, so it may have changed or not."""
+
+
+def check_unchanged(
+    name: str, saved: str, found: str, again: Callable[[], str], changed: str
+) -> None:
+    """Refuse an agent unless its fingerprint is the saved one. `changed` says so, and what to do.
+
+    An agent whose choices never repeat is refused too. To know it by its code alone would miss a
+    change to what it reads.
+    """
+    if found == saved:
+        return
+    same_code = found.partition(":")[0] == saved.partition(":")[0]
+    if same_code and found != again():
+        raise UnrepeatableError(
+            f"{name} makes other choices each time, so a change to it cannot be seen. An agent "
+            "that plays at random must take its luck from reset(seed)."
+        )
+    raise NinetyNineError(f"{name} {changed}")
 
 
 def code_of(agent: Agent) -> Any:

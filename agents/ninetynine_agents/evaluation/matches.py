@@ -1,15 +1,13 @@
 """A match: two to eight agents at one table, playing each deal in balanced seating orders."""
 
-import contextlib
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from ninetynine_agents.evaluation.backends import open_backend
 from ninetynine_agents.evaluation.entrants import Entrant, Sources, enter, in_fixed_order, labelled
-from ninetynine_agents.evaluation.results import Evaluation, Interrupted, record_to_resume
-from ninetynine_agents.evaluation.runner import Progress, Runner, watching
+from ninetynine_agents.evaluation.results import Evaluation, Interrupted, load_partial
+from ninetynine_agents.evaluation.runner import Progress, Runner, watching, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, Sample
 from ninetynine_agents.evaluation.scores import deals_needed, estimate
 from ninetynine_agents.evaluation.shards import Tally
@@ -157,8 +155,8 @@ def match(
     if precision is not None:
         precision = _checked_precision(precision, games)
     games = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
-    resumed = record_to_resume(resume, MatchResult)
-    seed = checked_seed(resumed.get("seed") if seed is None else seed)
+    saved, seed = load_partial(resume, MatchResult, seed)
+    seed = checked_seed(seed)
     given = enter(sources, loaded, allow_other_rules, num_players=len(sources))
     entrants = in_fixed_order(given)
     names, members = [entrant.name for entrant in entrants], range(len(entrants))
@@ -181,22 +179,20 @@ def match(
         checkpoint = {"pilot": pilot.checkpoint()}
         return replace(result, games=0, truncated=0, partial=True, checkpoint=checkpoint)
 
-    saved, notes = resumed.get("checkpoint"), {}
-    with contextlib.closing(open_backend(entrants, workers, ray)) as backend:
+    notes = {}
+    with workers_for(entrants, workers, ray) as pool:
         if precision is not None:
-            pilot = Runner(
-                entrants, [_pilot(entrants, seed)], (saved or {}).get("pilot"), save_games
-            )
+            pilot = Runner(entrants, [_pilot(entrants, seed)], saved and saved.pilot, save_games)
             try:
-                pilot.play(backend, watching(progress, on_partial, lambda: before_any_game(pilot)))
+                pilot.play(pool, watching(progress, on_partial, lambda: before_any_game(pilot)))
             except KeyboardInterrupt:
                 raise Interrupted(before_any_game(pilot)) from None
             deals = max(deals_needed(own, precision) for own in pilot.tallies[0].deals_by_wins)
             games, notes = deals * pilot.lineups[0].orders, {"pilot": pilot.checkpoint()}
-            saved = None if saved and saved.keys() == notes.keys() else saved
+            saved = None if saved and saved.pilot and not saved.run else saved
         lineup = Lineup.of(entrants, members, seed, games, sample)
         run = Runner(entrants, [lineup], saved, save_games, notes)
-        return run.evaluate(backend, progress, on_partial, lambda: result_of(run, run.tallies[0]))
+        return run.evaluate(pool, progress, on_partial, lambda: result_of(run, run.tallies[0]))
 
 
 def _pilot(entrants: Sequence[Entrant], seed: int) -> Lineup:

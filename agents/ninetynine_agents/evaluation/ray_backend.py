@@ -1,79 +1,40 @@
-"""Shards on Ray, which plays a shard again if its worker dies."""
+"""Starting or joining Ray, and sharing out its cores and GPUs.
 
-import collections
+Only this file touches Ray's private parts, where no option keeps Ray to this machine.
+`pyproject.toml` caps Ray's version for it.
+"""
+
 import contextlib
-import itertools
 import logging
+import math
+import os
+import re
 import signal
 import socket
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-import ray
+from ninetynine_env.errors import NinetyNineError, brief, require_extra
 
-from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.ray_patch import on_loopback, without_api_server
-from ninetynine_agents.evaluation.serialize import ONE_THREAD, pack, play_packed
-from ninetynine_agents.evaluation.shards import Outcome, Task
-from ninetynine_env.errors import NinetyNineError, brief
-
-_QUEUED_PER_CORE = 4
-_RETRIES = 5
+# A worker's matrices are small, and it already has a core to itself.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_TO_CONNECT = 5
 _OBJECT_STORE_BYTES = 512 * 2**20  # Ray would otherwise set aside a third of the memory
-_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", **ONE_THREAD}
 _LOOPBACK = "localhost", "127.0.0.1", "::1"
 
 
-class RayWorkers:
-    def __init__(self, entrants: Sequence[Entrant], workers: int | None, address: str) -> None:
-        parcel = pack(entrants)
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(connected_to_ray(address, workers))
-            self._parcel, self._workers = ray.put(parcel), workers
-            self._remote: Any = ray.remote(max_retries=_RETRIES)(play_packed)
-            self._queued: collections.deque[Any] = collections.deque()
-            self._connection = stack.pop_all()
-
-    def play(self, tasks: Iterable[Task]) -> Iterator[Outcome]:
-        waiting = iter(tasks)
-        while True:
-            for task in itertools.islice(waiting, max(0, self._most_queued() - len(self._queued))):
-                self._queued.append(self._remote.remote(self._parcel, task))
-            if not self._queued:
-                return
-            try:
-                outcome = ray.get(self._queued[0])
-            except ray.exceptions.RayError as error:
-                cause = getattr(error, "cause", None) or error
-                if isinstance(cause, NinetyNineError):
-                    raise cause from None
-                said = ": ".join([type(cause).__name__, *str(cause).strip().splitlines()[-1:]])
-                raise NinetyNineError(
-                    f"Ray could not play a shard ({said}). Check that every node has memory to "
-                    "spare and this version of ninetynine."
-                ) from error
-            self._queued.popleft()
-            yield outcome
-
-    def close(self) -> None:
-        with self._connection:
-            while self._queued:
-                ray.cancel(self._queued.pop())
-
-    def _most_queued(self) -> int:
-        """Asked each time, since a cluster may grow. Ray runs all that it has cores for."""
-        cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
-        return (
-            self._workers if self._workers and self._workers < cores else cores * _QUEUED_PER_CORE
-        )
+def is_local(address: object) -> bool:
+    return isinstance(address, str) and address.strip().lower() == "local"
 
 
 @contextlib.contextmanager
-def connected_to_ray(address: str, cores: int | None, gpus: int = 0) -> Iterator[None]:
-    """If the caller is already connected to Ray, that connection is used and left open."""
+def connected_to_ray(address: str, cores: int | None, gpus: int = 0) -> Iterator[Any]:
+    """Gives the `ray` module. A connection that the caller already has is used and left open."""
+    require_extra("ray", "ray")
+    import ray
+
     if not isinstance(address, str):
         raise _bad_address(address)
     address = address.strip()
@@ -88,12 +49,18 @@ def connected_to_ray(address: str, cores: int | None, gpus: int = 0) -> Iterator
                 start_local_ray(cores, gpus)
             else:
                 connect_to_ray(address)
-        yield
+        yield ray
 
 
 def start_local_ray(cores: int | None, gpus: int = 0) -> None:
     """A Ray of this process's own, on loopback, with no dashboard and no usage reports."""
-    with on_loopback(_ENVIRONMENT), without_api_server(), _keeping_sigterm():
+    import ray
+    from ray._private.node import Node
+
+    # Even with the dashboard and reports off, that server asks the cloud's metadata addresses
+    # where it is running. Tasks do not need it.
+    no_server = _replaced(Node, "start_api_server", lambda *_, **__: None)
+    with _on_loopback(), no_server, _keeping_sigterm():
         ray.init(
             "local",
             num_cpus=cores,
@@ -108,15 +75,74 @@ def start_local_ray(cores: int | None, gpus: int = 0) -> None:
 
 def connect_to_ray(address: str) -> None:
     """Join a running Ray, or say at once why that cannot be done."""
+    import ray
+
     loopback = address != "auto" and _reach(address) in _LOOPBACK
     try:
-        with (
-            on_loopback(_ENVIRONMENT) if loopback else contextlib.nullcontext(),
-            _keeping_sigterm(),
-        ):
+        with _on_loopback() if loopback else contextlib.nullcontext(), _keeping_sigterm():
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise NinetyNineError(f"Cannot connect to Ray at {address}: {error}") from error
+
+
+def share_cluster(most: int, threads: int, device: str) -> tuple[dict[str, Any], int]:
+    """What one training run needs, and how many of `most` fit. They share the GPUs evenly."""
+    import ray
+
+    has, device = ray.cluster_resources(), device.lower()
+    cores, gpus = has.get("CPU", 0), has.get("GPU", 0)
+    numbered = re.fullmatch(r"cuda:(\d+)", device)
+    on_gpu = device.startswith(("cuda", "gpu")) or (device == "auto" and gpus > 0)
+    least = int(numbered[1]) + 1 if numbered else int(on_gpu)
+    if cores < threads or gpus < least:  # Ray would wait for ever
+        raise NinetyNineError(
+            f"A run needs {threads} of Ray's CPUs and {least} of its GPUs, and it has "
+            f"{cores:g} and {gpus:g}. Change the threads or the device."
+        )
+    count = min(most, int(cores // threads))
+    needs: dict[str, Any] = {"num_cpus": threads}
+    if on_gpu:  # only cores beside a GPU count, and Ray counts a GPU in ten-thousandths
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        beside = sum(own.get("CPU", 0) // threads for own in nodes if own.get("GPU"))
+        count = min(count, max(1, int(beside)))
+        needs["num_gpus"] = 10_000 // math.ceil(count / gpus) / 10_000
+    if numbered:  # Ray would hide all GPUs but one of its own choosing, and call that cuda:0
+        needs["runtime_env"] = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
+    return needs, count
+
+
+@contextlib.contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Out of cluster mode, Ray binds to loopback and seeks no route to a public address."""
+    from ray._private import ray_constants
+
+    # Ray read its variable when it was imported, and the processes that it starts read it again.
+    wanted = {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    wanted |= ONE_THREAD
+    before = {name: os.environ[name] for name in wanted if name in os.environ}
+    with _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False):
+        os.environ.update(wanted)
+        try:
+            yield
+        finally:
+            for name in wanted:
+                os.environ.pop(name, None)
+            os.environ.update(before)
+
+
+@contextlib.contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    if not hasattr(owner, name):  # to go on would start Ray with nothing holding it back
+        raise NinetyNineError(
+            f"This Ray has no {name}, so it cannot be kept to this machine. In the ninetynine "
+            'checkout, install a version that fits: pip install ".[ray]"'
+        )
+    original = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
 
 
 @contextlib.contextmanager
@@ -132,6 +158,8 @@ def _keeping_sigterm() -> Iterator[None]:
 
 def _check_connected_to(address: str) -> None:
     """Refuse the address of another Ray than the one that this program has joined."""
+    import ray
+
     if address in ("local", "auto"):
         return
     host, port = _parts(address)

@@ -14,7 +14,15 @@ from importlib import metadata
 from typing import Any, ClassVar, TypeAlias
 
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.files import FileKind, PathLike, check_format_version, read_json, write_output
+from ninetynine_env.files import (
+    FileKind,
+    Format,
+    PathLike,
+    load_versioned,
+    read_json,
+    validate,
+    write_output,
+)
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
@@ -65,7 +73,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain data: what `save` writes."""
-        record = {"format": self.FORMAT, "version": FORMAT_VERSION, **_plain(self)}
+        record = _format_of(type(self)).header | _plain(self)
         long = {key: record.pop(key) for key in ("rules", "checkpoint")}
         return record | long
 
@@ -84,15 +92,42 @@ class Evaluation:
         write_output(path, file_kind(type(self)), text)
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    """The counts from which a run goes on. A match that is still in its pilot has only that."""
+
+    run: str = ""
+    fingerprints: tuple[str, ...] | None = None  # releases before 0.3 kept none
+    tallies: tuple[dict[str, int | list[int] | list[list[int]]], ...] = ()
+    pilot: "Checkpoint | None" = None
+
+
+@dataclass(frozen=True)
+class _Extent:
+    games: int
+    partial: bool
+
+
+@dataclass(frozen=True)
+class _Resumable:
+    seed: int
+    checkpoint: Checkpoint | None = None
+
+
 def would_lose_work(result: Evaluation, path: PathLike) -> bool:
-    """Whether the result is partial, and the file holds more than it does."""
+    """Whether the result is partial, and the file holds more than it does, in any version."""
     if not result.partial:
         return False
     try:
-        earlier = read_json(path, "result", MAX_BYTES)
-        return not earlier["partial"] or bool(earlier["games"] > result.games)
-    except (NinetyNineError, KeyError, TypeError):  # no result is there
+        earlier = validate(read_json(path, "result", MAX_BYTES), _Extent)
+    except NinetyNineError:  # no result is there
         return False
+    return not earlier.partial or earlier.games > result.games
+
+
+def _format_of(kind: type[Evaluation]) -> Format:
+    name = f"{kind.FORMAT.removeprefix('ninetynine-')} result"
+    return Format(name, FORMAT_VERSION, kind.FORMAT, MAX_BYTES, "Start the run again.")
 
 
 def file_kind(kind: type[Evaluation]) -> FileKind:
@@ -116,24 +151,20 @@ class RunError(NinetyNineError):
     result: Evaluation | None = None
 
 
-def record_to_resume(
-    source: Evaluation | PathLike | None, kind: type[Evaluation]
-) -> dict[str, Any]:
-    """A partial result of this kind as plain data, or an empty dict for None."""
+def load_partial(
+    source: Evaluation | PathLike | None, kind: type[Evaluation], seed: int | None
+) -> tuple[Checkpoint | None, int | None]:
+    """The checkpoint of a partial result of this kind, and its seed unless another is given."""
     if source is None:
-        return {}
-    if isinstance(source, Evaluation):
-        name, record = "That result", source.to_dict()
-    elif isinstance(source, str | os.PathLike):
-        name, record = os.fspath(source), read_json(source, "result", MAX_BYTES)
-    else:
+        return None, seed
+    if not isinstance(source, Evaluation | str | os.PathLike):
         raise NinetyNineError(f"resume takes a partial result or its file, not {brief(source)}.")
-    if not isinstance(record, dict) or record.get("format") != kind.FORMAT:
-        raise NinetyNineError(f'{name} cannot be resumed here: it lacks "format": "{kind.FORMAT}".')
-    check_format_version("result", record.get("version"), FORMAT_VERSION)
-    if not isinstance(record.get("checkpoint"), dict):
+    name = "That result" if isinstance(source, Evaluation) else os.fspath(source)
+    data = source.to_dict() if isinstance(source, Evaluation) else source
+    saved = load_versioned(data, _Resumable, _format_of(kind), name)
+    if saved.checkpoint is None:
         raise NinetyNineError(f"{name} has no checkpoint: only a partial run can be resumed.")
-    return record
+    return saved.checkpoint, saved.seed if seed is None else seed
 
 
 def warnings(result: Evaluation) -> list[str]:

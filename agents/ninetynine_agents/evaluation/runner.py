@@ -2,20 +2,37 @@
 
 import collections
 import contextlib
+import functools
 import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from ninetynine_agents.evaluation.backends import Backend
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.results import Evaluation, Interrupted, RunError, versions
+from ninetynine_agents.evaluation.fingerprints import check_unchanged
+from ninetynine_agents.evaluation.results import (
+    Checkpoint,
+    Evaluation,
+    Interrupted,
+    RunError,
+    versions,
+)
 from ninetynine_agents.evaluation.schedule import Lineup
 from ninetynine_agents.evaluation.scores import student_t
-from ninetynine_agents.evaluation.shards import Failure, LoggedGame, Outcome, Tally, Task
+from ninetynine_agents.evaluation.serialize import pack, unpack
+from ninetynine_agents.evaluation.shards import (
+    Failure,
+    LoggedGame,
+    Outcome,
+    Tally,
+    Task,
+    play_shard,
+)
+from ninetynine_agents.evaluation.workers import TRIES, Workers, cause_of, open_workers
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded
 from ninetynine_env.seeds import derive_seed
@@ -40,7 +57,7 @@ class Runner:
         self,
         entrants: Sequence[Entrant],
         lineups: Sequence[Lineup],
-        checkpoint: Mapping[str, Any] | None = None,
+        checkpoint: Checkpoint | None = None,
         folder: PathLike | None = None,
         notes: Mapping[str, Any] | None = None,  # more for its checkpoints to hold
     ) -> None:
@@ -52,19 +69,20 @@ class Runner:
         plans = (f"{lineup.members} {lineup.seed} {lineup.games}" for lineup in lineups)
         played_by = dict.fromkeys(str(own.rules.to_dict() | {"name": ""}) for own in entrants)
         self._key = f"{derive_seed(*played_by, *prints, *plans):016x}"
-        self._fingerprints = self._fingerprinted()
+        self._fingerprints = [take() for _, take in self._fingerprinters()]
         student_t(1)  # imports scipy now, since Ctrl-C could break that once games are at stake
         if checkpoint is not None:
             self._restore(checkpoint)
 
-    def _fingerprinted(self) -> list[tuple[str, str]]:
-        """Each agent's name and fingerprint, at the first table where it sits."""
-        total, prints = sum(lineup.games for lineup in self.lineups), {}
+    def _fingerprinters(self) -> list[tuple[str, Callable[[], str]]]:
+        """Each agent's name, and what takes its fingerprint at the first table where it sits."""
+        total = sum(lineup.games for lineup in self.lineups)
+        agents: dict[int, tuple[str, Callable[[], str]]] = {}
         for lineup in self.lineups:
             for own in (self._entrants[member] for member in lineup.members):
-                if id(own.agent) not in prints:
-                    prints[id(own.agent)] = own.name, own.fingerprint(lineup.players, total)
-        return list(prints.values())
+                take = functools.partial(own.fingerprint, lineup.players, total)
+                agents.setdefault(id(own.agent), (own.name, take))
+        return list(agents.values())
 
     @property
     def games(self) -> int:
@@ -89,7 +107,7 @@ class Runner:
     def checkpoint(self) -> dict[str, Any]:
         return {
             "run": self._key,
-            "fingerprints": [own for _, own in self._fingerprints],
+            "fingerprints": self._fingerprints,
             "tallies": [tally.to_dict() for tally in self.tallies],
             **self._notes,
         }
@@ -104,21 +122,21 @@ class Runner:
 
     def evaluate(
         self,
-        backend: Backend,
+        workers: Workers,
         progress: Progress | None,
         on_partial: Callable[[Kind], object] | None,
         conclude: Callable[[], Kind],
         in_haste: Callable[[], Kind] | None = None,
     ) -> Kind:
-        """Play, close the backend and `conclude`. Whatever stops that raises with a partial result.
+        """Play, end the workers and `conclude`. Whatever stops that raises with a partial result.
 
         `in_haste` makes that result, if `conclude` is slow and is itself stopped, and those for
         `on_partial`.
         """
         failure, watcher = None, watching(progress, on_partial, in_haste or conclude)
         try:
-            with contextlib.suppress(KeyboardInterrupt), contextlib.closing(backend):
-                self.play(backend, watcher)
+            with contextlib.suppress(KeyboardInterrupt), workers:
+                self.play(workers, watcher)
         except RunError as error:
             failure = error
         try:
@@ -133,21 +151,26 @@ class Runner:
             raise Interrupted(result)
         return result
 
-    def play(self, backend: Backend, report: Progress) -> None:
+    def play(self, workers: Workers, report: Progress) -> None:
         """Play what is left."""
         done, total = self.games, sum(lineup.games for lineup in self.lineups)
         turns, queued = itertools.tee(self._turns())
-        outcomes = backend.play(task for _, task in queued)
+        outcomes = workers.map(_play, (task for _, task in queued))
         report(done, total)
         for number, _ in turns:
             try:
                 done += self._count(number, next(outcomes))
             except RunError:
                 raise
-            except (NinetyNineError, OSError) as error:  # such as dead workers or a full disk
+            except BrokenExecutor as error:
+                raise RunError(
+                    f"Workers died {TRIES} times at the same games{cause_of(error)}. An entrant "
+                    "may be crashing them or using up the memory, or a node may lack this version "
+                    "of ninetynine. Play without workers to see the cause."
+                ) from error
+            except (NinetyNineError, OSError) as error:  # such as a full disk
                 raise RunError(str(error)) from error
             report(done, total)
-        next(outcomes, None)  # so that the backend knows that nothing is left to stop
 
     def _turns(self) -> Iterator[tuple[int, Task]]:
         """Lineups take turns, so that a run cut short has some games from each."""
@@ -197,27 +220,33 @@ class Runner:
             error.add_note(f"\nInside the agent:\n{failure.trace}")
         return error
 
-    def _restore(self, checkpoint: Mapping[str, Any]) -> None:
-        if not isinstance(checkpoint, Mapping) or checkpoint.get("run") != self._key:
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        if checkpoint.run != self._key:
             raise NinetyNineError(
                 "The result to resume is from another run. Give the same agents, unchanged, and "
                 "the same games, rules and seed as then."
             )
         try:
-            # Files of releases before 0.3 have none, and are known by the key alone.
-            then = checkpoint.get("fingerprints", [own for _, own in self._fingerprints])
-            pairs = zip(self._fingerprints, then, strict=True)
-            changed = [name for (name, now), old in pairs if now != old]
-            saved = zip(checkpoint["tallies"], self.lineups, strict=True)
+            then = checkpoint.fingerprints or self._fingerprints
+            agents = list(zip(self._fingerprinters(), then, self._fingerprints, strict=True))
+            saved = zip(checkpoint.tallies, self.lineups, strict=True)
             self.tallies = [Tally.from_dict(record, lineup) for record, lineup in saved]
-        except (KeyError, TypeError, ValueError):
+        except (ValueError, OverflowError):
             raise NinetyNineError("The result to resume is damaged. Start the run again.") from None
-        if changed:
-            raise NinetyNineError(
-                f"{changed[0]} does not play as it did in the result to resume. Put back whatever "
-                "it reads as it was, or start the run again. An agent that plays at random must "
-                "take its luck from reset(seed)."
-            )
+        changed = (
+            "does not play as it did in the result to resume. Put back whatever it reads as it "
+            "was, or start the run again."
+        )
+        for (name, again), old, new in agents:
+            check_unchanged(name, old, new, again, changed)
+
+
+def workers_for(entrants: Sequence[Entrant], workers: int | None, ray: str | None) -> Workers:
+    return open_workers(entrants, workers, ray, pack)
+
+
+def _play(entrants: Sequence[Entrant] | bytes, task: Task) -> Outcome:
+    return play_shard(unpack(entrants) if isinstance(entrants, bytes) else entrants, *task)
 
 
 def watching(

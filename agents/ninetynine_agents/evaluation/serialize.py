@@ -14,11 +14,8 @@ import cloudpickle
 
 from ninetynine_agents.evaluation.entrants import Entrant, enter
 from ninetynine_agents.evaluation.fingerprints import code_of
-from ninetynine_agents.evaluation.shards import Outcome, Task, play_shard
 from ninetynine_env.errors import NinetyNineError
 
-# A shard's matrices are small, and each worker already has a core to itself.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _OUR_PACKAGES = ("ninetynine_env", "ninetynine_agents", "ninetynine_training", "ninetynine_cli")
 
 
@@ -28,10 +25,6 @@ def pack(entrants: Sequence[Entrant]) -> bytes:
     agents = {key: _packed(entrant) for key, entrant in distinct.items()}
     packed = agents, [(id(own.agent), own.name, own.rules) for own in entrants]
     return pickle.dumps((metadata.version("ninetynine-env"), pickle.dumps(packed)))
-
-
-def play_packed(parcel: bytes, task: Task) -> Outcome:
-    return play_shard(_unpacked(parcel), *task)
 
 
 def _packed(entrant: Entrant) -> bytes:
@@ -82,7 +75,8 @@ def _standard_library() -> str:
 
 
 @functools.lru_cache(maxsize=1)
-def _unpacked(parcel: bytes) -> list[Entrant]:
+def unpack(parcel: bytes) -> list[Entrant]:
+    """A worker does this once, and not for each shard."""
     sent, content = pickle.loads(parcel)
     if sent != (here := metadata.version("ninetynine-env")):
         raise NinetyNineError(f"A worker has ninetynine {here}, not {sent}. Install the same one.")

@@ -5,8 +5,8 @@ import itertools
 import math
 import time
 import traceback
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -72,16 +72,14 @@ class Tally:
         return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
 
     @classmethod
-    def from_dict(cls, record: Any, lineup: Lineup) -> Self:
-        """Raises ValueError, TypeError or KeyError unless it is a tally of this lineup."""
-        empty = cls.empty(lineup)
+    def from_dict(cls, record: Mapping[str, Any], lineup: Lineup) -> Self:
+        """Raises ValueError or OverflowError unless it is a tally of this lineup."""
         values: list[Any] = []
-        for entry in fields(cls):
-            value = np.array(record[entry.name])
-            shape = np.shape(getattr(empty, entry.name))
-            if value.dtype.kind != "i" or value.shape != shape or value.min() < 0:
-                raise ValueError(entry.name)
-            values.append(value if shape else value.item())
+        for name, zeros in vars(cls.empty(lineup)).items():
+            value = np.array(record.get(name, -1), np.int64)
+            if value.shape != np.shape(zeros) or value.min() < 0:
+                raise ValueError(name)
+            values.append(value if value.shape else value.item())
         tally = cls(*values)
         decided = tally.games - tally.truncated
         if (

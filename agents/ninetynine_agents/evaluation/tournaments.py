@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ninetynine_agents.evaluation.backends import open_backend
 from ninetynine_agents.evaluation.entrants import (
     Entrant,
     Sources,
@@ -17,8 +16,8 @@ from ninetynine_agents.evaluation.entrants import (
     with_checkpoints,
 )
 from ninetynine_agents.evaluation.ratings import Fit, fit_ratings
-from ninetynine_agents.evaluation.results import record_to_resume
-from ninetynine_agents.evaluation.runner import Progress, Runner
+from ninetynine_agents.evaluation.results import load_partial
+from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_ENTRANTS, MAX_GAMES, Lineup, design, meetings
 from ninetynine_agents.evaluation.scores import Z, estimate, interval
 from ninetynine_agents.evaluation.shards import Tally
@@ -65,15 +64,15 @@ def arena(
     players = whole_number("players", players, MIN_PLAYERS, MAX_PLAYERS)
     loaded = Rules.load(rules).at(players)
     games = max(whole_number("games", games, 1, MAX_GAMES), _FEWEST_DEALS * len(design(players)))
-    resumed = record_to_resume(resume, ArenaResult)
-    seed = checked_seed(resumed.get("seed") if seed is None else seed)
+    saved, seed = load_partial(resume, ArenaResult, seed)
+    seed = checked_seed(seed)
     given = _field(agents, loaded, players, allow_other_rules)
     entrants = in_fixed_order(given)
     lineups = [
         Lineup.of(entrants, members, derive_seed(seed, *members), games)
         for members in meetings(len(entrants), players, seed)
     ]
-    run = Runner(entrants, lineups, resumed.get("checkpoint"))
+    run = Runner(entrants, lineups, saved)
     names = [entrant.name for entrant in entrants]
 
     def unrated() -> ArenaResult:
@@ -109,8 +108,8 @@ def arena(
             head_to_head=_head_to_head(names, run, fit, best_first),
         )
 
-    backend = open_backend(entrants, workers, ray)
-    return run.evaluate(backend, progress, on_partial, rated, unrated)
+    pool = workers_for(entrants, workers, ray)
+    return run.evaluate(pool, progress, on_partial, rated, unrated)
 
 
 def _field(agents: Sources, rules: Rules, players: int, allow_other_rules: bool) -> list[Entrant]:

@@ -1,5 +1,6 @@
 import functools
 import json
+import secrets
 from dataclasses import replace
 from pathlib import Path
 
@@ -178,6 +179,15 @@ def test_an_agent_that_reads_a_changed_file_cannot_be_resumed(run, tmp_path):
     assert not run(resume=partial).partial
 
 
+def test_an_agent_whose_choices_never_repeat_cannot_be_resumed():
+    def play(view):
+        return secrets.choice(view.legal_actions)
+
+    run = functools.partial(match, [play, "greedy"], 80, rules=ONE_LIFE)
+    with pytest.raises(NinetyNineError, match="makes other choices each time"):
+        run(resume=stopped(run, after=1))
+
+
 @pytest.mark.parametrize("kind", RUNS)
 def test_every_result_on_the_way_can_be_resumed(kind, monkeypatch):
     monkeypatch.setattr("ninetynine_agents.evaluation.runner.SECONDS_BETWEEN_PARTIALS", 0)
@@ -211,10 +221,12 @@ def test_a_partial_result_replaces_only_one_that_is_no_further_along(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda record: record.update(format="ninetynine-arena"), "cannot be resumed here"),
+        (lambda record: record.update(format="ninetynine-arena"), "is not a match result"),
         (lambda record: record.update(version=2), "Upgrade"),
         (lambda record: record.update(checkpoint=None), "only a partial run"),
+        (lambda record: record.update(seed="1"), "damaged"),
         (lambda record: record["checkpoint"].update(tallies=[]), "damaged"),
+        (lambda record: record["checkpoint"]["tallies"][0].update(sampled=2**70), "damaged"),
         (lambda record: record["checkpoint"]["tallies"][0].update(deals=5), "damaged"),
         (lambda record: record["checkpoint"]["tallies"][0].update(moves="x"), "damaged"),
         (lambda record: record["checkpoint"]["tallies"][0].pop("rankings"), "damaged"),

@@ -221,7 +221,7 @@ def restored_run(
 ) -> Run:
     run = Run(recipe, folder, folder.load_start() if recipe.start_from else None, aligned)
     # The live objects of seeds are checked once, before any is sent to a worker.
-    run.agents.check(agents_in(recipe, live=not aligned))
+    run.agents.check(agents_in(recipe, live=not aligned), notify if aligned else None)
     run.restore(notify)
     return run
 

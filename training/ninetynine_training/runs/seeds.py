@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from ninetynine_agents import Policy
-from ninetynine_agents.evaluation.backends import MAX_WORKERS
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
+from ninetynine_agents.evaluation.ray_backend import is_local
 from ninetynine_agents.evaluation.scores import student_t
+from ninetynine_agents.evaluation.workers import TRIES, RayActor, Workers, cause_of, checked_count
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.mix import Mix
@@ -27,8 +28,13 @@ from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agen
 from ninetynine_training.runs.measuring import Measurement, Opposition
 from ninetynine_training.runs.monitoring import Monitor, draw_curve
 from ninetynine_training.runs.run import RunResult
-from ninetynine_training.runs.seed_backends import Place, is_local, open_places
-from ninetynine_training.runs.seed_worker import Answer, Order, write_files
+from ninetynine_training.runs.seed_worker import (
+    SeedTrainer,
+    SeedUpdate,
+    files_to_resume,
+    seed_workers,
+    write_files,
+)
 from ninetynine_training.runs.train import (
     FREE_ON_RESUME,
     check_report,
@@ -38,8 +44,7 @@ from ninetynine_training.runs.train import (
     stop_requests,
 )
 
-_SECONDS_AN_ORDER = 1.0
-_TRIES = 3  # at one seed, when workers die
+_SECONDS_A_CALL = 1.0
 
 
 @dataclass(frozen=True)
@@ -117,12 +122,12 @@ def train_seeds(
     _check(recipe, workers, ray, report)
     agents = KnownAgents(folder.path, recipe)
     agents.learn(agents_in(recipe))
-    with open_places(recipe, count, workers, ray) as places, folder.locked():
+    with seed_workers(recipe, count, workers, ray) as pools, folder.locked():
         folder.check_unused()
         folder.count = count
         folder.begin(recipe, start)
         agents.save()
-        return _Seeds(folder, recipe, start, report, notify).train(places)
+        return _Scheduler(folder, recipe, start, report, notify).train(pools)
 
 
 def resume_seeds(
@@ -146,14 +151,14 @@ def resume_seeds(
     _check(recipe, workers, ray, report)
     agents = KnownAgents(folder.path, recipe)
     agents.check(agents_in(recipe))
-    with folder.locked(), open_places(recipe, folder.count, workers, ray) as places:
+    with folder.locked(), seed_workers(recipe, folder.count, workers, ray) as pools:
         for number in range(folder.count):
             _check_own(folder, recipe, (recipe.seed or 0) + number)
         folder.remove_drafts()
         folder.save_recipe(recipe)
         agents.save()
         start = folder.load_start() if recipe.start_from else None
-        return _Seeds(folder, recipe, start, report, notify).train(places)
+        return _Scheduler(folder, recipe, start, report, notify).train(pools)
 
 
 def _check_own(folder: SeedsFolder, recipe: Recipe, seed: int) -> None:
@@ -176,8 +181,7 @@ def _check_own(folder: SeedsFolder, recipe: Recipe, seed: int) -> None:
 def _check(recipe: Recipe, workers: int | None, ray: str | None, report: object) -> None:
     """Find here what every worker would find later."""
     check_report(report)
-    if workers is not None:
-        whole_number("workers", workers, 1, MAX_WORKERS)
+    checked_count(workers)
     if ray is None or is_local(ray):
         choose_device(recipe.device)
     Monitor(recipe)
@@ -189,12 +193,12 @@ def _check(recipe: Recipe, workers: int | None, ray: str | None, report: object)
 class _Job:
     seed: int
     folder: RunFolder
-    place: Place
+    worker: Workers
     deaths: int = 0
 
 
-class _Seeds:
-    """Hands seeds to places, and keeps each busy until its run ends."""
+class _Scheduler:
+    """Hands seeds to workers, and keeps each busy until its run ends."""
 
     def __init__(
         self,
@@ -208,22 +212,22 @@ class _Seeds:
         self._report, self._notify = report, notify
         self._seeds = tuple((recipe.seed or 0) + number for number in range(folder.count))
         self._waiting = list(self._seeds)
-        self._asked: dict[futures.Future[Answer], _Job] = {}
+        self._pending: dict[futures.Future[SeedUpdate], _Job] = {}
         self._runs: dict[int, RunResult] = {}
         self._locks = contextlib.ExitStack()
         self._stop = threading.Event()
         self._errors: list[Exception] = []
 
-    def train(self, places: list[Place]) -> SeedsResult:
+    def train(self, pools: list[Workers]) -> SeedsResult:
         with self._locks, stop_requests() as self._stop:
             for seed in self._seeds:  # so that a benchmark of the folder sees any that are missing
                 self._folder.of_seed(seed).path.mkdir(exist_ok=True)
-            for place in places:
-                self._begin_next(place)
-            while self._asked:
+            for worker in pools:
+                self._begin_next(worker)
+            while self._pending:
                 # With a timeout, since on Windows an endless wait hears no Ctrl-C.
-                for done in futures.wait(self._asked, 1, futures.FIRST_COMPLETED).done:
-                    self._hear(self._asked.pop(done), done)
+                for done in futures.wait(self._pending, 1, futures.FIRST_COMPLETED).done:
+                    self._receive(self._pending.pop(done), done)
             result = self._result()
             if result.curve:
                 curves = [run.curve for run in result.runs]
@@ -237,9 +241,9 @@ class _Seeds:
         """After one run fails, the others are saved too."""
         return self._stop.is_set() or bool(self._errors)
 
-    def _begin_next(self, place: Place) -> None:
+    def _begin_next(self, worker: Workers) -> None:
         if self._stopping or not self._waiting:
-            place.close()
+            worker.shutdown(wait=False)
             return
         seed = self._waiting.pop(0)
         folder = self._folder.of_seed(seed)
@@ -248,39 +252,44 @@ class _Seeds:
         shared, own = (each.path / AGENTS_FILE for each in (self._folder, folder))
         if shared.exists() and not own.exists():  # so that a later seed meets the same agents
             write_atomically(own, shared.read_bytes())
-        self._ask(_Job(seed, folder, place))
+        self._submit(_Job(seed, folder, worker), first=True)
 
-    def _ask(self, job: _Job) -> None:
-        recipe = dataclasses.replace(self._recipe, seed=job.seed)
-        order = Order(recipe, job.folder.path, None if self._stopping else _SECONDS_AN_ORDER)
-        self._asked[job.place.send(order)] = job
+    def _submit(self, job: _Job, first: bool = False) -> None:
+        """`first` if the worker does not yet hold the run."""
+        recipe, folder = dataclasses.replace(self._recipe, seed=job.seed), job.folder.path
+        call = recipe, folder, None if self._stopping else _SECONDS_A_CALL
+        if isinstance(job.worker, RayActor):
+            files = files_to_resume(folder) if first else None
+            self._pending[job.worker.submit(SeedTrainer.train_copy, *call, files)] = job
+        else:
+            self._pending[job.worker.submit(SeedTrainer.train, *call)] = job
 
-    def _hear(self, job: _Job, done: futures.Future[Answer]) -> None:
+    def _receive(self, job: _Job, done: futures.Future[SeedUpdate]) -> None:
         try:
-            answer = done.result()
-        except job.place.deaths as error:
-            self._replace_worker(job, error)
+            update = done.result()
+        except futures.BrokenExecutor as error:
+            self._retry(job, error)
             return
-        write_files(job.folder.path, answer.files)
-        for note in answer.notes:
+        write_files(job.folder.path, update.files)
+        for note in update.notes:
             self._notify(note)
-        if answer.error:
-            self._errors.append(answer.error)
-        if answer.result:
-            self._runs[job.seed] = dataclasses.replace(answer.result, folder=job.folder.path)
+        if update.error:
+            self._errors.append(update.error)
+        if update.result:
+            self._runs[job.seed] = dataclasses.replace(update.result, folder=job.folder.path)
             if self._report and not self._stop.is_set():  # SIGHUP may have closed the terminal
                 self._report(self._result())
-        if answer.ended:
-            self._begin_next(job.place)
+        if update.ended:
+            self._begin_next(job.worker)
         else:
-            self._ask(job)
+            self._submit(job)
 
-    def _replace_worker(self, job: _Job, error: Exception) -> None:
-        job.place.close()
+    def _retry(self, job: _Job, error: Exception) -> None:
+        job.worker.shutdown()
         job.deaths += 1
-        if job.deaths == _TRIES:
+        if job.deaths == TRIES:
             failure = NinetyNineError(
-                f"Workers failed {_TRIES} times with seed {job.seed} ({type(error).__name__}). "
+                f"Workers failed {TRIES} times with seed {job.seed}{cause_of(error)}. "
                 'Check that each has memory and disk to spare, and ninetynine with its "train" '
                 "extra. To see the cause, resume without workers."
             )
@@ -288,7 +297,7 @@ class _Seeds:
             self._errors.append(failure)
         elif not self._stopping:
             self._notify(f"The worker with seed {job.seed} died. It goes on from its checkpoint.")
-            self._ask(job)
+            self._submit(job, first=True)
 
     def _result(self) -> SeedsResult:
         runs = tuple(self._runs[seed] for seed in self._seeds if seed in self._runs)

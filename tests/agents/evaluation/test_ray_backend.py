@@ -4,7 +4,9 @@ import inspect
 import os
 import re
 import signal
+import sys
 import tomllib
+from concurrent.futures import Future
 from pathlib import Path
 from unittest import mock
 
@@ -102,23 +104,26 @@ def test_every_extra_caps_ray_at_the_minor_version_that_was_tested():
 @pytest.fixture
 def joined(monkeypatch):
     """A program that is connected to a faked Ray of eight cores."""
-    fake = mock.MagicMock(exceptions=ray.exceptions)
+    fake, failed = mock.MagicMock(), Future()
+    failed.set_exception(ray.exceptions.RayTaskError("play", "", MemoryError()))
     fake.get_runtime_context().gcs_address = "127.0.0.1:6379"
     fake.cluster_resources.return_value = {"CPU": 8}
-    fake.get.side_effect = ray.exceptions.RayTaskError("play_packed", "", MemoryError())
-    monkeypatch.setattr("ninetynine_agents.evaluation.ray_backend.ray", fake)
+    fake.remote().remote().future.return_value = failed
+    monkeypatch.setitem(sys.modules, "ray", fake)
+    fake.__spec__ = ray.__spec__
     return fake
 
 
 def test_a_workers_exception_that_has_no_message_is_named(joined):
-    with pytest.raises(RunError, match=r"\(MemoryError\)"):
+    with pytest.raises(RunError, match=r"died 3 times .*\(MemoryError\)"):
         match(["random", "greedy"], ray="auto")
 
 
 def test_workers_bounds_the_shards_that_a_cluster_plays_at_once(joined):
+    joined.remote().remote.reset_mock()
     with pytest.raises(RunError):
         match(["random", "greedy"], 10**6, ray="127.0.0.1:6379", workers=3)
-    assert joined.remote()().remote.call_count == 3
+    assert len({call.args[-1][1] for call in joined.remote().remote.call_args_list}) == 3
 
 
 @pytest.mark.parametrize(("address", "cause"), [("127.0.0.1:7", "already"), ("locl", "address is")])
