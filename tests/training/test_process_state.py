@@ -67,7 +67,7 @@ def test_an_opponent_finds_the_callers_number_type_gradients_threads_and_generat
     algorithm, tmp_path, monkeypatch
 ):
     # The games of a fingerprint have seeded generators of their own.
-    monkeypatch.setattr("ninetynine_agents.evaluation.fingerprints._choices", lambda *_: [])
+    monkeypatch.setattr("ninetynine_agents.fingerprints._choices", lambda *_: [])
     torch.set_num_threads(2)
     seed_all()
     recipe = Recipe(**TINY, **algorithm, threads=1, opponents="torch_opponents:Watchful")

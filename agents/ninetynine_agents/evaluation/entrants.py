@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import safetensors
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
-from ninetynine_agents.evaluation.fingerprints import (
+from ninetynine_agents.fingerprints import (
     GAMES,
     code_of,
     fingerprint,

@@ -1,4 +1,4 @@
-"""Starting or joining Ray, and sharing out its cores and GPUs.
+"""Workers on Ray: starting or joining it, and sharing out its cores and GPUs.
 
 Only this file touches Ray's private parts, where no option keeps Ray to this machine.
 `pyproject.toml` caps Ray's version for it.
@@ -12,17 +12,91 @@ import re
 import signal
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 from urllib.parse import urlsplit
 
+from ninetynine_agents.evaluation.workers import ONE_THREAD, QUEUED_PER_WORKER, Value, Workers
 from ninetynine_env.errors import NinetyNineError, brief, require_extra
 
-# A worker's matrices are small, and it already has a core to itself.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_TO_CONNECT = 5
 _OBJECT_STORE_BYTES = 512 * 2**20  # Ray would otherwise set aside a third of the memory
 _LOOPBACK = "localhost", "127.0.0.1", "::1"
+
+
+class RayWorkers(Workers):
+    """Each call is a task of one core, so a cluster may grow or be shared."""
+
+    def __init__(self, state: object, count: int | None, address: str) -> None:
+        with contextlib.ExitStack() as stack:
+            self._ray = stack.enter_context(connected_to_ray(address, count))
+            self._state, self._count = self._ray.put(state), count
+            self._task = self._ray.remote(_apply)
+            self._pending: dict[Future[Any], Any] = {}
+            self._connection = stack.pop_all()
+
+    def submit(self, function: Callable[..., Value], /, *arguments: Any) -> Future[Value]:  # type: ignore[override]
+        reference = self._task.remote(function, self._state, *arguments)
+        self._pending = {own: task for own, task in self._pending.items() if not own.done()}
+        self._pending[future := _future_of(reference)] = reference
+        return future
+
+    def capacity(self) -> int:
+        """Ray runs all that it has cores for, so only a short queue keeps to fewer."""
+        cores = max(1, int(self._ray.cluster_resources().get("CPU", 1)))
+        return self._count if self._count and self._count < cores else cores * QUEUED_PER_WORKER
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        with self._connection:
+            while self._pending and cancel_futures:
+                self._ray.cancel(self._pending.popitem()[1])
+
+
+def _apply(function: Callable[..., Value], *arguments: Any) -> Value:
+    return function(*arguments)
+
+
+class RayActor(Workers):
+    """One process with these `resources`, whose state lasts from call to call."""
+
+    def __init__(self, state: object, ray: Any, resources: dict[str, Any]) -> None:
+        self._state, self._ray, self._class = state, ray, ray.remote(**resources)(_Actor)
+        self._actor: Any = None
+
+    def submit(self, function: Callable[..., Value], /, *arguments: Any) -> Future[Value]:  # type: ignore[override]
+        self._actor = self._actor or self._class.remote(self._state)
+        return _future_of(self._actor.call.remote(function, *arguments))
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        if self._actor is not None:
+            self._ray.kill(self._actor)
+            self._actor = None
+
+
+class _Actor:
+    def __init__(self, state: object) -> None:
+        self._state = state
+
+    def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        return function(self._state, *arguments)
+
+
+def _future_of(reference: Any) -> Future[Any]:
+    """Our own errors pass as they are. Any other is the fault of a worker or its node."""
+    future: Future[Any] = Future()
+
+    def relay(done: Future[Any]) -> None:
+        if (error := done.exception()) is None:
+            future.set_result(done.result())
+        elif isinstance(cause := getattr(error, "cause", None) or error, NinetyNineError):
+            future.set_exception(cause)
+        else:
+            words = [type(cause).__name__, *str(cause).strip().splitlines()[-1:]]
+            future.set_exception(BrokenExecutor(": ".join(words)))
+
+    reference.future().add_done_callback(relay)
+    return future
 
 
 def is_local(address: object) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.fingerprints import check_unchanged
+from ninetynine_agents.evaluation.ray_backend import RayWorkers
 from ninetynine_agents.evaluation.results import (
     Checkpoint,
     Evaluation,
@@ -23,7 +23,6 @@ from ninetynine_agents.evaluation.results import (
 )
 from ninetynine_agents.evaluation.schedule import Lineup
 from ninetynine_agents.evaluation.scores import student_t
-from ninetynine_agents.evaluation.serialize import pack, unpack
 from ninetynine_agents.evaluation.shards import (
     Failure,
     LoggedGame,
@@ -32,7 +31,16 @@ from ninetynine_agents.evaluation.shards import (
     Task,
     play_shard,
 )
-from ninetynine_agents.evaluation.workers import TRIES, Workers, cause_of, open_workers
+from ninetynine_agents.evaluation.workers import (
+    TRIES,
+    LocalWorkers,
+    Workers,
+    cause_of,
+    checked_count,
+    pack,
+    unpack,
+)
+from ninetynine_agents.fingerprints import check_unchanged
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded
 from ninetynine_env.seeds import derive_seed
@@ -242,7 +250,10 @@ class Runner:
 
 
 def workers_for(entrants: Sequence[Entrant], workers: int | None, ray: str | None) -> Workers:
-    return open_workers(entrants, workers, ray, pack)
+    count = checked_count(workers)
+    if ray is not None:
+        return RayWorkers(pack(entrants), count, ray)
+    return LocalWorkers(pack(entrants), count) if count and count > 1 else Workers(entrants)
 
 
 def _play(entrants: Sequence[Entrant] | bytes, task: Task) -> Outcome:

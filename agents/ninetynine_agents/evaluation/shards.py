@@ -1,7 +1,5 @@
 """Playing and counting a shard: some of a lineup's deals, each in every seating order."""
 
-import functools
-import itertools
 import math
 import time
 import traceback
@@ -14,8 +12,9 @@ from numba.core import event
 from numpy.typing import NDArray
 
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.fingerprints import fresh_player
-from ninetynine_agents.evaluation.schedule import MOST_IN_EVERY_ORDER, Lineup
+from ninetynine_agents.evaluation.schedule import Lineup
+from ninetynine_agents.evaluation.scores import BLOCKS, count_rankings, finishing_orders
+from ninetynine_agents.fingerprints import fresh_player
 from ninetynine_env.core.arrays import Indices
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.players.agents import AgentError
@@ -24,8 +23,6 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
-
-BLOCKS = 64  # deals are dealt round into this many blocks, which the bootstrap draws from
 
 
 @dataclass(frozen=True)
@@ -81,38 +78,15 @@ class Tally:
                 raise ValueError(name)
             values.append(value if value.shape else value.item())
         tally = cls(*values)
-        decided = tally.games - tally.truncated
+        decided, ranked = tally.games - tally.truncated, finishing_orders(lineup.players).shape[1]
         if (
             tally.deals > lineup.deals
             or (tally.deals_by_wins.sum(axis=1) != tally.deals).any()
-            or tally.rankings.sum() != decided * math.comb(lineup.players, _ranked(lineup.players))
+            or tally.rankings.sum() != decided * math.comb(lineup.players, ranked)
             or tally.wins.sum() != decided
         ):
             raise ValueError("deals")
         return tally
-
-
-@functools.cache
-def finishing_orders(players: int) -> Indices:
-    """[finishing order, place]: the members, the better first. A game counts for each that fits it.
-
-    Up to four players they are whole orders. Above, those are too many, and they are pairs.
-    """
-    return np.array(list(itertools.permutations(range(players), _ranked(players))), np.int64)
-
-
-def count_rankings(blocks: Indices, places: NDArray[np.integer]) -> Indices:
-    """`Tally.rankings` for games with these [game, member] places, none of them tied."""
-    players = places.shape[1]
-    orders, digits = finishing_orders(players), players ** np.arange(_ranked(players))[::-1]
-    picks = list(itertools.combinations(range(players), _ranked(players)))
-    found = np.searchsorted(orders @ digits, places.argsort(axis=1)[:, picks] @ digits)
-    bins = blocks[:, None] * len(orders) + found
-    return np.bincount(bins.ravel(), minlength=BLOCKS * len(orders)).reshape(BLOCKS, -1)
-
-
-def _ranked(players: int) -> int:
-    return players if players <= MOST_IN_EVERY_ORDER else 2
 
 
 class _Compiling(event.Listener):

@@ -15,11 +15,10 @@ from ninetynine_agents.evaluation.entrants import (
     labelled,
     with_checkpoints,
 )
-from ninetynine_agents.evaluation.ratings import Fit, fit_ratings
 from ninetynine_agents.evaluation.results import load_partial
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_ENTRANTS, MAX_GAMES, Lineup, design, meetings
-from ninetynine_agents.evaluation.scores import Z, estimate, interval
+from ninetynine_agents.evaluation.scores import Fit, Z, estimate, fit_ratings, interval
 from ninetynine_agents.evaluation.shards import Tally
 from ninetynine_agents.evaluation.standings import (
     ArenaResult,

@@ -1,4 +1,4 @@
-"""Executors for shards and for training runs: in this process, on local cores, or on Ray."""
+"""Executors for shards and for training runs, and how entrants travel to their processes."""
 
 import collections
 import contextlib
@@ -9,23 +9,34 @@ import os
 import pickle
 import signal
 import sys
+import sysconfig
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
+from dataclasses import replace
+from importlib import metadata
 from multiprocessing import resource_tracker
+from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
-from ninetynine_agents.evaluation.ray_backend import ONE_THREAD, connected_to_ray
+import cloudpickle
+
+from ninetynine_agents.evaluation.entrants import Entrant, enter
+from ninetynine_agents.fingerprints import code_of
 from ninetynine_env.errors import NinetyNineError, whole_number
 
 Value = TypeVar("Value")
 MAX_WORKERS = 256
 TRIES = 3  # at one piece of work, when workers die
-_QUEUED_PER_WORKER = 4
+QUEUED_PER_WORKER = 4
+# A worker's matrices are small, and it already has a core to itself.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky would replace a worker that grows by 300 MB, and lose whatever it holds.
 _ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18", **ONE_THREAD}
 
 _state: Any = None  # in a local worker
+_OUR_PACKAGES = ("ninetynine_env", "ninetynine_agents", "ninetynine_training", "ninetynine_cli")
 
 
 class Workers(Executor):
@@ -75,16 +86,6 @@ def cause_of(error: Exception) -> str:
     return f" ({error})" if type(error) is BrokenExecutor else ""
 
 
-def open_workers(
-    state: Value, count: int | None, ray: str | None, pack: Callable[[Value], object]
-) -> Workers:
-    """Workers that share out the calls. Other processes are sent what `pack` makes of the state."""
-    count = checked_count(count)
-    if ray is not None:
-        return RayWorkers(pack(state), count, ray)
-    return LocalWorkers(pack(state), count) if count and count > 1 else Workers(state)
-
-
 def checked_count(workers: int | None) -> int | None:
     return None if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
 
@@ -118,7 +119,7 @@ class LocalWorkers(Workers):
         return self._pending[-1]
 
     def capacity(self) -> int:
-        return self._count * _QUEUED_PER_WORKER
+        return self._count * QUEUED_PER_WORKER
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         """Busy workers are killed, and idle ones leave by themselves."""
@@ -172,75 +173,93 @@ def _call(function: Callable[..., Value], *arguments: Any) -> Value:
     return function(_state, *arguments)
 
 
-class RayWorkers(Workers):
-    """Each call is a task of one core, so a cluster may grow or be shared."""
-
-    def __init__(self, state: object, count: int | None, address: str) -> None:
-        with contextlib.ExitStack() as stack:
-            self._ray = stack.enter_context(connected_to_ray(address, count))
-            self._state, self._count = self._ray.put(state), count
-            self._task = self._ray.remote(_apply)
-            self._pending: dict[Future[Any], Any] = {}
-            self._connection = stack.pop_all()
-
-    def submit(self, function: Callable[..., Value], /, *arguments: Any) -> Future[Value]:  # type: ignore[override]
-        reference = self._task.remote(function, self._state, *arguments)
-        self._pending = {own: task for own, task in self._pending.items() if not own.done()}
-        self._pending[future := _future_of(reference)] = reference
-        return future
-
-    def capacity(self) -> int:
-        """Ray runs all that it has cores for, so only a short queue keeps to fewer."""
-        cores = max(1, int(self._ray.cluster_resources().get("CPU", 1)))
-        return self._count if self._count and self._count < cores else cores * _QUEUED_PER_WORKER
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
-        with self._connection:
-            while self._pending and cancel_futures:
-                self._ray.cancel(self._pending.popitem()[1])
+def pack(entrants: Sequence[Entrant]) -> bytes:
+    """Weights and users' code travel, so no disk is shared. Each agent is sent once."""
+    distinct = {id(entrant.agent): entrant for entrant in entrants}
+    agents = {key: _packed(entrant) for key, entrant in distinct.items()}
+    packed = agents, [(id(own.agent), own.name, own.rules) for own in entrants]
+    return pickle.dumps((metadata.version("ninetynine-env"), pickle.dumps(packed)))
 
 
-def _apply(function: Callable[..., Value], *arguments: Any) -> Value:
-    return function(*arguments)
+def _packed(entrant: Entrant) -> bytes:
+    registered = cloudpickle.list_registry_pickle_by_value()
+    modules = [module for module in _own_modules(entrant) if module.__name__ not in registered]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(entrant))
+    except Exception as error:
+        if entrant.source is not None:  # the worker may still be able to load it for itself
+            return pickle.dumps((entrant.name, entrant.identity, entrant.source, entrant.rules))
+        raise NinetyNineError(
+            f"{entrant.name} cannot be sent to workers ({type(error).__name__}: {error}). Name it "
+            "as file.py:attr, so that each loads its own, or play without workers."
+        ) from error
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
-class RayActor(Workers):
-    """One process with these `resources`, whose state lasts from call to call."""
-
-    def __init__(self, state: object, ray: Any, resources: dict[str, Any]) -> None:
-        self._state, self._ray, self._class = state, ray, ray.remote(**resources)(_Actor)
-        self._actor: Any = None
-
-    def submit(self, function: Callable[..., Value], /, *arguments: Any) -> Future[Value]:  # type: ignore[override]
-        self._actor = self._actor or self._class.remote(self._state)
-        return _future_of(self._actor.call.remote(function, *arguments))
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
-        if self._actor is not None:
-            self._ray.kill(self._actor)
-            self._actor = None
+def _own_modules(entrant: Entrant) -> Iterator[ModuleType]:
+    """The module that defines a user's agent, and those imported from the same folder."""
+    home = sys.modules.get(code_of(entrant.agent).__module__)
+    if home is None or (home_file := _own_file(home)) is None:
+        return
+    depth = home.__name__.count(".") + (home_file.name == "__init__.py")
+    folder = home_file.parents[min(depth, len(home_file.parents) - 1)]
+    for name, module in list(sys.modules.items()):
+        file = _own_file(module)
+        if file and file.is_relative_to(folder) and module.__name__ == name:
+            yield module
 
 
-class _Actor:
-    def __init__(self, state: object) -> None:
-        self._state = state
+def _own_file(module: object) -> Path | None:
+    """Where a module's source is, unless it is an installed library, which workers have too."""
+    names = vars(module) if isinstance(module, ModuleType) else {}
+    file = names.get("__file__")
+    if not isinstance(file, str) or not file.endswith(".py"):
+        return None
+    installed = "-packages" in file or file.startswith(_standard_library())
+    return None if installed or names["__name__"].startswith(_OUR_PACKAGES) else Path(file)
 
-    def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
-        return function(self._state, *arguments)
+
+@functools.cache
+def _standard_library() -> str:
+    return sysconfig.get_path("stdlib")
 
 
-def _future_of(reference: Any) -> Future[Any]:
-    """Our own errors pass as they are. Any other is the fault of a worker or its node."""
-    future: Future[Any] = Future()
+@functools.lru_cache(maxsize=1)
+def unpack(parcel: bytes) -> list[Entrant]:
+    """A worker does this once, and not for each shard."""
+    sent, content = pickle.loads(parcel)
+    if sent != (here := metadata.version("ninetynine-env")):
+        raise NinetyNineError(f"A worker has ninetynine {here}, not {sent}. Install the same one.")
+    agents, entries = pickle.loads(content)
+    distinct = {key: _unpacked_entrant(packed) for key, packed in agents.items()}
+    return [replace(distinct[key], name=name, rules=rules) for key, name, rules in entries]
 
-    def relay(done: Future[Any]) -> None:
-        if (error := done.exception()) is None:
-            future.set_result(done.result())
-        elif isinstance(cause := getattr(error, "cause", None) or error, NinetyNineError):
-            future.set_exception(cause)
-        else:
-            words = [type(cause).__name__, *str(cause).strip().splitlines()[-1:]]
-            future.set_exception(BrokenExecutor(": ".join(words)))
 
-    reference.future().add_done_callback(relay)
-    return future
+def _unpacked_entrant(packed: bytes) -> Entrant:
+    try:
+        entrant = pickle.loads(packed)
+    except Exception as error:
+        raise NinetyNineError(
+            f"A worker could not load an entrant ({type(error).__name__}: {error}). Workers need "
+            "the libraries that it imports."
+        ) from None
+    if isinstance(entrant, Entrant):
+        return entrant
+    name, identity, source, rules = entrant
+    try:
+        # Its rules were checked where it was first loaded.
+        [loaded] = enter([(name, source)], rules, allow_other_rules=True)
+    except NinetyNineError as error:
+        raise NinetyNineError(
+            f"{name} cannot be pickled, so each worker must load it, and one could not: {error}"
+        ) from None
+    if loaded.identity != identity:
+        raise NinetyNineError(
+            f"{name} cannot be pickled, so each worker must load it, and one found another agent "
+            f"at {source}. Give every worker the same file at the same path, and do not edit it."
+        )
+    return loaded

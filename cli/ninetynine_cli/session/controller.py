@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
-from ninetynine_agents.evaluation.fingerprints import code_of, fingerprint, source_of
+from ninetynine_agents.fingerprints import code_of, fingerprint, source_of
 from ninetynine_agents.loading import is_users_code, load_agent
 from ninetynine_agents.search.models import suspect
 from ninetynine_cli.session.analysis import Review

@@ -25,7 +25,7 @@ def test_the_payoff_matrix_is_zero_sum_and_agrees_with_the_head_to_head():
 
 @pytest.mark.parametrize(("players", "rules"), [(2, Rules(lives=1, max_moves=35)), (3, ONE_LIFE)])
 def test_a_payoffs_error_covers_its_spread_over_seeds(players, rules, monkeypatch):
-    monkeypatch.setattr("ninetynine_agents.evaluation.ratings.RESAMPLES", 50)  # for ratings only
+    monkeypatch.setattr("ninetynine_agents.evaluation.scores.RESAMPLES", 50)  # for ratings only
     rows = [arena(["greedy"], players, 96, seed, rules).payoffs[0] for seed in range(60)]
     assert all(sum(row.payoffs) == pytest.approx(0) for row in rows)
     spread, errors = np.std([row.payoffs[0] for row in rows]), [row.errors[0] for row in rows]

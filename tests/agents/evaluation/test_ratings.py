@@ -9,9 +9,8 @@ import pytest
 from scipy import stats
 
 from ninetynine_agents import arena, load_agent, save_policy
-from ninetynine_agents.evaluation.ratings import ELO_PER_NAT, fit_ratings
 from ninetynine_agents.evaluation.schedule import MAX_TABLES, meetings
-from ninetynine_agents.evaluation.shards import BLOCKS, count_rankings
+from ninetynine_agents.evaluation.scores import BLOCKS, ELO_PER_NAT, count_rankings, fit_ratings
 from ninetynine_env import NinetyNineError, Rules
 
 ONE_LIFE = Rules(lives=1)

@@ -110,7 +110,7 @@ def test_ctrl_c_during_the_fit_keeps_every_game(command, tmp_path, monkeypatch):
     saved, picture = tmp_path / "a.json", tmp_path / "a.png"
     line = "arena", "greedy", "--games", 100, "--json", saved, "--plot", picture
     with monkeypatch.context() as patch:
-        patch.setattr("ninetynine_agents.evaluation.ratings._resampled", press_ctrl_c)
+        patch.setattr("ninetynine_agents.evaluation.scores._resampled", press_ctrl_c)
         run = command(*line, "--seed", 1)
     assert (run.code, picture.exists()) == (130, False)
     assert "before its ratings were fitted" in run.out

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from ninetynine_agents import Interrupted, benchmark, load_agent
+from ninetynine_agents.evaluation.benchmarking import suite_named
 from ninetynine_agents.evaluation.entrants import Entrant, enter, under_rules
-from ninetynine_agents.evaluation.serialize import pack
-from ninetynine_agents.evaluation.suites import suite_named
+from ninetynine_agents.evaluation.workers import pack
 from ninetynine_env import NinetyNineError, Rules, random_rules
 from ninetynine_env.rules.validate import SETTINGS
 

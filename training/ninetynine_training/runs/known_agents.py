@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ninetynine_agents.evaluation.fingerprints import (
+from ninetynine_agents.fingerprints import (
     UnrepeatableError,
     check_unchanged,
     fingerprint,

@@ -11,8 +11,13 @@ from pathlib import Path
 
 import torch
 
-from ninetynine_agents.evaluation.ray_backend import connected_to_ray, is_local, share_cluster
-from ninetynine_agents.evaluation.workers import LocalWorkers, RayActor, Workers
+from ninetynine_agents.evaluation.ray_backend import (
+    RayActor,
+    connected_to_ray,
+    is_local,
+    share_cluster,
+)
+from ninetynine_agents.evaluation.workers import LocalWorkers, Workers
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import write_atomically
 from ninetynine_training.algorithms.trainer import choose_device, choose_threads

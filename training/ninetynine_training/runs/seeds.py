@@ -14,9 +14,9 @@ from typing import Any
 
 from ninetynine_agents import Policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
-from ninetynine_agents.evaluation.ray_backend import is_local
+from ninetynine_agents.evaluation.ray_backend import RayActor, is_local
 from ninetynine_agents.evaluation.scores import student_t
-from ninetynine_agents.evaluation.workers import TRIES, RayActor, Workers, cause_of, checked_count
+from ninetynine_agents.evaluation.workers import TRIES, Workers, cause_of, checked_count
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.mix import Mix

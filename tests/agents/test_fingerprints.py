@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ninetynine_agents import load_agent
-from ninetynine_agents.evaluation.fingerprints import fingerprint
+from ninetynine_agents.fingerprints import fingerprint
 from ninetynine_env import Mix
 
 
