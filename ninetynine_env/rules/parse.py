@@ -19,7 +19,7 @@ from ninetynine_env.rules.cards import (
 )
 from ninetynine_env.rules.effects import refuse_what_we_lack
 from ninetynine_env.rules.pack import checked_options
-from ninetynine_env.rules.parse_effects import typed_number, typed_options
+from ninetynine_env.rules.parse_effects import parse_number, parse_options
 from ninetynine_env.rules.presets import PRESETS, preset_fields
 from ninetynine_env.rules.validate import (
     RANGES,
@@ -95,7 +95,7 @@ def fields_of_table(table: object) -> dict[str, Any]:
 def _fields(table: Mapping[Any, Any], file_name: str, mistakes: Mistakes) -> dict[str, Any]:
     for key, value in table.items():
         if name_key(str(key)) == "format":  # a newer file may well have keys that we do not know
-            check_format_version("rules file", typed_number(value), FORMAT_VERSION)
+            check_format_version("rules file", parse_number(value), FORMAT_VERSION)
     given = _sorted_out(table, mistakes)
     fields = preset_fields(["standard"])
     with mistakes.noting("presets"):
@@ -146,7 +146,7 @@ def _sorted_out(table: Mapping[Any, Any], mistakes: Mistakes) -> dict[str, Any]:
 def _is_for_cards(key: object, value: object) -> bool:
     """`jokers` is both a setting and a card."""
     if name_key(str(key)) == "jokers":
-        return isinstance(typed_number(value), str | list | Mapping)
+        return isinstance(parse_number(value), str | list | Mapping)
     return names_cards(key)
 
 
@@ -172,7 +172,7 @@ def _without_settings(section: str, given: dict[str, Any], mistakes: Mistakes) -
     for key, value in given[section].items():
         name = name_key(str(key)).replace("-", "_")
         is_setting = name in _KEYS and name != "jokers"
-        if name in ("joker", "jokers") and typed_number(value) in range(1, MAX_JOKERS + 1):
+        if name in ("joker", "jokers") and parse_number(value) in range(1, MAX_JOKERS + 1):
             has_jokers = "jokers" in given or "jokers" in str(given.get("presets")).lower()
             name, is_setting = "jokers", section == "copies" or not has_jokers
         if is_setting:
@@ -188,7 +188,7 @@ def _without_settings(section: str, given: dict[str, Any], mistakes: Mistakes) -
 
 def _setting(name: str, value: object) -> object:
     is_off = name == "floor" and isinstance(value, str) and name_key(value) == "none"
-    typed = typed_number(value) if name in RANGES else value
+    typed = parse_number(value) if name in RANGES else value
     return checked_setting(name, None if is_off else typed)
 
 
@@ -197,19 +197,19 @@ def _copies(given: dict[str, Any], usual: tuple[int, ...], mistakes: Mistakes) -
     own = given.get("copies", {})
     with mistakes.noting():
         if "decks" in given:
-            decks = whole_number("decks", typed_number(given["decks"]), 1, MAX_COPIES // len(SUITS))
+            decks = whole_number("decks", parse_number(given["decks"]), 1, MAX_COPIES // len(SUITS))
             copies = dict.fromkeys(RANKS, decks * len(SUITS))
-            if not isinstance(own, Mapping) and typed_number(own) != decks * len(SUITS):
+            if not isinstance(own, Mapping) and parse_number(own) != decks * len(SUITS):
                 raise NinetyNineError(
                     f"decks = {decks} is copies = {decks * len(SUITS)}, not {brief(own)}. Keep one."
                 )
     if not isinstance(own, Mapping):
         with mistakes.noting():
-            copies = dict.fromkeys(RANKS, whole_number("copies", typed_number(own), 0, MAX_COPIES))
+            copies = dict.fromkeys(RANKS, whole_number("copies", parse_number(own), 0, MAX_COPIES))
         own = {}
     for named, (key, count) in _section("copies", own, mistakes).items():
         with mistakes.noting():
-            copies[named.rank] = _count(named, key, typed_number(count))
+            copies[named.rank] = _count(named, key, parse_number(count))
     return tuple(copies.values())
 
 
@@ -237,7 +237,7 @@ def _effects(lines: dict[str, Any], fields: dict[str, Any], mistakes: Mistakes) 
             with mistakes.noting():
                 _refuse_if_not_in_the_deck(named, fields)
         with mistakes.noting(f"Card {key}"):
-            options = checked_options(key, typed_options(entry, limit), floor, limit)
+            options = checked_options(key, parse_options(entry, limit), floor, limit)
             if named.is_rank:
                 by_rank[named.rank] = options
             elif len(named.cards) == 1:

@@ -41,7 +41,7 @@ class _Phrase(NamedTuple):
     text: str
 
 
-def typed_number(value: Any) -> Any:
+def parse_number(value: Any) -> Any:
     """A whole number that was written as 1e6, "12" or "10,000", or anything else as it is."""
     number = value
     if isinstance(value, str):
@@ -52,7 +52,7 @@ def typed_number(value: Any) -> Any:
     return int(number) if is_whole else value
 
 
-def typed_options(entry: Any, limit: int) -> Options:
+def parse_options(entry: Any, limit: int) -> Options:
     """The options of one line under [cards]."""
     entries = entry if isinstance(entry, list | tuple) else [entry]
     return tuple(option for one in entries for option in _options(one, limit))
@@ -63,7 +63,7 @@ def _options(entry: Any, limit: int) -> list[Option]:
         return [_option_of_table(entry)]
     if isinstance(entry, str):
         return _options_in_words(entry, limit)
-    number = typed_number(entry)
+    number = parse_number(entry)
     is_limit = type(number) is int and _means_the_limit(number, limit)
     return [Option(to_limit=True) if is_limit else Option(add=number)]
 
@@ -90,7 +90,7 @@ def _option_of_table(table: Mapping[str, Any]) -> Option:
         if "set_to" in given:
             raise NinetyNineError("set and set_to are the same key. Keep one.")
         given["set_to"] = given.pop("set")
-    return Option(**{key: typed_number(value) for key, value in given.items()})
+    return Option(**{key: parse_number(value) for key, value in given.items()})
 
 
 def _options_in_words(entry: str, limit: int) -> list[Option]:

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from ninetynine_agents import load_agent
-from ninetynine_agents.search.described import lowest_total
-from ninetynine_agents.search.racing import Effort
+from ninetynine_agents.search.action_elimination import Effort
+from ninetynine_agents.search.from_text import lowest_total
 from ninetynine_cli.commands import advise as advise_module
 from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.setup import SeatLabel

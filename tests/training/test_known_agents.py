@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ninetynine_agents import load_agent, save_policy
-from ninetynine_agents.search.racing import Effort
+from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_env import Mix, NinetyNineError
 from ninetynine_training import Recipe, exploit, lookahead, resume, resume_seeds, train, train_seeds
 

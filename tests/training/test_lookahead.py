@@ -10,8 +10,8 @@ import pytest
 
 from ninetynine_agents import match
 from ninetynine_agents.evaluation import search_gains as gains
+from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_agents.search.models import built_in
-from ninetynine_agents.search.racing import Effort
 from ninetynine_env import NinetyNineError, Rules
 from ninetynine_training import exploit, lookahead
 

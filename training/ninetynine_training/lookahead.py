@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ninetynine_agents.evaluation.search_gains import Duel, gain_and_margin
+from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_agents.search.models import EXPERT, Model
-from ninetynine_agents.search.racing import Effort
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import (
     Format,

@@ -1,8 +1,8 @@
 """The `search` bot."""
 
+from ninetynine_agents.search.action_elimination import TO_PLAY, best_action
 from ninetynine_agents.search.odds import Trials, playouts_from
 from ninetynine_agents.search.position import position_in
-from ninetynine_agents.search.racing import TO_PLAY, race
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import check_same_rules, check_turn
 from ninetynine_env.rules.rules import Rules
@@ -28,4 +28,4 @@ class Search:
             return view.legal_actions[0]
         self._seed = derive_seed(self._seed)
         playouts = playouts_from(position_in(view), None, self._seed, later_work=None)
-        return race(Trials(playouts), playouts.usual_action(), TO_PLAY)
+        return best_action(Trials(playouts), playouts.usual_action(), TO_PLAY)

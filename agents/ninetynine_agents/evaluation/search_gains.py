@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.evaluation.scores import student_t
-from ninetynine_agents.search.models import Model, Suspects, store_for, suspects_by_seat
+from ninetynine_agents.search.action_elimination import Effort, best_action
+from ninetynine_agents.search.models import Model, OpponentPrior, priors_by_seat, store_for
 from ninetynine_agents.search.odds import Trials
 from ninetynine_agents.search.playouts import PlayOuts
 from ninetynine_agents.search.position import Position, position_in
-from ninetynine_agents.search.racing import Effort, race
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.engine import entry_points
@@ -70,7 +70,7 @@ class Duel:
             start, position = time.process_time(), position_in(view)
             playouts = self._playouts(position, self.told, derive_seed(seed, "search", view.moves))
             usual = playouts.usual_action()
-            action = race(Trials(playouts), usual, self.effort)
+            action = best_action(Trials(playouts), usual, self.effort)
             times.append(time.process_time() - start)
             if action != usual:
                 fresh = derive_seed(seed, "value", view.moves)
@@ -82,8 +82,8 @@ class Duel:
         )
 
     def _playouts(self, position: Position, told: bool, seed: int) -> PlayOuts:
-        known: Any = Suspects((self.opponent,)) if told else None
-        return PlayOuts(position, self.own, suspects_by_seat(position, known), seed)
+        known: Any = OpponentPrior((self.opponent,)) if told else None
+        return PlayOuts(position, self.own, priors_by_seat(position, known), seed)
 
     def _advantage(
         self, game: Game, position: Position, action: int, usual: int, seed: int

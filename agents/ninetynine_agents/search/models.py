@@ -145,7 +145,7 @@ class Lineup:
 
 
 @dataclass(frozen=True)
-class Suspects:
+class OpponentPrior:
     """The models that may sit in one seat, each with its chance before any play is seen."""
 
     models: tuple[Model, ...]
@@ -153,7 +153,7 @@ class Suspects:
     slip: float = KNOWN_SLIP
 
 
-def suspects_by_seat(position: Position, opponents: Opponents) -> dict[int, Suspects]:
+def priors_by_seat(position: Position, opponents: Opponents) -> dict[int, OpponentPrior]:
     rules, players = position.rules, len(position.lives)
     given: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
     if len(given) not in (1, players - 1):
@@ -161,29 +161,29 @@ def suspects_by_seat(position: Position, opponents: Opponents) -> dict[int, Susp
             f"opponents must name the {players - 1} other seat{'s' * (players > 2)} clockwise, or "
             f"one agent for all, not {brief(opponents)}. Give None for a stranger."
         )
-    strangers = Suspects(
+    strangers = OpponentPrior(
         tuple(built_in(name, rules, players) for name in STYLES),
         tuple(STYLES.values()),
         STRANGERS_SLIP,
     )
-    found = [strangers if each is None else suspect(each, rules, players) for each in given]
+    found = [strangers if each is None else prior_for(each, rules, players) for each in given]
     return {
         (position.seat + step) % players: found[(step - 1) % len(found)]
         for step in range(1, players)
     }
 
 
-def suspect(source: AgentLike | Suspects, rules: Rules, players: int) -> Suspects:
-    if isinstance(source, Suspects):
+def prior_for(source: AgentLike | OpponentPrior, rules: Rules, players: int) -> OpponentPrior:
+    if isinstance(source, OpponentPrior):
         return source
     setups, expert = Setups(rules, players, None), built_in(EXPERT, rules, players)
     agent: Any = resolve_agent(source, setups)
     if getattr(agent, "searches", False):  # too slow to ask, and it mostly plays as the expert
-        return Suspects((expert,), slip=STRANGERS_SLIP)
+        return OpponentPrior((expert,), slip=STRANGERS_SLIP)
     if isinstance(source, str) and (name := getattr(agent, "name", "")) in STYLES:
-        return Suspects((built_in(name, rules, players),))
+        return OpponentPrior((built_in(name, rules, players),))
     model = Model(agent, setups)
-    return Suspects((expert if model.digest == expert.digest else model,))
+    return OpponentPrior((expert if model.digest == expert.digest else model,))
 
 
 @functools.lru_cache(maxsize=256)

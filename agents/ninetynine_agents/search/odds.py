@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.search.models import EXPERT, Opponents, built_in, suspects_by_seat
+from ninetynine_agents.search.models import EXPERT, Opponents, built_in, priors_by_seat
 from ninetynine_agents.search.playouts import PlayOuts
 from ninetynine_agents.search.position import Position, position_in
 from ninetynine_env.core.limits import NOBODY
@@ -87,7 +87,7 @@ def playouts_from(
     position: Position, opponents: Opponents, seed: int, later_work: float | None = LATER_WORK
 ) -> PlayOuts:
     own = built_in(EXPERT, position.rules, len(position.lives))
-    return PlayOuts(position, own, suspects_by_seat(position, opponents), seed, later_work)
+    return PlayOuts(position, own, priors_by_seat(position, opponents), seed, later_work)
 
 
 class Trials:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import guessing
 from ninetynine_agents.kernels.playouts import NEVER, STUCK_AT_ONCE
+from ninetynine_agents.search.belief import Belief, read_hands, styles_of, work_of_reading
 from ninetynine_agents.search.even_hands import chances_among_equals
-from ninetynine_agents.search.later_hands import LaterHands
-from ninetynine_agents.search.models import Lineup, Model, Suspects, give_history, store_for
+from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, give_history, store_for
 from ninetynine_agents.search.position import Position, tables_of
-from ninetynine_agents.search.reading import Reading, read_hands, styles_of, work_of_reading
 from ninetynine_agents.search.typical import typical_hands
+from ninetynine_agents.search.win_probability import LaterHands
 from ninetynine_env.core.arrays import Records, Seats
 from ninetynine_env.core.limits import MAX_KINDS, MAX_PLAYERS, NO_CARD, NOBODY
 from ninetynine_env.core.randomness import steps_up_to
@@ -47,22 +47,22 @@ class PlayOuts:
         self,
         position: Position,
         own: Model,
-        suspects: Mapping[int, Suspects],
+        priors: Mapping[int, OpponentPrior],
         seed: int,
         later_work: float | None = None,
     ) -> None:
         self.position, self._seed = position, seed
-        seated = (suspects[seat].models for seat in position.others_in_hand)
+        seated = (priors[seat].models for seat in position.others_in_hand)
         self.lineup = Lineup(position.rules, [own, *(model for each in seated for model in each)])
-        self.lineup.work, self._models = work_of_reading(position, suspects), self.lineup.models
+        self.lineup.work, self._models = work_of_reading(position, priors), self.lineup.models
         self.most_work_a_game = _ROUGH_HORIZON * max(model.work for model in self._models)
         self.readings = (
-            typical_hands(position, suspects)
+            typical_hands(position, priors)
             if position.turns is None
-            else read_hands(position, suspects, self._next_seed())
+            else read_hands(position, priors, self._next_seed())
         )
         by_seat = [
-            self._guesses_from(self.readings[seat], suspects[seat])
+            self._guesses_from(self.readings[seat], priors[seat])
             if seat in self.readings
             else np.empty(0, guessing.GUESS)
             for seat in range(MAX_PLAYERS)
@@ -71,8 +71,8 @@ class PlayOuts:
         self._starts = np.cumsum([0, *map(len, by_seat)])
         self.later: LaterHands | None = None
         if later_work is not None:
-            styles = {seat: self._styles(seat, each) for seat, each in suspects.items()}
-            self.later = LaterHands(position, own, suspects, styles, later_work)
+            styles = {seat: self._styles(seat, each) for seat, each in priors.items()}
+            self.later = LaterHands(position, own, priors, styles, later_work)
             # Counted even if the sample hands are at hand, so that a position has one result.
             self.lineup.work += later_work * self.later.may_come
 
@@ -132,9 +132,9 @@ class PlayOuts:
         plays_on = position.rules.when_stuck == "play_on"
         return survived, chances_among_equals(games["lives"].copy(), seat, plays_on), stuck
 
-    def _styles(self, seat: int, suspects: Suspects) -> NDArray[np.float64]:
+    def _styles(self, seat: int, prior: OpponentPrior) -> NDArray[np.float64]:
         if seat not in self.readings:
-            return styles_of(self.position, seat, suspects)
+            return styles_of(self.position, seat, prior)
         weights = self.readings[seat].weights
         return np.asarray(weights.sum(axis=0) / weights.sum())
 
@@ -144,11 +144,11 @@ class PlayOuts:
         give_history(store, self.position.logged)
         return store
 
-    def _guesses_from(self, reading: Reading, suspects: Suspects) -> Records:
+    def _guesses_from(self, reading: Belief, prior: OpponentPrior) -> Records:
         hands, models = reading.weights.nonzero()
         guesses = np.zeros(len(hands), guessing.GUESS)
         guesses["up_to"] = steps_up_to(reading.weights[hands, models])
-        guesses["model"] = np.array([self._models.index(each) for each in suspects.models])[models]
+        guesses["model"] = np.array([self._models.index(each) for each in prior.models])[models]
         guesses["cards"] = NO_CARD
         guesses["cards"][:, : reading.cards.shape[1]] = reading.cards[hands]
         return guesses

@@ -8,9 +8,9 @@ import numpy as np
 
 from ninetynine_agents.kernels.guessing import Cards
 from ninetynine_agents.kernels.playouts import ORDER_OF_PLAY
-from ninetynine_agents.search.models import Model, Suspects
+from ninetynine_agents.search.belief import Belief, styles_of
+from ninetynine_agents.search.models import Model, OpponentPrior
 from ninetynine_agents.search.position import Position, tables_of
-from ninetynine_agents.search.reading import Reading, styles_of
 from ninetynine_env.core.arrays import Indices
 from ninetynine_env.games.batch import Batch
 from ninetynine_env.rules.rules import Rules
@@ -28,13 +28,13 @@ class _Seen:
     hands: Cards  # [positions, 2, slots]: of the next player, and of the one before
 
 
-def typical_hands(position: Position, suspects: Mapping[int, Suspects]) -> dict[int, Reading]:
+def typical_hands(position: Position, priors: Mapping[int, OpponentPrior]) -> dict[int, Belief]:
     """Each other seat holds what its models hold in that place, at about this total."""
     rules, game, readings = position.rules, position.state[0], {}
     order = ORDER_OF_PLAY[game["playing"], game["direction"], position.seat]
     tables, before_us = tables_of(rules)[0], order[len(position.others_in_hand)]
     for seat in position.others_in_hand:
-        own, role = suspects[seat], int(seat == before_us)
+        own, role = priors[seat], int(seat == before_us)
         seen = (_seen(model, rules, len(position.lives)) for model in own.models)
         parts = [_nearest(each, position)[:, role] for each in seen]
         cards = np.concatenate(parts)
@@ -46,9 +46,9 @@ def typical_hands(position: Position, suspects: Mapping[int, Suspects]) -> dict[
         weights *= fits.prod(axis=1)[:, None]
         styles = styles_of(position, seat, own)
         readings[seat] = (
-            Reading(cards, weights / weights.sum(axis=0) * styles)
+            Belief(cards, weights / weights.sum(axis=0) * styles)
             if weights.any(axis=0).all()
-            else Reading(np.empty((1, 0), np.uint8), styles[None])
+            else Belief(np.empty((1, 0), np.uint8), styles[None])
         )
     return readings
 

@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ninetynine_agents.search.action_elimination import Effort, best_action
 from ninetynine_agents.search.models import Opponents
 from ninetynine_agents.search.odds import PlayOdds, Trials, playouts_from
 from ninetynine_agents.search.position import Position
-from ninetynine_agents.search.racing import Effort, race
 from ninetynine_env.rules.effects import profile_of
 from ninetynine_env.rules.rules import Rules
 
@@ -77,7 +77,7 @@ def verdict_on(
     """A lead over the expert's own play that is within the noise is reported as a tie."""
     playouts = playouts_from(position, opponents, seed)
     trials = Trials(playouts)
-    best = race(trials, playouts.usual_action(), effort or TO_ADVISE)
+    best = best_action(trials, playouts.usual_action(), effort or TO_ADVISE)
     first, *rest = trials.odds(best)
     rest = sorted((_beside(first, play) for play in rest), key=lambda play: play.win_gap)
     return Verdict(position, (first, *rest), len(trials.wins[best]), trials.stuck_seats)

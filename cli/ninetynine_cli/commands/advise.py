@@ -10,7 +10,7 @@ import typer
 from rich import box
 from rich.table import Column, Table
 
-from ninetynine_agents.search.described import Said, position_from_pile, position_from_plays
+from ninetynine_agents.search.from_text import ReportedTurn, position_from_pile, position_from_plays
 from ninetynine_agents.search.odds import checked_samples
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
 from ninetynine_cli.commands.options import RulesOption, was_typed
@@ -167,15 +167,17 @@ def parse_cards(flag: str, text: str) -> list[NamedCards]:
         raise NinetyNineError(f"{flag}: {error} Put spaces between cards.") from None
 
 
-def parse_plays(text: str) -> list[Said]:
-    said: list[Said] = []
+def parse_plays(text: str) -> list[ReportedTurn]:
+    said: list[ReportedTurn] = []
     text = _tidy("--plays", text)
     for number, found in enumerate(re.finditer(_PLAY, text, re.IGNORECASE), 1):
         if number > _MAX_PLAYS:
             raise NinetyNineError(f"--plays takes at most {_MAX_PLAYS} plays.")
         if found["shown"] is not None:
             said.append(
-                Said(found[0], tuple(parse_cards(f"Play {number}", found["shown"])), is_stuck=True)
+                ReportedTurn(
+                    found[0], tuple(parse_cards(f"Play {number}", found["shown"])), is_stuck=True
+                )
             )
             continue
         try:
@@ -186,7 +188,7 @@ def parse_plays(text: str) -> list[Said]:
                 'or "5 to 2nd", and a player who left the hand is "stuck(5 7 Q)".'
             ) from None
         option, target = (found["option"] or "").lower(), int(found["target"] or 0)
-        said.append(Said(found[0], (card,), option, target))
+        said.append(ReportedTurn(found[0], (card,), option, target))
     return said
 
 

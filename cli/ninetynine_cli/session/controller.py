@@ -9,7 +9,7 @@ from enum import Enum, auto
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
 from ninetynine_agents.fingerprints import code_of, fingerprint, source_of
 from ninetynine_agents.loading import is_users_code, load_agent
-from ninetynine_agents.search.models import suspect
+from ninetynine_agents.search.models import prior_for
 from ninetynine_cli.session.analysis import Review
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
 from ninetynine_cli.session.saves import SaveSlot
@@ -57,7 +57,7 @@ class Computer:
         self._seed, self._built_in = seed, source in (*LEVELS, *BOTS)
         # One that is asked view by view may be slow, or cost money, so the hint leaves it alone.
         is_asked = not (self._built_in or self._player.needs_views)
-        self.plays_like = suspect(agent, rules, setup.num_players) if is_asked else None
+        self.plays_like = prior_for(agent, rules, setup.num_players) if is_asked else None
         # What a save knows it by. Code is not tried out as in a match, since a person is waiting.
         self.digest = ""
         if is_users_code(agent) and not self._built_in:

@@ -10,7 +10,7 @@ from typing import Self
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.policies.policy_file import POLICY_FILE
-from ninetynine_agents.search.models import Suspects
+from ninetynine_agents.search.models import OpponentPrior
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key
 from ninetynine_env.files import expanded, is_file
@@ -144,7 +144,7 @@ class SeatLabel:
     name: str
     level: str = ""
     # For the hint, where the level does not name a built-in. A saved game has only the names.
-    plays_like: Suspects | None = field(default=None, compare=False, repr=False)
+    plays_like: OpponentPrior | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.name} ({self.level})" if self.level else self.name

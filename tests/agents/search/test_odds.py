@@ -7,9 +7,9 @@ import pytest
 
 from ninetynine_agents import load_agent, match, play_odds
 from ninetynine_agents.bots import search as search_module
+from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_agents.search.even_hands import chances_among_equals
 from ninetynine_agents.search.position import position_in
-from ninetynine_agents.search.racing import Effort
 from ninetynine_agents.search.verdict import verdict_on
 from ninetynine_env import Batch, Game, NinetyNineError, Rules
 from support.decks import stacked_game

@@ -5,7 +5,7 @@ import pytest
 
 from ninetynine_agents.bots import search
 from ninetynine_agents.search import verdict
-from ninetynine_agents.search.racing import Effort
+from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_cli.commands import play
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from ninetynine_env import Card, NinetyNineError, Option, Rules
 from ninetynine_env.rules.effects import EFFECTS
-from ninetynine_env.rules.parse_effects import typed_options
+from ninetynine_env.rules.parse_effects import parse_options
 from support.houses import rules_of, wider_houses
 from support.referee import Effect, house_of
 
@@ -94,7 +94,7 @@ def test_effect_reads_back_as_the_rules_command_describes_it():
     for _, rules, _ in wider_houses(40):
         for _, option in rules.actions:
             words = option.describe(rules.limit)
-            assert [own.describe(rules.limit) for own in typed_options(words, rules.limit)] == [
+            assert [own.describe(rules.limit) for own in parse_options(words, rules.limit)] == [
                 words
             ]
 

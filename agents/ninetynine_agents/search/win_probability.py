@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import playouts as kernels
 from ninetynine_agents.kernels.playouts import ORDER_OF_PLAY
-from ninetynine_agents.search.models import Lineup, Model, Suspects, store_for
+from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, store_for
 from ninetynine_agents.search.position import Position, tables_of
 from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.bits import set_bits
@@ -123,13 +123,13 @@ class LaterHands:
         self,
         position: Position,
         own: Model,
-        suspects: Mapping[int, Suspects],
+        priors: Mapping[int, OpponentPrior],
         styles: Mapping[int, Chances],
         work: float,
     ) -> None:
         self._position, players = position, len(position.lives)
         self._seats = [(position.seat + step) % players for step in range(players)]
-        others = [suspects[seat].models for seat in self._seats[1:]]
+        others = [priors[seat].models for seat in self._seats[1:]]
         doubted = [each for seat, each in styles.items() if len(each) > 1 and position.lives[seat]]
         weights = np.mean(doubted, axis=0) if doubted else np.ones(1)
         kept = np.flatnonzero(weights > _UNLIKELY)

@@ -24,7 +24,7 @@ _SINCE_THE_DEAL = "List only the cards played since the last deal or reshuffle."
 
 
 @dataclass(frozen=True)
-class Said:
+class ReportedTurn:
     """A play, perhaps with its option and the place of its target; or a stuck player's cards."""
 
     text: str
@@ -80,7 +80,7 @@ def position_from_plays(
     lives: Sequence[int],
     hand: Sequence[NamedCards],
     total: int | None,
-    plays: Sequence[Said],
+    plays: Sequence[ReportedTurn],
 ) -> Position:
     """You are seat 0, and to play after `plays`, which begin at the deal. So are `lives`."""
     held, players = _held(rules, hand), len(lives)
@@ -138,7 +138,7 @@ def lowest_total(rules: Rules, hand: Sequence[Card], played: Sequence[Card]) -> 
 
 
 def _readings(
-    start: Retracing, rules: Rules, held: list[Card], plays: Sequence[Said]
+    start: Retracing, rules: Rules, held: list[Card], plays: Sequence[ReportedTurn]
 ) -> list[Retracing]:
     """Every way in which the plays can have happened, or the first that cannot."""
     readings = [start]
@@ -160,7 +160,9 @@ def _readings(
     return readings
 
 
-def _after(before: Retracing, rules: Rules, kept: list[Card], said: Said) -> list[Retracing]:
+def _after(
+    before: Retracing, rules: Rules, kept: list[Card], said: ReportedTurn
+) -> list[Retracing]:
     def check_is_left(card: Card, shown: Sequence[Card]) -> None:
         own, count = (sum(_are_alike(rules, card, c) for c in each) for each in (kept, shown))
         if before.unplayed(card) < own + count:
@@ -236,7 +238,7 @@ def _could_be(rules: Rules, actions: Sequence[int]) -> str:
     return f"It could be {' or '.join(map(rules.action_name, actions))}. Say which."
 
 
-def _refusal(number: int, plays: Sequence[Said], cause: str) -> NinetyNineError:
+def _refusal(number: int, plays: Sequence[ReportedTurn], cause: str) -> NinetyNineError:
     return NinetyNineError(f"Play {number + 1}, {brief(plays[number].text)}: {cause}")
 
 

@@ -26,7 +26,7 @@ class Effort:
 TO_PLAY = Effort(work=250_000, doubt=1.5)
 
 
-def race(trials: Trials, usual: int, effort: Effort) -> int:
+def best_action(trials: Trials, usual: int, effort: Effort) -> int:
     """The best play, which is the `usual` one unless another is convincingly better."""
     playouts, running = trials.playouts, list(trials.wins)
     at_first, games = playouts.lineup.work, int(_FIRST_WORK / playouts.most_work_a_game)

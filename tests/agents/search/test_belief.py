@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from ninetynine_agents import load_agent
-from ninetynine_agents.search import reading
-from ninetynine_agents.search.models import STYLES, suspects_by_seat
+from ninetynine_agents.search import belief
+from ninetynine_agents.search.action_elimination import TO_PLAY
+from ninetynine_agents.search.models import STYLES, priors_by_seat
 from ninetynine_agents.search.odds import playouts_from
 from ninetynine_agents.search.position import kinds_in, position_in
-from ninetynine_agents.search.racing import TO_PLAY
 from ninetynine_env import Batch, Game, Rules
 from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.rules.cards import RANKS
@@ -33,7 +33,7 @@ def ranks_held(games, seat):
     [(2, "counter", 500), (2, "novice", 500), (4, "tactician", 500), (2, "counter", 12)],
 )
 def test_guesses_match_the_real_games_that_look_the_same(monkeypatch, players, bot, most_hands):
-    monkeypatch.setattr(reading, "MAX_HANDS", most_hands)
+    monkeypatch.setattr(belief, "MAX_HANDS", most_hands)
     count, moves, agent = 150_000, 4 if bot == "counter" else players - 1, load_agent(bot, 1, SMALL)
     batch, seen = Batch(count, players, SMALL, seed=1), []
     batch.store.start(batch.store.all, np.arange(count, dtype=np.uint64), first_player=0)
@@ -105,7 +105,7 @@ def test_a_stranger_is_known_by_its_earlier_hands(bot):
             game.play(agent.act(game.view(game.to_play)))
         position = position_in(game.view(game.to_play))
         other = 1 - position.seat
-        styles = reading.styles_of(position, other, suspects_by_seat(position, None)[other])
+        styles = belief.styles_of(position, other, priors_by_seat(position, None)[other])
         chances.append(styles[list(STYLES).index(bot)])
     assert np.mean(chances) > STYLES[bot] + 0.25
 

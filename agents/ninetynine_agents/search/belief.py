@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels.guessing import Cards, hold_hands
-from ninetynine_agents.search.models import Suspects, give_history, store_for
+from ninetynine_agents.search.models import OpponentPrior, give_history, store_for
 from ninetynine_agents.search.position import Position, card_of_kind, kinds_in, tables_of
 from ninetynine_agents.search.retracing import PublicHand, Turn, retraced
 from ninetynine_env.core.arrays import Indices
@@ -33,7 +33,7 @@ _KEYS = mix(np.arange(1, MAX_KINDS + 1, dtype=np.uint64) * STRIDE)  # a hand's i
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Belief:
     """Cards that a seat may hold, [hands, slots], and how likely each is with each of its models.
 
     The slots that are left out could hold any unseen card.
@@ -89,22 +89,22 @@ class Hands:
 
 
 def read_hands(
-    position: Position, suspects: Mapping[int, Suspects], seed: int
-) -> dict[int, Reading]:
+    position: Position, priors: Mapping[int, OpponentPrior], seed: int
+) -> dict[int, Belief]:
     """For each other seat in the hand. The position's turns must be known."""
     assert position.turns is not None
     readings, generator = {}, np.random.default_rng(seed)
     for seat in position.others_in_hand:
-        styles = styles_of(position, seat, suspects[seat])
+        styles = styles_of(position, seat, priors[seat])
         turns = _own_turns(position.rules, position.turns, position.unseen, seat)
-        hands = _follow(position.setups, turns, suspects[seat], styles, generator)
-        readings[seat] = Reading(hands.cards(position.rules), hands.weights)
+        hands = _follow(position.setups, turns, priors[seat], styles, generator)
+        readings[seat] = Belief(hands.cards(position.rules), hands.weights)
     return readings
 
 
-def work_of_reading(position: Position, suspects: Mapping[int, Suspects]) -> float:
+def work_of_reading(position: Position, priors: Mapping[int, OpponentPrior]) -> float:
     turns, hands = _recent(position.rules, position.turns or ()), _most_hands(position.rules)
-    asked = (suspects[turn.seat].models for turn in turns if turn.seat != position.seat)
+    asked = (priors[turn.seat].models for turn in turns if turn.seat != position.seat)
     return sum(
         _WORK_A_TURN + hands * sum(m.work * m.askings for m in models if m.plan is None)
         for models in asked
@@ -119,25 +119,25 @@ def _recent(rules: Rules, turns: Sequence[Turn]) -> Sequence[Turn]:
     return turns[-(MAX_TURNS if _most_hands(rules) < MAX_HANDS else _TURNS_OF_LARGE_HANDS) :]
 
 
-def styles_of(position: Position, seat: int, suspects: Suspects) -> Weights:
+def styles_of(position: Position, seat: int, prior: OpponentPrior) -> Weights:
     """The chance of each model, after the earlier hands."""
-    chances = np.array(suspects.chances)
+    chances = np.array(prior.chances)
     for hand in position.earlier if len(chances) > 1 else ():
-        chances *= _evidence(hand, seat, suspects)
+        chances *= _evidence(hand, seat, prior)
     return np.asarray(chances / chances.sum())
 
 
 @functools.lru_cache(maxsize=1024)
-def _evidence(hand: PublicHand, seat: int, suspects: Suspects) -> Weights:
+def _evidence(hand: PublicHand, seat: int, prior: OpponentPrior) -> Weights:
     """How well each model explains a seat's play in a finished hand."""
-    even, all_turns = np.ones(len(suspects.models)), _turns_of(hand)
+    even, all_turns = np.ones(len(prior.models)), _turns_of(hand)
     if not all_turns:
         return even
     last = all_turns[-1]
     unseen = last.before["unplayed"][0] - _shown(hand.rules, last)
     turns = _own_turns(hand.rules, all_turns, unseen, seat)
     setups = Setups(hand.rules, len(hand.lives), None)
-    hands = _follow(setups, turns, suspects, even, np.random.default_rng(0))
+    hands = _follow(setups, turns, prior, even, np.random.default_rng(0))
     if turns and turns[-1][0].action is None and hands.is_complete:
         # It showed its cards: one was just drawn, and the others it had chosen to keep.
         stuck, pool = turns[-1]
@@ -179,12 +179,12 @@ def _own_turns(
 def _follow(
     setups: Setups,
     turns: list[tuple[Turn, Indices]],
-    suspects: Suspects,
+    prior: OpponentPrior,
     styles: Weights,
     generator: np.random.Generator,
 ) -> Hands:
     rules, hands = setups.rule_sets[0], Hands(styles, generator)
-    tables, models = tables_of(rules), suspects.models
+    tables, models = tables_of(rules), prior.models
     for number, (turn, pool) in enumerate(turns):
         if turn.action is None:
             break
@@ -202,6 +202,6 @@ def _follow(
         give_history(store, turn.logged)
         chances = np.stack([model.chances(store, count, turn.action, seed) for model in models], 1)
         choices = np.bitwise_count(store.games["legal"][:count, None])
-        chances = np.where(choices == 1, 1, chances + suspects.slip * (1 / choices - chances))
+        chances = np.where(choices == 1, 1, chances + prior.slip * (1 / choices - chances))
         hands.play(kind, chances)
     return hands

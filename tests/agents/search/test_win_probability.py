@@ -6,7 +6,7 @@ import pytest
 from ninetynine_agents import load_agent, play_odds
 from ninetynine_agents.bots.catalog import shipped_policy
 from ninetynine_agents.policies.policy import Policy
-from ninetynine_agents.search import later_hands
+from ninetynine_agents.search import win_probability
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import verdict_on
 from ninetynine_env import Batch, Game, Option, Rules
@@ -16,10 +16,10 @@ from ninetynine_env.players.player import player_for
 @pytest.fixture
 def without_the_edge(monkeypatch):
     """So that the odds are those of `expert`, whose wins can be counted."""
-    monkeypatch.setattr(later_hands, "HINTS_EDGE", 0.0)
-    later_hands.sample_hands.cache_clear()
+    monkeypatch.setattr(win_probability, "HINTS_EDGE", 0.0)
+    win_probability.sample_hands.cache_clear()
     yield
-    later_hands.sample_hands.cache_clear()
+    win_probability.sample_hands.cache_clear()
 
 
 def counted(view, action, opponents, games):
@@ -111,5 +111,5 @@ def test_a_policy_is_valued_by_its_weights_whatever_its_name():
 
 def test_a_verdict_is_the_same_before_and_after_its_table_is_known():
     position = position_in(Game(3, seed=8, first_player=0).view(0))
-    later_hands.sample_hands.cache_clear()
+    win_probability.sample_hands.cache_clear()
     assert verdict_on(position, "easy").odds == verdict_on(position, "easy").odds
