@@ -111,7 +111,7 @@ def play(table: Table, number: int) -> dict[str, Any]:
             game.play(other(view))
             continue
         hints.append(table.hint(view))
-        states.append(game.store.games.copy())
+        states.append(game.store.copy())
         action = hints[-1].choice.action
         gains.append(gain(table, view, action, own(view), derive_seed(seed, view.moves)))
         game.play(action)
@@ -120,12 +120,14 @@ def play(table: Table, number: int) -> dict[str, Any]:
 
     dealt = Batch.from_view(first, DEALS, seed, autoreset=False)
     real_at_first = finish(table, dealt, np.full(DEALS, actions[0]))[0].mean() + later[0]
-    batch = Batch(len(hints) * SHUFFLES, table.players, table.rules, seed, autoreset=False)
-    games, streams = batch.store.games, batch.seeds
-    games[:] = np.concatenate(states, dtype=games.dtype).repeat(SHUFFLES)
-    games["seed"], games["logged"] = streams, 0
-    games["shuffle"] = np.random.default_rng(seed).integers(2**63, size=len(games))
-    won, survived = finish(table, batch, actions.repeat(SHUFFLES)).sum(axis=1) / SHUFFLES
+    won = survived = 0.0
+    batch = Batch(SHUFFLES, table.players, table.rules, seed, autoreset=False)
+    generator = np.random.default_rng(seed)
+    for state, action in zip(states, actions, strict=True):
+        batch.store.copy_games(state, np.zeros(SHUFFLES, np.int64))
+        batch.store.reseed(*generator.integers(2**63, size=(2, SHUFFLES), dtype=np.uint64))
+        wins, survivals = finish(table, batch, np.full(SHUFFLES, action)).mean(axis=1)
+        won, survived = won + wins, survived + survivals
     return {
         "stated": hints[0].win,
         "real": real_at_first,

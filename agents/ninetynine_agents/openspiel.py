@@ -5,6 +5,7 @@
 import copy
 import math
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -15,14 +16,16 @@ from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.view import View, views_of
+from ninetynine_env.games.view import View, redacted_in, views_of
 from ninetynine_env.openspiel import NinetyNineGame
 from ninetynine_env.openspiel.nodes import Node
-from ninetynine_env.openspiel.recollection import Recollection
 from ninetynine_env.players.agents import AgentLike, check_turn
 from ninetynine_env.players.player import player_for
+from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
+from ninetynine_env.store.determinize import redeal
+from ninetynine_env.store.public_hands import PublicHand, public_hands
 
 # After the imports above, which say how to install OpenSpiel if it is missing.
 import pyspiel  # isort: skip
@@ -156,14 +159,14 @@ class OpenSpielAgent:
     def reset(self, seed: int | None = None) -> None:
         """Forget the game, and seed the draws from the policy."""
         self._chance = random.Random(checked_seed(seed))
-        self._seats: dict[int, Recollection] = {}
+        self._seats: dict[int, _SeatMemory] = {}
 
     def act(self, view: View) -> int:
         """Show it every turn of a seat, in order: it remembers the cards that the seat drew."""
         check_turn(self.name, view)
         self._check_table(view.rules, len(view.lives))
         if view.seat not in self._seats:
-            self._seats[view.seat] = Recollection(self.game)
+            self._seats[view.seat] = _SeatMemory(self.game)
         state = self._seats[view.seat].state_for(view, self._chance)
         chances = dict(self.policy.action_probabilities(state))
         weights = [float(chances.get(action, 0)) for action in view.legal_actions]
@@ -189,6 +192,79 @@ class OpenSpielAgent:
                 f"{self.name} is a policy for another game ({'; '.join(differences)}). Seat it "
                 "under its own rules, with its own number of players."
             )
+
+
+class _SeatMemory:
+    """One seat's memory of one game. A view has the public history; this adds the seat's hands.
+
+    Cards that no view showed are drawn at random, to fit the rest.
+    """
+
+    def __init__(self, game: NinetyNineGame) -> None:
+        self._game, self._kinds = game, game.root.kinds
+        self._forget()
+
+    def _forget(self) -> None:
+        self._log = b""
+        self._held: dict[int, Counter[int]] = {}  # by the number of moves so far
+        self._ended = 0  # hands
+        self._state: Any = None  # after those hands
+
+    def state_for(self, view: View, chance: random.Random) -> Any:
+        """A state in which the seat to play, whose view this is, knows what it knows."""
+        known = redacted_in(view)
+        logged, hands = known.log() or b"", public_hands(known)
+        if not logged.startswith(self._log) or view.moves <= max(self._held, default=-1):
+            self._forget()
+        if any(hand.has_forfeit for hand in hands):
+            raise NinetyNineError(
+                "A player has lost a life for an illegal move, and OpenSpiel's game has no such "
+                "state. Seat only agents that play legal moves, or give a learner "
+                'on_illegal="random".'
+            )
+        if hands[0].leader is None or hands[0].moves:
+            raise _not_from_the_deal()
+        self._log, self._held[view.moves] = logged, Counter(self._kinds.of_all(view.hand))
+        if not self._ended:
+            self._state = self._game.new_initial_state().child(hands[0].leader)
+        for hand in hands[self._ended : -1]:
+            self._state = self._played(hand, view.seat, (), chance)
+            self._ended += 1
+        state = self._played(hands[-1], view.seat, view.hand, chance)
+        game = state.node.game
+        if (game.to_play, game.total, game.lives) != (view.seat, view.total, view.lives):
+            raise _not_from_the_deal()
+        return state
+
+    def _played(
+        self, hand: PublicHand, seat: int, held: Sequence[Card], chance: random.Random
+    ) -> Any:
+        state = self._state.clone()
+        if state.node.game.lives != hand.lives:
+            raise _not_from_the_deal()
+        for choice in redeal(hand, seat, self._draws(hand, seat, held), held, chance):
+            state.apply_action(choice)
+        return state
+
+    def _draws(self, hand: PublicHand, seat: int, held: Sequence[Card]) -> list[int]:
+        """The seat's own from the deal, up to the first turn of which no view was shown."""
+        plays = [(turn.seat, turn.cards) for turn in hand.turns if turn.action is not None]
+        draws: list[int] = []
+        kept: Counter[int] = Counter()
+        for move, (player, cards) in enumerate(plays + [(seat, ())] * bool(held), hand.moves):
+            if player == seat:
+                if move not in self._held:
+                    break
+                draws += (self._held[move] - kept).elements()
+                kept = self._held[move] - Counter(self._kinds.of_all(cards))
+        return draws
+
+
+def _not_from_the_deal() -> NinetyNineError:
+    return NinetyNineError(
+        "An information state needs the game's history from its first deal, which this view "
+        "lacks. Seat the agent before the game begins, and give a Batch history=True."
+    )
 
 
 class _Table(list[tuple[str, Any]]):

@@ -69,6 +69,15 @@ def start(
 
 
 @compiled
+def deal_owed(games: Records, tables: Records, logs: Records) -> None:
+    """Deal in each game that is about to begin a hand."""
+    for index in range(len(games)):
+        game: State = games[index]
+        if game.dealing:
+            play.deal(game, tables[game.table], logs[index])
+
+
+@compiled
 def first_refused(
     games: Records,
     first: int,

@@ -71,6 +71,22 @@ def legal_now(game: State) -> Any:
 
 
 @inlined
+def moves_made(game: State) -> Any:
+    return game.moves
+
+
+@inlined
+def lives_of(game: State, seat: Any) -> Any:
+    return game.lives[seat]
+
+
+@inlined
+def first_loser(game: State) -> Any:
+    """The first seat that the latest move cost a life, or NOBODY."""
+    return np.int64(game.losers[0]) if game.num_losers else NOBODY
+
+
+@inlined
 def is_past_hand(rules: Tables, slot: int) -> Any:
     """An empty slot holds NO_CARD, which counts for nothing. So one test a hand is enough."""
     return slot == USUAL_HAND and rules.hand_size <= USUAL_HAND
@@ -375,10 +391,15 @@ def lose_lives(game: State, rules: Tables, log: Records) -> None:
 @inlined
 def next_leader(game: State, rules: Tables) -> Any:
     """Who will lead the next hand, as things stand; NOBODY if that waits on who is stuck."""
-    seat = np.int64(game.leader if rules.lead_rotates else game.first_stuck)
-    if seat == NOBODY or (game.lives[seat] and not rules.lead_rotates):
+    return leader_after(rules, game.seats_in, game.leader, game.first_stuck)
+
+
+@inlined
+def leader_after(rules: Tables, seats_in: Any, leader: Any, first_stuck: Any) -> Any:
+    seat = np.int64(leader if rules.lead_rotates else first_stuck)
+    if seat == NOBODY or (has_bit(seats_in, seat) and not rules.lead_rotates):
         return seat
-    return np.int64(NEXT_SEAT[game.seats_in, CLOCKWISE, seat])
+    return np.int64(NEXT_SEAT[seats_in, CLOCKWISE, seat])
 
 
 @inlined

@@ -3,15 +3,19 @@
 # mypy: allow-subclassing-any
 
 import copyreg
+import json
+import os
 import random
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import quote, unquote
 
 from ninetynine_env.core.limits import FOR_GAME, MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, known_keys, require_extra, whole_number
+from ninetynine_env.files import is_file
 from ninetynine_env.openspiel import observers
 from ninetynine_env.openspiel.nodes import Node
-from ninetynine_env.openspiel.parameters import read_rules
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 
 require_extra("openspiel", "pyspiel")
@@ -19,6 +23,9 @@ require_extra("openspiel", "pyspiel")
 import pyspiel  # noqa: E402
 
 _LOWEST_THAT_FITS = -1
+_WRITTEN_OUT = quote("{")
+# OpenSpiel would split the name at these, or read the whole as a number or a flag.
+_UNFIT = re.compile(r"[,=()\n\r]|^([-+.\d]+|[Tt]rue|[Ff]alse)$")
 _DEFAULTS = {"players": 2, "rules": "standard", "version": _LOWEST_THAT_FITS}
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 _OWN, _NONE = pyspiel.PrivateInfoType.SINGLE_PLAYER, pyspiel.PrivateInfoType.NONE
@@ -60,7 +67,7 @@ class NinetyNineGame(pyspiel.Game):
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         given = _DEFAULTS | known_keys("parameter", params or {}, _DEFAULTS)
-        rules, given["rules"] = read_rules(given["rules"])
+        rules, given["rules"] = _read_rules(given["rules"])
         self._begin(given, rules)
 
     def _begin(self, given: dict[str, Any], rules: Rules) -> None:
@@ -71,7 +78,7 @@ class NinetyNineGame(pyspiel.Game):
         self.root = Node(rules, players, given.get("version"))
         info = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
-            max_chance_outcomes=self.root.kinds.count,
+            max_chance_outcomes=max(self.root.kinds.names) + 1,
             num_players=players,
             min_utility=-1 / (players - 1),
             max_utility=1.0,
@@ -175,6 +182,24 @@ class NinetyNineState(pyspiel.State):
             for seat, lives in enumerate(game.lives)
         ]
         return "; ".join([f"total {game.total}", *seats, f"after {self.history_str()}"])
+
+
+def _read_rules(given: Any) -> tuple[Rules, str]:
+    """The rules, and text for them that a name can hold: if need be, all of them written out."""
+    if isinstance(given, str) and given.startswith(_WRITTEN_OUT):
+        try:
+            table = json.loads(unquote(given))
+        except (ValueError, RecursionError) as error:
+            raise NinetyNineError(f"The rules in this game's name are damaged: {error}") from None
+        return Rules.from_dict(table), given
+    if isinstance(given, str) and not is_file(given):  # "+" joins presets
+        rules, text = Rules.load(given.replace("+", ",")), given.replace(",", "+")
+    else:
+        rules = Rules.load(given)
+        text = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    if not text or _UNFIT.search(text):
+        text = quote(json.dumps(rules.to_dict(), separators=(",", ":")), safe=":[]")
+    return rules, text
 
 
 def _state_after(game: NinetyNineGame, history: list[int], own: Mapping[str, Any]) -> Any:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.game import Game, game_on
-from ninetynine_env.openspiel.chance import kind_numbers
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.hidden_draws import Event, redraw
-from ninetynine_env.store.history import moves_in
+from ninetynine_env.store.determinize import redeal
+from ninetynine_env.store.public_hands import public_hands
 from ninetynine_env.store.single import ScriptedGame
+from ninetynine_env.store.tables import kind_numbers
 
 
 class Mark(NamedTuple):
@@ -31,6 +31,9 @@ class Node:
     def __init__(self, rules: Rules, num_players: int, version: int | None = None) -> None:
         self.scripted = ScriptedGame(rules, num_players, 0, version)
         self.kinds = kind_numbers(rules)
+        self.columns = {
+            kind: column for column, kind in enumerate(self.kinds.numbers)
+        }  # in tensors
         self.leader: int | None = None
         self.drawer: int | None = None
         self.recall = ("",) * num_players  # by seat: all that it has seen, in order
@@ -38,7 +41,7 @@ class Node:
         self.latest = ""  # the end of that, from the latest play on
         self.marks: tuple[Mark, ...] = ()
         self.plays: tuple[int, ...] = ()
-        self._events: tuple[Event, ...] = ()
+        self._draws: tuple[tuple[int, int, int], ...] = ()  # the hand, the seat and the kind
         self._losses = 0
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -56,7 +59,7 @@ class Node:
         """What chance may pick here, ascending, with each one's probability."""
         if self.leader is None:
             return [(seat, 1 / len(self.recall)) for seat in range(len(self.recall))]
-        stock = self._stock()
+        stock = self.kinds.of_all(self.scripted.stock)
         return [(kind, count / len(stock)) for kind, count in Counter(stock).items()]
 
     def child(self, choice: int) -> Self:
@@ -81,14 +84,16 @@ class Node:
 
     def resampled(self, seat: int, chance: random.Random) -> list[int]:
         """The choices that lead to a node which `seat` cannot tell from this one."""
+        hands = public_hands(self.scripted.redacted(self.scripted.all, seat)[0])
         while self.leader is not None:
-            draws, plays = iter(redraw(self._events, seat, chance)), iter(self.plays)
-            node = Node(self.scripted.rules, len(self.recall))
             choices = [self.leader]
-            node.become_child(self.leader)
-            for _ in range(sum(event.kind == "draw" for event in self._events) + len(self.plays)):
-                choices.append(next(draws if node.is_chance else plays))
-                node.become_child(choices[-1])
+            for number, hand in enumerate(hands):
+                drawn = [kind for *whose, kind in self._draws if whose == [number, seat]]
+                choices += redeal(hand, seat, drawn, (), chance)
+            del choices[1 + len(self._draws) + len(self.plays) :]  # cards that are still owed
+            node = Node(self.scripted.rules, len(self.recall))
+            for choice in choices:
+                node.become_child(choice)
             if node.recall[seat] == self.recall[seat]:  # else it left the next player stuck
                 return choices
         return []
@@ -98,57 +103,44 @@ class Node:
         self.leader, self.latest = seat, f"{seat} leads"
         self._tell_all(self.latest)
         self._mark(None, "leader", seat)
-        self._events += (Event("deal", seat, self._stock()),)
 
     def _play(self, action: int) -> None:
         scripted, move = self.scripted, len(self.plays)
-        seat, stock_was_empty = scripted.turn, not scripted.field("stock_size")
+        seat = scripted.turn
         scripted.play(action)
         self.plays += (action,)
         self.latest = f"{seat} plays {scripted.rules.action_name(action)}"
         self._tell_all(f", {self.latest}")
         self._mark(None, "movers", move, seat)
         self._mark(None, "actions", move, action)
-        kind = self.kinds.of(scripted.rules.kind_of(action).cards[0])
-        self._events += (Event("show", seat, (kind,)),)
-        if stock_was_empty:
-            self._events += (Event("reshuffle", seat, self._stock()),)
 
     def _draw(self, seat: int, kind: int) -> None:
         scripted, kinds = self.scripted, self.kinds
         card = next((card for card in scripted.stock if kinds.of(card) == kind), None)
         if card is None:
             raise NinetyNineError(f"Chance cannot pick {brief(kind)}: the stock has no such card.")
-        dealing, latest_entry = scripted.dealing, scripted.field("logged") - 1
-        scripted.draw(card)
-        self._events += (Event("draw", seat, (kind,)),)
+        dealing = scripted.dealing
+        self._draws += ((scripted.hand_number, seat, kind),)
+        losses = scripted.draw(card)
         if not dealing:
             self._tell(seat, f", draws {kinds.names[kind]}")
-            self._mark(seat, "drawn", len(self.plays) - 1, kinds.columns[kind])
-            if scripted.losers:
-                [move] = moves_in(scripted.log_of(0, latest_entry), scripted.rules)
-                for stuck, cards in zip(move.lost_lives, move.shown, strict=True):
-                    self._lose_life(stuck, cards)
-            if scripted.dealing:
-                self._events += (Event("deal", seat, self._stock()),)
+            self._mark(seat, "drawn", len(self.plays) - 1, self.columns[kind])
+            for loss in losses:
+                self._lose_life(loss.seat, loss.cards)
         elif scripted.drawer != seat:
             # A hand is picked up whole, so the order in which it was dealt is not seen.
             self._tell(seat, f", holds {self.held(seat)}")
             for own in kinds.of_all(scripted.hands[seat]):
-                self._mark(seat, "dealt", scripted.field("hand_number"), kinds.columns[own])
+                self._mark(seat, "dealt", scripted.hand_number, self.columns[own])
 
     def _lose_life(self, seat: int, cards: tuple[Card, ...]) -> None:
         news = f", {seat} is stuck with {self.kinds.spelt(cards)}"
         self._tell_all(news)
         self.latest += news
         self._mark(None, "stuck", len(self.plays) - 1, seat)
-        for kind in (shown := self.kinds.of_all(cards)):
-            self._mark(None, "shown", self._losses, self.kinds.columns[kind])
-        self._events += (Event("show", seat, shown),)
+        for kind in self.kinds.of_all(cards):
+            self._mark(None, "shown", self._losses, self.columns[kind])
         self._losses += 1
-
-    def _stock(self) -> tuple[int, ...]:
-        return self.kinds.of_all(self.scripted.stock)
 
     def _mark(self, seat: int | None, field: str, *place: int) -> None:
         self.marks += (Mark(seat, field, place),)

@@ -78,7 +78,7 @@ class InformationState(Observation):
     """The observation, and then all that the seat has seen since the game began."""
 
     def shapes(self, root: Node) -> Shapes:
-        rules, players, kinds = root.scripted.rules, len(root.recall), len(root.kinds.columns)
+        rules, players, kinds = root.scripted.rules, len(root.recall), len(root.columns)
         moves, losses = rules.max_moves, players * rules.lives - 1
         return super().shapes(root) | {
             "seat": (players,),
@@ -114,7 +114,7 @@ class PublicObservation(Observer):
             "lives": players,
             "in_hand": players,
             "to_play": players,
-            "pile": (len(root.kinds.columns),),
+            "pile": (len(root.columns),),
             "latest_action": (root.scripted.rules.num_actions,),
         }
 
@@ -126,7 +126,7 @@ class PublicObservation(Observer):
         if (turn := node.game.to_play) is not None:
             fields["to_play"][turn] = 1
         for kind in node.kinds.of_all(view.pile):
-            fields["pile"][node.kinds.columns[kind]] += 1
+            fields["pile"][node.columns[kind]] += 1
         fields["latest_action"][list(node.plays[-1:])] = 1
 
     def text(self, node: Node, seat: int) -> str:
@@ -150,12 +150,12 @@ class PrivateObservation(Observer):
     """A seat's own cards."""
 
     def shapes(self, root: Node) -> Shapes:
-        return {"seat": (len(root.recall),), "hand": (len(root.kinds.columns),)}
+        return {"seat": (len(root.recall),), "hand": (len(root.columns),)}
 
     def write(self, node: Node, seat: int, tensor: Floats) -> None:
         self.dict["seat"][seat] = 1
         for kind in node.kinds.of_all(node.scripted.hands[seat]):
-            self.dict["hand"][node.kinds.columns[kind]] += 1
+            self.dict["hand"][node.columns[kind]] += 1
 
     def text(self, node: Node, seat: int) -> str:
         return f"seat {seat} holds [{node.held(seat)}]"
@@ -164,12 +164,11 @@ class PrivateObservation(Observer):
 def _table(node: Node) -> str:
     game, scripted = node.game, node.scripted
     direction = "clockwise" if game.direction > 0 else "anticlockwise"
-    playing = scripted.field("playing")
-    resting = [seat for seat, lives in enumerate(game.lives) if lives and not playing >> seat & 1]
+    playing = scripted.in_hand
+    resting = [seat for seat, lives in enumerate(game.lives) if lives and seat not in playing]
     turn = "chance" if node.is_chance else "nobody" if game.to_play is None else game.to_play
     parts = [
-        f"total {game.total}, {direction}, lives {list(game.lives)}, "
-        f"stock {scripted.field('stock_size')}",
+        f"total {game.total}, {direction}, lives {list(game.lives)}, stock {len(scripted.stock)}",
         f"sitting out {resting}" if resting else "",
         node.latest,
         f"{turn} to play",

@@ -1,32 +1,40 @@
-"""Games that fit a position, with the cards that it leaves open dealt afresh."""
+"""Determinizations: games that fit what one seat has seen, with the other cards dealt afresh."""
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.arrays import Indices, Records, Seats
 from ninetynine_env.core.bits import set_bits
-from ninetynine_env.core.limits import CARD_RANGE, MAX_PLAYERS, NO_CARD, NOBODY
-from ninetynine_env.engine import log
-from ninetynine_env.engine.determinize import Draws, deal_hidden
+from ninetynine_env.core.limits import CARD_RANGE, MAX_KINDS, MAX_PLAYERS, NO_CARD, NOBODY
+from ninetynine_env.core.randomness import steps_up_to
+from ninetynine_env.engine import entry_points, log
+from ninetynine_env.engine.determinize import GUESS, Draws, deal_guesses, deal_hidden
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.store.hidden_draws import Event, Origins, origins
-from ninetynine_env.store.history import entries_in, latest_hand
+from ninetynine_env.rules.cards import CARD_CODES, Card
+from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.public_hands import PublicHand, Turn, public_hands
 from ninetynine_env.store.redacted import Redacted
-from ninetynine_env.store.store import Store
+from ninetynine_env.store.store import Store, seeds_from
+from ninetynine_env.store.tables import kind_numbers
 
-# Where a deck has twin cards, a reshuffle leaves it open which twin was played. The worlds share
+CardCodes: TypeAlias = NDArray[np.uint8]
+
+# Where a deck has twin cards, a reshuffle leaves it open which twin was played. The games share
 # this many answers to that.
 MAX_LAYOUTS = 64
+MAX_DEAD_ENDS = 50_000
 _MAX_ATTEMPTS = 100
-_RESHUFFLES = log.PLAY + log.RESHUFFLED, log.PLAY + log.RESHUFFLED + log.ILLEGAL
+_SWEEPS = 3  # over the seats between two guesses, where their cards may clash
 
 
 def determinize(store: Store, view: Redacted, seed: int) -> None:
-    """Fill a new store with games that the view cannot tell from its own."""
+    """Fill a new store with games that the view cannot tell from its own, all equally likely."""
     known, logged = view.record(), view.log()
     if known["over"][0] or known["drawer"][0] != NOBODY:
         raise NinetyNineError("Nobody is to play in this view, so no game can go on from it.")
@@ -35,14 +43,12 @@ def determinize(store: Store, view: Redacted, seed: int) -> None:
             "This view has no history for its worlds to keep. Leave history=True out, or take the "
             "view from a Batch that has it."
         )
-    hand = (latest_hand(logged, False) or logged) if logged else b""
-    events = hand[:: log.ENTRY.itemsize]
-    if any(event in events for event in _RESHUFFLES):
-        _deal_after_reshuffle(store, known, list(_events(store, known, view.seat, hand)), seed)
+    [hand] = public_hands(view, 1)
+    if any(turn.reshuffled for turn in hand.turns):
+        _deal_after_reshuffle(store, view, hand.turns, seed)
     elif not deal_unseen(store, known, seed):
         raise _no_fit()
-    if store.has_history:
-        write_log(store, _last_two_hands(logged or b""))
+    store.write_log(_last_two_hands(logged or b""))
 
 
 def deal_unseen(store: Store, known: Records, seed: int) -> bool:
@@ -57,13 +63,68 @@ def deal_unseen(store: Store, known: Records, seed: int) -> bool:
     return _deal(store, *_layout(known, unseen.tolist(), draws), seed)
 
 
-def write_log(store: Store, logged: bytes) -> None:
-    """Give every game the same log."""
-    count = len(logged) // log.ENTRY.itemsize
-    while store.logs.shape[1] < count + log.ENTRIES_A_MOVE:
-        store.lengthen_logs()
-    store.logs.view(np.uint8)[:, : len(logged)] = np.frombuffer(logged, np.uint8)
-    store.games["logged"] = count
+class Guesses(NamedTuple):
+    """Some cards that a seat may hold, [guesses, slots], with a weight and a tag for each."""
+
+    cards: CardCodes
+    weights: NDArray[np.float64]
+    tags: Indices
+
+
+class WeightedDealer:
+    """Deals games that fit a view, with each other seat's cards drawn from its guesses.
+
+    One card stands for each kind, so that neither suits nor their order change what is dealt.
+    """
+
+    def __init__(self, view: Redacted, guesses: Mapping[int, Guesses]) -> None:
+        kinds, self._known = kind_numbers(view.rules), view.record()
+        stock = kinds.first_codes.repeat(view.unplayed() - kinds.counts(view.hand()))
+        self._known["cards"][0, : len(stock)], self._known["stock_size"] = stock, len(stock)
+        sizes = [len(guesses[seat].tags) if seat in guesses else 0 for seat in range(MAX_PLAYERS)]
+        self._starts, self._guesses = np.cumsum([0, *sizes]), np.zeros(sum(sizes), GUESS)
+        self._guesses["cards"], self._sweeps = NO_CARD, _SWEEPS if len(guesses) > 1 else 1
+        for seat, (cards, weights, tags) in guesses.items():
+            own = self._guesses[self._starts[seat] : self._starts[seat + 1]]
+            own["up_to"], own["tag"] = steps_up_to(weights), tags
+            own["cards"][:, : cards.shape[1]] = cards
+
+    def deal(self, store: Store, seed: int) -> Seats:
+        """Fill a new store. Gives [games, MAX_PLAYERS]: the tag of the guess that each seat got."""
+        tags = np.zeros((len(store), MAX_PLAYERS), np.int8)
+        room = np.empty(MAX_PLAYERS, np.int64), np.empty((2, MAX_KINDS), np.int64)
+        records = store.games, store.setups.tables(1), self._known, self._guesses
+        deal_guesses(*records, self._starts, self._sweeps, seed, tags, *room)
+        return tags
+
+
+def suppose_hands(store: Store, view: Redacted, hands: CardCodes, seed: int) -> None:
+    """Make each game the view's, with each of `hands` in turn for the seat to play."""
+    games = store.games
+    games.view(np.uint8).reshape(len(games), -1)[:] = np.frombuffer(view.state, np.uint8)
+    games["hands"][:, view.seat, : hands.shape[1]] = hands[store.all % len(hands)]
+    games["seed"] = seeds_from(seed, len(games))
+    entry_points.recount(games, store.setups.tables(1))
+    store.write_log(view.log() if store.has_history else None)
+
+
+def redeal(
+    hand: PublicHand, seat: int, drawn: Sequence[int], held: Sequence[Card], chance: random.Random
+) -> list[int]:
+    """A hand from its deal, as the kind of each card drawn and the action of each play, in order.
+
+    `drawn` are the kinds of the first cards that `seat` drew, and `held` any that it ends with.
+    """
+    rules, seats = hand.rules, [other for other, left in enumerate(hand.lives) if left]
+    turns = *hand.turns, Turn(seat, None, tuple(held))
+    found = _origins(rules, seats, turns, kind_numbers(rules).of, chance, seat, drawn)
+    rests = [chance.sample(sorted(stock.elements()), stock.total()) for stock in found.stocks]
+    cards = found.cards | {card.draw: rests[card.stock].pop() for card in found.held}
+    draws = (cards[draw] for draw in range(len(cards)))
+    script = [next(draws) for _ in range(len(seats) * rules.hand_size)]
+    for turn in hand.turns:
+        script += [] if turn.action is None else [turn.action, next(draws)]
+    return script
 
 
 def _deal(store: Store, layouts: Records, draws: Draws, seed: int, first: int = 0) -> bool:
@@ -79,12 +140,24 @@ def _layout(
     return layout, np.array(draws, np.uint8).reshape(1, len(draws), 3)
 
 
-def _deal_after_reshuffle(store: Store, known: Records, events: list[Event], seed: int) -> None:
-    deck, chance = events[0].ranks, random.Random(seed)
-    wanted = min(len(store), MAX_LAYOUTS) if len(set(deck)) < len(deck) else 1
+def _deal_after_reshuffle(store: Store, view: Redacted, turns: Sequence[Turn], seed: int) -> None:
+    rules, known, chance = view.rules, view.record(), random.Random(seed)
+
+    def dealt_in() -> list[int]:
+        return [*view.in_hand(), *(turn.seat for turn in turns if turn.action is None)]
+
+    # A history that began with cards on the pile cannot say what its first reshuffle held.
+    first = next(number for number, turn in enumerate(turns) if turn.reshuffled)
+    drawn = sum(turn.action is not None for turn in turns[:first])
+    if drawn + rules.hand_size * len(dealt_in()) != len(rules.deck):
+        turns = turns[first:]
+    seats, shown = dealt_in(), (*turns, Turn(view.seat, None, view.hand()))
+
+    wanted = min(len(store), MAX_LAYOUTS) if len(set(rules.deck)) < len(rules.deck) else 1
     layouts: list[tuple[Records, Draws]] = []
     for _ in range(wanted * _MAX_ATTEMPTS):
-        layout = _layout_from(store, known, origins(events, NOBODY, chance))
+        found = _origins(rules, seats, shown, CARD_CODES.__getitem__, chance)
+        layout = _layout_from(store, known, found)
         # One game shows whether this layout can give the seat to play a card that fits.
         if _deal(store, *layout, seed, first=len(store) - 1):
             layouts.append(layout)
@@ -97,7 +170,7 @@ def _deal_after_reshuffle(store: Store, known: Records, events: list[Event], see
         raise _no_fit()
 
 
-def _layout_from(store: Store, known: Records, found: Origins) -> tuple[Records, Draws]:
+def _layout_from(store: Store, known: Records, found: "_Origins") -> tuple[Records, Draws]:
     """The stock's cards come first, then each earlier stock's, all of which are still in hands."""
     game, rules = known[0], store.tables[0]
     unseen: list[int] = []
@@ -123,39 +196,6 @@ def _layout_from(store: Store, known: Records, found: Origins) -> tuple[Records,
     return _layout(known, unseen, draws)
 
 
-def _events(store: Store, known: Records, seat: int, hand: bytes) -> Iterator[Event]:
-    """This hand as everyone saw it, and then the observer's cards as if it showed them."""
-    game, rules = known[0], store.tables[0]
-    deck, size = tuple(rules["deck"][: rules["deck_size"]].tolist()), int(rules["hand_size"])
-    entries = [entry for entry in entries_in(hand) if entry[0] != log.DEAL]
-
-    def dealt_in(start: int) -> list[int]:
-        stuck = [own[1] for own in entries[start:] if own[0] & log.EVENT_BITS == log.STUCK]
-        return [*set_bits(int(game["playing"])), *stuck]
-
-    # A history that began with cards on the pile cannot say what its first reshuffle held.
-    first = next(number for number, entry in enumerate(entries) if entry[0] in _RESHUFFLES)
-    drawn = sum(entry[0] & log.EVENT_BITS == log.PLAY for entry in entries[:first])
-    start = 0 if drawn + size * len(dealt_in(0)) == len(deck) else first
-
-    yield Event("deal", NOBODY, deck)
-    yield from (Event("draw", player, ()) for player in dealt_in(start) for _ in range(size))
-    pile: list[int] = []
-    for event, player, _, _, _, cards in entries[start:]:
-        played = event & log.EVENT_BITS == log.PLAY
-        if played or event & log.EVENT_BITS == log.STUCK:
-            shown = tuple(cards[: 1 if played else size])
-            yield Event("show", player, shown)
-            if event in _RESHUFFLES and pile:
-                yield Event("reshuffle", player, tuple(pile))
-                pile = []
-            pile += shown
-        if played:
-            yield Event("draw", player, ())
-    own = game["hands"][seat]
-    yield Event("show", seat, tuple(own[own != NO_CARD].tolist()))
-
-
 def _last_two_hands(logged: bytes) -> bytes:
     """As much of a log as a view shows."""
     events = logged[:: log.ENTRY.itemsize]
@@ -165,3 +205,126 @@ def _last_two_hands(logged: bytes) -> bytes:
 
 def _no_fit() -> NinetyNineError:
     return NinetyNineError("No game fits this view: its history and its cards are at odds.")
+
+
+class _Hidden(NamedTuple):
+    """A card that another seat drew: its number among all draws, and which stock it came from."""
+
+    draw: int
+    seat: int
+    stock: int
+
+
+class _Shown(NamedTuple):
+    """A card that another seat showed, with the hidden draws since the card shown before it."""
+
+    seat: int
+    card: int
+    stock: int  # the one in use at the time
+    drawn_since: list[_Hidden]
+
+
+class _Origins(NamedTuple):
+    """One account of a hand that fits what was shown."""
+
+    cards: dict[int, int]  # by draw, for those that were known or shown
+    held: list[_Hidden]  # the other draws, whose cards are still in hands
+    stocks: list[Counter[int]]  # what those may be: each stock without the known cards
+
+
+def _origins(
+    rules: Rules,
+    seats: Iterable[int],
+    turns: Iterable[Turn],
+    number_of: Callable[[Card], int],
+    chance: random.Random,
+    observer: int = NOBODY,
+    drawn: Sequence[int] = (),
+) -> _Origins:
+    """Settle which draw each card shown came from. Cards of one number are not told apart."""
+    stocks, unread = [Counter(map(number_of, rules.deck))], iter(drawn)
+    cards: dict[int, int] = {}
+    hidden: list[_Hidden] = []
+    shown: list[_Shown] = []
+    known: Counter[int] = Counter()  # those of `drawn` that the observer holds
+    pile: list[int] = []
+    noted = 0
+
+    def draw(seat: int) -> None:
+        number = len(cards) + len(hidden)
+        if seat == observer and (card := next(unread, None)) is not None:
+            cards[number] = card
+            stocks[-1][card] -= 1
+            known[card] += 1
+        else:
+            hidden.append(_Hidden(number, seat, len(stocks) - 1))
+
+    for seat in seats:
+        for _ in range(rules.hand_size):
+            draw(seat)
+    for turn in turns:
+        for card in (own := [number_of(card) for card in turn.cards]):
+            if turn.seat == observer and known[card]:
+                known[card] -= 1
+            else:
+                shown.append(_Shown(turn.seat, card, len(stocks) - 1, hidden[noted:]))
+                noted = len(hidden)
+        if turn.reshuffled and pile:
+            stocks.append(Counter(pile))
+            pile = []
+        pile += own
+        if turn.action is not None:
+            draw(turn.seat)
+    for source, each in zip(_sources(shown, stocks, chance), shown, strict=True):
+        cards[source.draw] = each.card
+    return _Origins(cards, [each for each in hidden if each.draw not in cards], stocks)
+
+
+def _sources(
+    shown: list[_Shown], stocks: list[Counter[int]], chance: random.Random
+) -> list[_Hidden]:
+    """Pick the draw that each shown card came from, and take those cards out of `stocks`.
+
+    With one stock any pick works. After a reshuffle a pick can be a dead end, so this backtracks.
+    """
+    picked: list[_Hidden] = []
+    choices: list[tuple[list[_Hidden], list[_Hidden]]] = []  # the cards held, and those untried
+    dead_ends: set[tuple[object, ...]] = set()
+    held: list[_Hidden] = []
+
+    def situation() -> tuple[object, ...]:
+        origins = sorted((each.seat, each.stock) for each in held)
+        in_use = sorted({shown[len(picked)].stock, *(stock for _, stock in origins)})
+        return len(picked), *origins, *(tuple(stocks[stock].values()) for stock in in_use)
+
+    while len(picked) < len(shown):
+        due = shown[len(picked)]
+        if len(choices) == len(picked):
+            held = held + due.drawn_since
+            fits = [own for own in held if own.seat == due.seat and stocks[own.stock][due.card]]
+            # A shuffle that tends to try first the stock in which the card is commonest.
+            fits.sort(key=lambda own: chance.random() ** _rarity(stocks[own.stock], due.card))
+            choices.append((held, [] if dead_ends and situation() in dead_ends else fits))
+        held, untried = choices[-1]
+        if untried:
+            source = untried.pop()
+            stocks[source.stock][due.card] -= 1
+            picked.append(source)
+            held = [other for other in held if other is not source]
+        elif not picked:
+            raise NinetyNineError("No deal fits this history: a card was shown that nobody had.")
+        else:
+            dead_ends.add(situation())
+            if len(dead_ends) > MAX_DEAD_ENDS:
+                raise NinetyNineError(
+                    "The hidden cards cannot be drawn again in reasonable time, with hands this "
+                    "large through so many reshuffles. Use smaller hands or a larger deck."
+                )
+            choices.pop()
+            source = picked.pop()
+            stocks[source.stock][shown[len(picked)].card] += 1
+    return picked
+
+
+def _rarity(stock: Counter[int], card: int) -> float:
+    return stock.total() / stock[card]

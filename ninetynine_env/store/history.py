@@ -209,14 +209,6 @@ def _move(rules: Rules, first: Entry, *results: Entry) -> Move:
     )
 
 
-def latest_hand(logged: bytes, ended: bool) -> bytes | None:
-    """The entries of the latest hand, or the latest that `ended`, if `logged` has them all."""
-    events = logged[:: _ENTRY.size]
-    stop = events.rfind(log.HAND_END) if ended else len(events)
-    start = events.rfind(log.DEAL, 0, stop)
-    return None if min(start, stop) < 0 else logged[start * _ENTRY.size : stop * _ENTRY.size]
-
-
 class Seen(NamedTuple):
     """What everyone has seen of this hand and of the one before."""
 

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.core.arrays import Records
-from ninetynine_env.core.limits import MAX_DECK, MAX_KINDS, MAX_PLAYERS, NO_CARD, NOBODY
-from ninetynine_env.engine import log
+from ninetynine_env.core.limits import MAX_DECK, MAX_PLAYERS, NOBODY
 from ninetynine_env.engine.state import ANTICLOCKWISE, CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
-from ninetynine_env.store.determinize import deal_unseen, write_log
+from ninetynine_env.store.determinize import deal_unseen
+from ninetynine_env.store.public_hands import lay_pile, open_position
 from ninetynine_env.store.single import OneGame
 
 Cards = Sequence[str | Card] | str
@@ -58,26 +57,20 @@ def set_position(
     face_up = _cards("pile", pile)
     _check_cards(rules, hands, face_up)
 
-    store.deal(seed, leader, deals=False)
-    known: Records = store.games.copy()
-    known["dealing"], known["drawer"], known["first_stuck"] = False, NOBODY, stuck
-    known["total"], known["turn"] = total, to_play
+    open_position(store, lives, to_play)
+    lay_pile(store, total, face_up)
+    known = store.games.copy()
+    known["leader"], known["first_stuck"] = leader, stuck
     known["direction"] = CLOCKWISE if direction == 1 else ANTICLOCKWISE
-    known["lives"][0, : len(lives)] = lives
-    known["seats_in"] = sum(1 << seat for seat, left in enumerate(lives) if left)
     known["playing"] = sum(1 << seat for seat in playing)
     for seat, hand in enumerate(hands):
         known["hands"][0, seat, : len(hand or ())] = [CARD_CODES[card] for card in hand or ()]
-    _lay_pile(known, store.tables, [CARD_CODES[card] for card in face_up])
     if not deal_unseen(store, known, seed):
         holding = "whatever it is dealt" if (hand := hands[to_play]) is None else spelt(hand)
         raise NinetyNineError(
             f"Seat {to_play} cannot be to play: at {total} it is stuck with {holding}, so it would "
             "have lost a life already. Lower the total or change its cards."
         )
-    # A deal with no cards in it opens the hand's history, and leaves the game without a replay.
-    opening = np.array([(log.DEAL, to_play, 0, to_play, total, NO_CARD)], log.ENTRY)
-    write_log(store, opening.tobytes())
     store.settle()
 
 
@@ -148,10 +141,3 @@ def _check_cards(rules: Rules, hands: list[list[Card] | None], pile: list[Card])
             )
     if named.total() + hands.count(None) * rules.hand_size > len(deck):
         raise NinetyNineError("The pile leaves too few cards to deal the hands that are None.")
-
-
-def _lay_pile(known: Records, tables: Records, pile: list[int]) -> None:
-    rules, end = tables[0], int(tables["deck_size"][0])
-    known["cards"][0, end - len(pile) : end], known["pile_size"] = pile[::-1], len(pile)
-    known["unplayed"] -= np.bincount(rules["card_kind"][pile], minlength=MAX_KINDS).astype(np.uint8)
-    known["unplayed_escapes"] -= rules["is_escape"][pile].sum(dtype=np.uint8)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ninetynine_env.core.arrays import NO_LUCK, Floats, Masks, Records
+from ninetynine_env.core.arrays import NO_LUCK, Floats, Indices, Masks, Records
 from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.layouts import observation_size
-from ninetynine_env.core.limits import MAX_HAND
+from ninetynine_env.core.limits import MAX_HAND, MAX_KINDS
 from ninetynine_env.engine import entry_points
 from ninetynine_env.engine.preview import OUTCOME
 from ninetynine_env.engine.state import CLOCKWISE, STATE
@@ -134,6 +134,10 @@ class Redacted(NamedTuple):
 
     def pile(self) -> tuple[Card, ...]:
         return cards_from_codes(self._bytes("cards", len(self.rules.deck))[::-1])
+
+    def unplayed(self) -> Indices:
+        """By `KindNumbers`: the cards in the stock or in any hand."""
+        return np.frombuffer(self._bytes("unplayed", MAX_KINDS), np.uint8).astype(np.int64)
 
     def history(self) -> Any:
         return self.past.read(self.rules).plays if self.past else UNRECORDED

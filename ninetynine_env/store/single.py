@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ninetynine_env.core.arrays import NO_LUCK, Floats, Masks
+from ninetynine_env.core.bits import set_bits
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import MAX_HAND, NOBODY, REFUSE
 from ninetynine_env.engine import entry_points
@@ -15,7 +16,7 @@ from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.rules.cards import CARD_CODES, Card, cards_from_codes, spelt
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.history import Move, moves_in
+from ninetynine_env.store.history import Move, Stuck, losses_in, moves_in
 from ninetynine_env.store.options import illegal_action
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Deck, Store
@@ -176,6 +177,14 @@ class ScriptedGame(OneGame):
         return cards_from_codes(self._stock_codes())
 
     @property
+    def in_hand(self) -> tuple[int, ...]:
+        return set_bits(self.field("playing"))
+
+    @property
+    def hand_number(self) -> int:
+        return self.field("hand_number")
+
+    @property
     def losers(self) -> list[int]:
         """The seats that the latest move cost a life, known before the next hand is dealt."""
         return list(self.games["losers"][0, : self.field("num_losers")].tolist())
@@ -192,14 +201,17 @@ class ScriptedGame(OneGame):
             raise NinetyNineError("The game is over, so nobody can play.")
         self._play(0, MAX_HAND, True)
 
-    def draw(self, card: Card) -> None:
+    def draw(self, card: Card) -> tuple[Stuck, ...]:
+        """Gives those who were stuck once the card had been drawn."""
         if self.drawer is None:
             raise NinetyNineError(f"Nobody is owed a card, so {card} cannot be drawn.")
         position = self._stock_codes().find(CARD_CODES[card])
         if position < 0:
             raise NinetyNineError(f"{card} is not in the stock.")
+        start = self.field("logged")
         entry_points.draw(self.games, self.tables, self.logs, position)
         self.settle()
+        return losses_in(self.log_of(0, start)) if self.field("num_losers") else ()
 
     def _play(self, action: int, slot: int, illegal: bool) -> None:
         entry_points.play_without_drawing(self.games, self.tables, self.logs, action, slot, illegal)

@@ -31,9 +31,10 @@ from ninetynine_env.core.arrays import (
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.limits import NOBODY
+from ninetynine_env.core.randomness import STRIDE, mix
 from ninetynine_env.engine import entry_points, redact
 from ninetynine_env.engine.entry_points import SEAT_TO_PLAY
-from ninetynine_env.engine.log import ENTRY
+from ninetynine_env.engine.log import ENTRIES_A_MOVE, ENTRY
 from ninetynine_env.engine.preview import OUTCOME
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
@@ -68,6 +69,11 @@ class Store:
     turns = Field("games", "turn")  # at the end, the seat that would have been to play
     legal_bits = Field("games", "legal")  # a bit for each action of the seat to play
     lives_left = Field("games", "lives")  # [games, MAX_PLAYERS]
+    totals = Field("games", "total")
+    card_codes = Field("games", "hands")  # [games, MAX_PLAYERS, MAX_HAND], with NO_CARD for none
+    pile_sizes = Field("games", "pile_size")
+    in_hand_bits = Field("games", "playing")  # a bit for each seat that is still in this hand
+    are_between_hands = Field("games", "dealing")
     are_over = Field("games", "over")
     winners = Field("games", "winner")
     move_counts = Field("games", "moves")
@@ -176,7 +182,37 @@ class Store:
         records = games, self.tables, logs, self.setups.records
         _START[self.setups.version](*records, chosen, seeds, leader, bool(deals))
 
-    def reseed(self, seed: int, stock_seed: int) -> None:
+    def start_hands(self, seed: int, lives: Indices, leaders: Indices) -> None:
+        """Begin every game with a hand among the seats that have `lives`, [games, MAX_PLAYERS]."""
+        self.start(self.all, seeds_from(seed, len(self)), deals=False)
+        games = self.games
+        games["lives"], games["turn"], games["leader"] = lives, leaders, leaders
+        games["seats_in"] = games["playing"] = np.packbits(lives > 0, 1, "little")[:, 0]
+        self.deal_owed()
+
+    def deal_owed(self) -> None:
+        """Deal in the games that are between hands."""
+        entry_points.deal_owed(self.games, self.tables, self.logs)
+
+    def copy_games(self, source: "Store", rows: Indices, logged: bytes | None = None) -> None:
+        """Make each game the one in that row of `source`, with `logged` as its log."""
+        whole = f"V{STATE.itemsize}"  # numpy would copy them field by field
+        np.take(source.games.view(whole), rows, out=self.games.view(whole), mode="clip")
+        self.write_log(logged)
+
+    def write_log(self, logged: bytes | None) -> None:
+        """Give every game the same log, if they keep one."""
+        logged = logged if logged and self.has_history else b""
+        self.games["logged"], self.games["serial"] = len(logged) // ENTRY.itemsize, 1
+        self.make_room_in_logs()
+        self.logs.view(np.uint8)[:, : len(logged)] = np.frombuffer(logged, np.uint8)
+
+    def make_room_in_logs(self) -> None:
+        """For one more move."""
+        while self.has_history and self.logs.shape[1] < self.games["logged"].max() + ENTRIES_A_MOVE:
+            self.lengthen_logs()
+
+    def reseed(self, seed: int | Seeds, stock_seed: int | Seeds) -> None:
         """Give the games other luck: for later hands, and for the rest of this one."""
         self.games["seed"], self.games["shuffle"] = seed, stock_seed
 
@@ -346,6 +382,10 @@ class Store:
             )
         except NinetyNineError as error:
             return NinetyNineError(f"Game {index}: {error} No game was moved.")
+
+
+def seeds_from(seed: int, count: int) -> Seeds:
+    return np.asarray(mix(np.uint64(seed) + np.arange(count, dtype=np.uint64) * STRIDE))
 
 
 def _copied(records: Records) -> Records:

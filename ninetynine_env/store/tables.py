@@ -3,12 +3,12 @@
 import functools
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ninetynine_env.core.arrays import Floats, Records, aligned_zeros
+from ninetynine_env.core.arrays import Floats, Indices, Records, aligned_zeros
 from ninetynine_env.core.layouts import v1
 from ninetynine_env.core.layouts.fields import Layout
 from ninetynine_env.core.limits import (
@@ -18,11 +18,12 @@ from ninetynine_env.core.limits import (
     MAX_KINDS,
     MAX_OPTIONS,
     MAX_PLAYERS,
+    NO_CARD,
     NO_KIND,
 )
 from ninetynine_env.engine.observing import TABLES_BY_VERSION
 from ninetynine_env.engine.state import MAX_FACED, NO_FLOOR
-from ninetynine_env.rules.cards import CARD_CODES
+from ninetynine_env.rules.cards import CARD_CODES, CARDS, RANKS, Card
 from ninetynine_env.rules.effects import Columns, Options, columns_of, profile_of
 from ninetynine_env.rules.rules import Option, Rules
 
@@ -52,8 +53,10 @@ def new_tables(rule_sets: Sequence[Rules], version: int) -> Records:
     tables = aligned_zeros(len(rule_sets), TABLES_BY_VERSION[version])
     places: dict[bytes, int] = {}
     for number, (table, rules) in enumerate(zip(tables, rule_sets, strict=True)):
-        kinds = _kind_numbers(rules)
-        observed = _version_1_columns(rules, kinds) if version else _version_0_columns(rules)
+        kinds = KindNumbers(rules)
+        observed = (
+            _version_1_columns(rules, kinds.numbers) if version else _version_0_columns(rules)
+        )
         if version:
             observed |= _starts(table, number * tables.itemsize // 4, observed, places)
         for name, column in (_numbers(rules) | _columns(rules, kinds) | observed).items():
@@ -79,14 +82,43 @@ def _starts(
     return starts
 
 
-def _kind_numbers(rules: Rules) -> list[int]:
-    """The engine's number for each of `rules.kinds`."""
-    numbers: list[int] = []
-    places = {spec.name: place for place, spec in enumerate(rules.pack)}
-    spare = itertools.count(len(rules.pack))
-    for kind in rules.kinds:
-        numbers.append(next(spare) if places[kind.rank] in numbers else places[kind.rank])
-    return numbers
+class KindNumbers:
+    """The engine's number for each kind of card.
+
+    A rank's first kind has the rank's place in the pack, and other kinds follow the pack.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        places = {spec.name: place for place, spec in enumerate(rules.pack)}
+        spare = itertools.count(len(rules.pack))
+        self.numbers: list[int] = []  # for `rules.kinds`
+        self.names = dict(enumerate(RANKS))
+        self.by_code = np.full(CARD_RANGE, NO_KIND)
+        self.first_codes = np.full(MAX_KINDS, NO_CARD, np.uint8)  # by number, as is the next
+        self.copies = np.zeros(MAX_KINDS, np.int64)
+        for kind in rules.kinds:
+            number = next(spare) if places[kind.rank] in self.numbers else places[kind.rank]
+            codes = [CARD_CODES[card] for card in kind.cards]
+            self.numbers.append(number)
+            self.names[number], self.by_code[codes] = kind.name, number
+            self.first_codes[number], self.copies[number] = codes[0], kind.copies
+        self._by_card = dict(zip(CARDS, self.by_code.tolist(), strict=False))
+
+    def of(self, card: Card) -> int:
+        return self._by_card[card]  # type: ignore[no-any-return]
+
+    def of_all(self, cards: Iterable[Card]) -> tuple[int, ...]:
+        """Ascending."""
+        return tuple(sorted(map(self.of, cards)))
+
+    def counts(self, cards: Iterable[Card]) -> Indices:
+        return np.bincount([self.of(card) for card in cards], minlength=MAX_KINDS)
+
+    def spelt(self, cards: Iterable[Card]) -> str:
+        return " ".join([self.names[number] for number in self.of_all(cards)])
+
+
+kind_numbers = functools.lru_cache(maxsize=_KEPT)(KindNumbers)
 
 
 def _numbers(rules: Rules) -> dict[str, Any]:
@@ -102,15 +134,13 @@ def _numbers(rules: Rules) -> dict[str, Any]:
     }
 
 
-def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
+def _columns(rules: Rules, numbered: KindNumbers) -> dict[str, Any]:
     deck = [CARD_CODES[card] for card in rules.deck]
-    card_kind, needs = [NO_KIND] * CARD_RANGE, [0] * (MAX_KINDS + 1)
+    numbers, card_kind, needs = numbered.numbers, numbered.by_code.tolist(), [0] * (MAX_KINDS + 1)
     kinds: list[int] = []  # by action
     for number, kind in zip(numbers, rules.kinds, strict=True):
         needs[number] = _needs(kind.options, rules.limit)
         kinds += [number] * len(rules.actions_of(kind.cards[0]))
-        for card in kind.cards:
-            card_kind[CARD_CODES[card]] = number
     options = [option for _, option in rules.actions]
     kind_actions, allowed, nameable = [0] * (MAX_KINDS + 1), [0] * (MAX_ADD + 1), [0] * MAX_PLAYERS
     for action, (option, target) in enumerate(zip(options, rules.targets, strict=True)):
@@ -131,7 +161,7 @@ def _columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         "card_kind": card_kind,
         "card_needs": [needs[number] for number in card_kind],
         "is_escape": is_escape,
-        "copies": np.bincount([card_kind[card] for card in deck]),
+        "copies": numbered.copies,
         "needs": needs,
         "kind": kinds,
         "spends_escape": [not needs[number] for number in kinds],

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ninetynine_agents.bots import heuristics
-from ninetynine_agents.bots.counter import Counter
 from ninetynine_agents.bots.search import Search
 from ninetynine_agents.policies.policy import Policy
 from ninetynine_agents.policies.policy_file import load_policy
@@ -43,9 +42,9 @@ BOTS = {
         "hoards, but attacks with a King if it has another escape", heuristics.Tactician
     ),
     "counter": Bot(
-        "counts the cards, and weighs the chance that the next player is stuck", Counter
+        "counts the cards, and weighs the chance that the next player is stuck", heuristics.Counter
     ),
-    "counter-v1": Bot("today's counter, under this name for ever", Counter),
+    "counter-v1": Bot("today's counter, under this name for ever", heuristics.Counter),
     "search": Bot("reads your cards from your play, and plays the hand out", Search),
     "champion": Bot("the newest self-play network", weights="champion-v1"),
     "champion-v1": Bot(

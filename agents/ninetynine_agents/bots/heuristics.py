@@ -12,6 +12,20 @@ from ninetynine_env.store.plans import Plan, Style, follow_in_observations, plan
 # the standard rules that puts an Ace as 11 between a Queen and an 8.
 _WORTH_OF_A_CHOICE = 2.5
 
+# `counter`'s numbers were fitted by the cross-entropy method to two-player hands against
+# `tactician`, then rounded. What a play is worth, in units of one plain escape:
+_WORTHS = {
+    "next_is_stuck": 1.55,
+    "at_the_limit": 0.4,  # the next player must spend an escape, if it has one
+    "no_escape_left": -0.35,
+}
+# And what parting with a card costs:
+_PLAIN_ESCAPE = 1.0
+_LOWERING_ESCAPE = 0.3  # it lets the next player off, so it is the least use later
+_GOES_TO_LIMIT = 1.3
+_HAS_A_CHOICE = 0.4
+_LARGEST_CARD = -0.34  # a gain: the more a card adds, the sooner it stops fitting
+
 
 class Heuristic(PlannedAgent):
     """Its `act_batch` takes either version of the observation, at a table of any size."""
@@ -66,7 +80,7 @@ class Hoarder(Heuristic):
         """Escapes last; otherwise what adds most, with cards that go to the limit at the back."""
         places = [
             (is_escape, play.reaches_limit, _WORTH_OF_A_CHOICE * has_choice - play.change)
-            for play, is_escape, has_choice in described_actions(rules)
+            for play, is_escape, has_choice in _profiles(rules)
         ]
         return Plan(self.style, sorted(range(len(places)), key=places.__getitem__))
 
@@ -83,14 +97,43 @@ class Tactician(Heuristic):
             (True, play.reaches_limit, False, play.change)
             if is_escape
             else (False, play.reaches_limit, has_choice, -play.change)
-            for play, is_escape, has_choice in described_actions(rules)
+            for play, is_escape, has_choice in _profiles(rules)
         ]
         order = sorted(range(len(places)), key=places.__getitem__)
         attacks = [a for a in order if places[a][1] and rules.targets[a] <= 1]
         return Plan(self.style, order, attacks)
 
 
-def described_actions(rules: Rules) -> list[tuple[Profile, bool, bool]]:
+class Counter(Heuristic):
+    """Weighs the chance that the next player has no card that fits against the card spent."""
+
+    style = Style.BY_WEIGHING
+
+    def plan(self, rules: Rules) -> Plan:
+        return Plan(self.style, costs=_costs(rules), **_WORTHS)  # type: ignore[arg-type]
+
+
+def _costs(rules: Rules) -> list[float]:
+    described = _profiles(rules)
+    largest = max(1, *(play.change for play, _, _ in described))
+    costs = []
+    for action, (play, is_escape, has_choice) in enumerate(described):
+        cost = _HAS_A_CHOICE * has_choice + _LARGEST_CARD * max(play.change, 0) / largest
+        if is_escape:
+            plays = [described[own][0] for own in rules.actions_of(rules.kind_of(action).cards[0])]
+            at_limit = [other for other in plays if other.least_room == 0]
+            if any(other.reaches_limit for other in at_limit):
+                cost += _GOES_TO_LIMIT
+            else:
+                lowers = all(other.change < 0 for other in at_limit)
+                cost += _LOWERING_ESCAPE if lowers else _PLAIN_ESCAPE
+        elif play.reaches_limit:
+            cost += _PLAIN_ESCAPE
+        costs.append(cost)
+    return costs
+
+
+def _profiles(rules: Rules) -> list[tuple[Profile, bool, bool]]:
     """What each action does, whether its card is an escape, and whether that has other options."""
     kinds = map(rules.kind_of, range(rules.num_actions))
     return [

@@ -21,13 +21,13 @@ from ninetynine_agents.search.models import Model, OpponentPrior, priors_by_seat
 from ninetynine_agents.search.odds import Trials
 from ninetynine_agents.search.playouts import PlayOuts
 from ninetynine_agents.search.position import Position, position_in
-from ninetynine_env.core.arrays import Records
+from ninetynine_env.core.arrays import Indices
 from ninetynine_env.core.limits import NOBODY
-from ninetynine_env.engine import entry_points
 from ninetynine_env.games.game import Game
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.store import Store
 
 _SEAT = 0  # the first leader is drawn, so no seat is special
 _FRESH_SAMPLES, _LATER_GAMES = 2_000, 96
@@ -91,40 +91,35 @@ class Duel:
         """How a play shifts the chance of each end to the hand, times what that end is worth."""
         playouts, slower = self._playouts(position, True, seed), self._slower
         dealt, seated = playouts.deal(self.fresh_samples // slower)
-        if any(not turn.before["stock_size"][0] for turn in position.turns or ()):
-            # After a reshuffle the reading is not exact. The true cards are noisier, but fair.
-            streams = dealt["seed"].copy()
-            dealt[:] = game.store.games
-            dealt["seed"] = dealt["shuffle"] = streams
+        if any(turn.reshuffled for turn, _ in position.turns or ()):
+            # After a reshuffle the beliefs are not exact. The true cards are noisier, but fair.
+            streams = dealt.seeds.copy()
+            dealt.copy_games(game.store, np.zeros(len(dealt), np.int64))
+            dealt.reseed(streams, streams)
         ends, _ = playouts.play([action, usual], dealt, seated)
-        keys = np.column_stack([ends["lives"], ends["turn"], ends["dealing"]])
+        keys = np.column_stack([ends.lives_left, ends.turns, ends.are_between_hands])
         _, firsts, which = np.unique(keys, True, True, axis=0)
         shifts = np.bincount(which.ravel(), np.repeat([1, -1], len(dealt))) / len(dealt)
         changed = np.flatnonzero(shifts)
         if not len(changed):
             return 0.0
-        return float(shifts[changed] @ self._worth(position, ends[firsts[changed]], seed))
+        return float(shifts[changed] @ self._worth(ends, firsts[changed], seed))
 
-    def _worth(self, position: Position, ends: Records, seed: int) -> NDArray[np.float64]:
-        """The policy's share of the wins from each, by playing the rest of the game."""
+    def _worth(self, ends: Store, rows: Indices, seed: int) -> NDArray[np.float64]:
+        """The policy's share of the wins from each row, by playing the rest of the game."""
         models, count = [self.own, self.opponent], _LATER_GAMES // self._slower
-        store = store_for(position.setups, len(ends) * count, models)
-        games = store.games
-        games[:] = ends.repeat(count)
+        store = store_for(ends.setups, len(rows) * count, models)
+        store.copy_games(ends, rows.repeat(count))
         streams = np.random.default_rng(seed).integers(2**63, size=(2, count), dtype=np.uint64)
-        games["seed"], games["shuffle"] = np.tile(streams, len(ends))
-        games["logged"] = 0
-        for index in np.flatnonzero(games["dealing"]).tolist():
-            entry_points.draw(
-                games[index:], store.tables, store.logs[index:], entry_points.WHOLE_DEAL
-            )
+        store.reseed(*np.tile(streams, len(rows)))
+        store.deal_owed()
         driver = Driver(store)
         driver.seat([model.player(seed) for model in models])
-        driver.seating.ended[:] = games["over"] | (games["lives"][:, _SEAT] == 0)
+        driver.seating.ended[:] = store.are_over | (store.lives_left[:, _SEAT] == 0)
         driver.play_out(np.tile(np.arange(self.players) != _SEAT, (len(store), 1)).astype(np.int64))
-        is_shared = games["over"] & (games["winner"] == NOBODY)
-        shares = (games["winner"] == _SEAT) + is_shared / self.players
-        return np.asarray(shares.reshape(len(ends), count).mean(axis=1))
+        is_shared = store.are_over & (store.winners == NOBODY)
+        shares = (store.winners == _SEAT) + is_shared / self.players
+        return np.asarray(shares.reshape(len(rows), count).mean(axis=1))
 
     @property
     def _slower(self) -> int:

@@ -1,26 +1,29 @@
-"""Reading a seat's cards and its style from the plays that it has made.
+"""Beliefs about a seat's cards and its style, from the plays that it has made.
 
 A seat's plays depend only on its own cards and on what is public, so each seat is read alone, and
 the dealing sees to it that no card is in two hands.
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.kernels.guessing import Cards, hold_hands
-from ninetynine_agents.search.models import OpponentPrior, give_history, store_for
-from ninetynine_agents.search.position import Position, card_of_kind, kinds_in, tables_of
-from ninetynine_agents.search.retracing import PublicHand, Turn, retraced
+from ninetynine_agents.search.models import Model, OpponentPrior, store_for
+from ninetynine_agents.search.position import Position, Turns
 from ninetynine_env.core.arrays import Indices
 from ninetynine_env.core.limits import MAX_KINDS
 from ninetynine_env.core.randomness import STRIDE, mix
-from ninetynine_env.rules.cards import CARD_CODES
+from ninetynine_env.games.batch import Batch
+from ninetynine_env.games.choices import seats_after
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.determinize import CardCodes, suppose_hands
+from ninetynine_env.store.public_hands import PublicGame, PublicHand, Turn
+from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.tables import KindNumbers, kind_numbers
 
 Weights = NDArray[np.float64]
 
@@ -29,6 +32,8 @@ MAX_TURNS = 64  # older ones say nothing of the cards held now
 _TURNS_OF_LARGE_HANDS = 22  # more would use up the time that a search has
 _SHARE_SAMPLED = 0.6  # of MAX_HANDS; a larger sample reads a little better, but too slowly
 _WORK_A_TURN = 500
+_GAMES, _SLOW_GAMES, _MOVES = 400, 40, 48  # of self-play, to find typical hands
+_NEAREST = 300  # positions that stand in for the one at hand
 _KEYS = mix(np.arange(1, MAX_KINDS + 1, dtype=np.uint64) * STRIDE)  # a hand's is its cards' sum
 
 
@@ -39,11 +44,11 @@ class Belief:
     The slots that are left out could hold any unseen card.
     """
 
-    cards: Cards
+    cards: CardCodes
     weights: Weights
 
 
-class Hands:
+class HandFilter:
     """The hands that one seat may hold, as counts by kind, with a weight for each model.
 
     Between turns they lack the card just drawn, of which nothing is known.
@@ -74,9 +79,9 @@ class Hands:
         self.counts[:, kind] -= 1
         self._keys = self._keys - _KEYS[kind]
 
-    def cards(self, rules: Rules) -> Cards:
+    def cards(self, numbers: KindNumbers) -> CardCodes:
         rows, kinds = self.counts.nonzero()
-        cards = card_of_kind(rules)[kinds].repeat(self.counts[rows, kinds])
+        cards = numbers.first_codes[kinds].repeat(self.counts[rows, kinds])
         return cards.reshape(len(self.counts), -1)
 
     def _thin(self) -> None:
@@ -88,23 +93,24 @@ class Hands:
         self.counts, self._keys, self.is_complete = self.counts[kept], self._keys[kept], False
 
 
-def read_hands(
-    position: Position, priors: Mapping[int, OpponentPrior], seed: int
+def beliefs_in(
+    position: Position, priors: Mapping[int, OpponentPrior], next_seed: Callable[[], int]
 ) -> dict[int, Belief]:
-    """For each other seat in the hand. The position's turns must be known."""
-    assert position.turns is not None
-    readings, generator = {}, np.random.default_rng(seed)
+    """For each other seat in the hand."""
+    if position.turns is None:
+        return {seat: _typical(position, seat, priors[seat]) for seat in position.others_in_hand}
+    beliefs, generator = {}, np.random.default_rng(next_seed())
     for seat in position.others_in_hand:
         styles = styles_of(position, seat, priors[seat])
         turns = _own_turns(position.rules, position.turns, position.unseen, seat)
         hands = _follow(position.setups, turns, priors[seat], styles, generator)
-        readings[seat] = Belief(hands.cards(position.rules), hands.weights)
-    return readings
+        beliefs[seat] = Belief(hands.cards(kind_numbers(position.rules)), hands.weights)
+    return beliefs
 
 
-def work_of_reading(position: Position, priors: Mapping[int, OpponentPrior]) -> float:
+def work_of_beliefs(position: Position, priors: Mapping[int, OpponentPrior]) -> float:
     turns, hands = _recent(position.rules, position.turns or ()), _most_hands(position.rules)
-    asked = (priors[turn.seat].models for turn in turns if turn.seat != position.seat)
+    asked = (priors[turn.seat].models for turn, _ in turns if turn.seat != position.seat)
     return sum(
         _WORK_A_TURN + hands * sum(m.work * m.askings for m in models if m.plan is None)
         for models in asked
@@ -115,7 +121,7 @@ def _most_hands(rules: Rules) -> int:
     return int(min(len(rules.kinds) ** (rules.hand_size - 1), MAX_HANDS))
 
 
-def _recent(rules: Rules, turns: Sequence[Turn]) -> Sequence[Turn]:
+def _recent(rules: Rules, turns: Turns) -> Turns:
     return turns[-(MAX_TURNS if _most_hands(rules) < MAX_HANDS else _TURNS_OF_LARGE_HANDS) :]
 
 
@@ -133,15 +139,15 @@ def _evidence(hand: PublicHand, seat: int, prior: OpponentPrior) -> Weights:
     even, all_turns = np.ones(len(prior.models)), _turns_of(hand)
     if not all_turns:
         return even
-    last = all_turns[-1]
-    unseen = last.before["unplayed"][0] - _shown(hand.rules, last)
+    (last, before), kinds = all_turns[-1], kind_numbers(hand.rules)
+    unseen = before.unplayed() - kinds.counts(last.cards)
     turns = _own_turns(hand.rules, all_turns, unseen, seat)
     setups = Setups(hand.rules, len(hand.lives), None)
     hands = _follow(setups, turns, prior, even, np.random.default_rng(0))
     if turns and turns[-1][0].action is None and hands.is_complete:
         # It showed its cards: one was just drawn, and the others it had chosen to keep.
-        stuck, pool = turns[-1]
-        drawn = _shown(hand.rules, stuck) - hands.counts
+        stuck, _, pool = turns[-1]
+        drawn = kinds.counts(stuck.cards) - hands.counts
         ways = (drawn >= 0).all(axis=1) * (drawn * (pool - hands.counts)).sum(axis=1)
         if hands.counts.any() and (evidence := np.maximum(ways, 0) @ hands.weights).all():
             return np.asarray(evidence / evidence.max())
@@ -149,59 +155,93 @@ def _evidence(hand: PublicHand, seat: int, prior: OpponentPrior) -> Weights:
 
 
 @functools.lru_cache(maxsize=16)
-def _turns_of(hand: PublicHand) -> list[Turn]:
-    retracing = retraced(hand)
-    return retracing.turns if retracing else []
-
-
-def _shown(rules: Rules, turn: Turn) -> Indices:
-    return kinds_in(rules, [CARD_CODES[card] for card in turn.cards])
+def _turns_of(hand: PublicHand) -> Turns:
+    game = PublicGame.after(hand)
+    return game.turns if game else []
 
 
 def _own_turns(
-    rules: Rules, turns: Sequence[Turn], unseen: Indices, seat: int
-) -> list[tuple[Turn, Indices]]:
+    rules: Rules, turns: Turns, unseen: Indices, seat: int
+) -> list[tuple[Turn, Redacted, Indices]]:
     """Each with the cards that the seat could then hold: those still unseen, or that it will show.
 
     Cards from before a reshuffle can only be told to have been in somebody's hand.
     """
-    own, pool = [], unseen
-    for turn in reversed(_recent(rules, turns)):
-        if turn.action is not None and not turn.before["stock_size"][0]:
-            pool = turn.before["unplayed"][0].astype(np.int64)
+    own, pool, kinds = [], unseen, kind_numbers(rules)
+    for turn, before in reversed(_recent(rules, turns)):
+        if turn.reshuffled:
+            pool = before.unplayed()
         elif turn.seat == seat:
-            pool = pool + _shown(rules, turn)
+            pool = pool + kinds.counts(turn.cards)
         if turn.seat == seat:
-            own.append((turn, pool))
+            own.append((turn, before, pool))
     return own[::-1]
 
 
 def _follow(
     setups: Setups,
-    turns: list[tuple[Turn, Indices]],
+    turns: list[tuple[Turn, Redacted, Indices]],
     prior: OpponentPrior,
     styles: Weights,
     generator: np.random.Generator,
-) -> Hands:
-    rules, hands = setups.rule_sets[0], Hands(styles, generator)
-    tables, models = tables_of(rules), prior.models
-    for number, (turn, pool) in enumerate(turns):
+) -> HandFilter:
+    rules, hands = setups.rule_sets[0], HandFilter(styles, generator)
+    kinds, models = kind_numbers(rules), prior.models
+    for number, (turn, before, pool) in enumerate(turns):
         if turn.action is None:
             break
-        kind, styles = int(tables["kind"][0, turn.action]), hands.weights.sum(axis=0)
+        kind, styles = kinds.of(turn.cards[0]), hands.weights.sum(axis=0)
         if number:
             hands.draw(pool, kind)
         if not number or not hands.weights.any():  # a reshuffle can rule out every hand
-            hands = Hands(styles, generator)
+            hands = HandFilter(styles, generator)
             for _ in range(rules.hand_size - 1):
                 hands.draw(pool)
             hands.draw(pool, kind)
         count, seed = len(hands.counts), int(generator.integers(2**63))
         store = store_for(setups, count * max(model.askings for model in models), models)
-        hold_hands(store.games, tables, turn.before, hands.cards(rules), seed)
-        give_history(store, turn.logged)
+        suppose_hands(store, before, hands.cards(kinds), seed)
         chances = np.stack([model.chances(store, count, turn.action, seed) for model in models], 1)
-        choices = np.bitwise_count(store.games["legal"][:count, None])
+        choices = np.bitwise_count(store.legal_bits[:count, None])
         chances = np.where(choices == 1, 1, chances + prior.slip * (1 / choices - chances))
         hands.play(kind, chances)
     return hands
+
+
+def _typical(position: Position, seat: int, prior: OpponentPrior) -> Belief:
+    """With no plays to go on, a seat holds what its models hold in its place at such a total."""
+    rules, view, numbers = position.rules, position.view, kind_numbers(position.rules)
+    is_before_us = seat == seats_after(position.seat, view.direction(), view.in_hand())[-1]
+    parts = []
+    for model in prior.models:
+        totals, piles, hands = _self_play(model, rules, len(position.lives))
+        distances = abs(totals - position.total) + np.maximum(len(view.pile()) - piles, 0) / 2
+        parts.append(hands[distances.argsort(kind="stable")[:_NEAREST], int(is_before_us)])
+    cards = np.concatenate(parts)
+    kinds = numbers.by_code[cards]
+    # Those games had the whole deck to draw from, and here some of it has been seen.
+    before = np.tril(kinds[:, :, None] == kinds[:, None, :], -1).sum(axis=2)
+    fits = np.maximum(position.unseen[kinds] - before, 0) / (numbers.copies[kinds] - before)
+    weights = np.eye(len(parts)).repeat([len(part) for part in parts], axis=0)
+    weights *= fits.prod(axis=1)[:, None]
+    styles = styles_of(position, seat, prior)
+    if not weights.any(axis=0).all():
+        return Belief(np.empty((1, 0), np.uint8), styles[None])
+    return Belief(cards, weights / weights.sum(axis=0) * styles)
+
+
+@functools.lru_cache(maxsize=32)
+def _self_play(model: Model, rules: Rules, players: int) -> tuple[Indices, Indices, CardCodes]:
+    """By position: the total, the size of the pile, and the next and previous players' hands."""
+    count = _SLOW_GAMES if model.needs_views else _GAMES
+    batch = Batch(count, players, rules, 0, on_illegal="random", history=model.needs_views)
+    store, player, parts = batch.store, model.player(0), []
+    order = np.empty((count, players), np.int8)
+    for _ in range(_MOVES):
+        store.write_seats_by_place(order)
+        seats = order[:, 1], order[store.all, np.bitwise_count(store.in_hand_bits) - 1]
+        hands = store.card_codes[store.all[:, None], np.stack(seats, 1), : rules.hand_size]
+        parts.append((store.totals.astype(np.int64), store.pile_sizes.astype(np.int64), hands))
+        batch.step(player.actions(store, store.all))
+    totals, piles, hands = map(np.concatenate, zip(*parts, strict=True))
+    return totals, piles, hands

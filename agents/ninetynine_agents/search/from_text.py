@@ -5,19 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from ninetynine_agents.kernels.guessing import hold_hands
-from ninetynine_agents.search.position import Position, tables_of, with_unseen_in_stock
-from ninetynine_agents.search.retracing import Retracing
-from ninetynine_env.core.arrays import Records
-from ninetynine_env.core.limits import NO_CARD
+from ninetynine_agents.search.position import Position
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.choices import choice_at
-from ninetynine_env.games.game import Game
 from ninetynine_env.games.parse import choices_meant
-from ninetynine_env.rules.cards import CARD_CODES, Card, NamedCards
+from ninetynine_env.rules.cards import Card, NamedCards
 from ninetynine_env.rules.rules import RANGES, Rules
+from ninetynine_env.store.public_hands import PublicGame
 
 _MAX_READINGS = 64  # of plays that leave something open, such as what an Ace was played as
 _SINCE_THE_DEAL = "List only the cards played since the last deal or reshuffle."
@@ -48,10 +42,10 @@ def position_from_pile(
     total = whole_number("The total", total, floor if lowers else 0, rules.limit)
     for kind in rules.kinds:
         own, others = (sum(card in kind.cards for card in cards) for cards in (held, played))
-        if own + others > (copies := sum(card in kind.cards for card in rules.deck)):
+        if own + others > kind.copies:
             raise NinetyNineError(
-                f"The deck has {copies} of rank {kind.name}, but you list {own + others}: {own} in "
-                f"your hand and {others} played. {_SINCE_THE_DEAL}"
+                f"The deck has {kind.copies} of rank {kind.name}, but you list {own + others}: "
+                f"{own} in your hand and {others} played. {_SINCE_THE_DEAL}"
             )
     if len(played) > (most := len(rules.deck) - len(lives) * rules.hand_size):
         raise NinetyNineError(
@@ -67,12 +61,9 @@ def position_from_pile(
         return position_from_plays(rules, lives, hand, total, ())
     rest = list(rules.deck)
     cards = [rest.pop(_place_of_kind(rules, rest, card)) for card in (*held, *played)]
-    # Anyone can play at 0, so the game is set up there even if you are stuck at the real total.
-    hands = [None] * len(lives)
-    game = Game.from_position(hands, 0, lives, 0, 0, rules=rules, pile=cards[len(held) :])
-    state = game.store.games.copy()
-    state["total"], state["hands"] = total, NO_CARD
-    return Position(rules, _holding(rules, state, held))
+    game = PublicGame(rules, lives, 0)
+    game.skip_to(total, cards[len(held) :])
+    return Position(game.view_holding(held)._replace(past=None))
 
 
 def position_from_plays(
@@ -85,7 +76,7 @@ def position_from_plays(
     """You are seat 0, and to play after `plays`, which begin at the deal. So are `lives`."""
     held, players = _held(rules, hand), len(lives)
     # Any seat may have led, but only one lead brings the turn to you. Lives do not decide which.
-    readings = _readings(Retracing(rules, [rules.lives] * players, 0, 0), rules, held, plays)
+    readings = _readings(PublicGame(rules, [rules.lives] * players, 0), rules, held, plays)
     ends = sorted({reading.total for reading in readings})
     readings = [reading for reading in readings if total in (None, reading.total)]
     if not readings:
@@ -94,22 +85,18 @@ def position_from_plays(
             "List every play since the deal, your own too."
         )
     for number, turns in enumerate(zip(*(reading.turns for reading in readings), strict=True)):
-        if len(actions := sorted({turn.action or 0 for turn in turns})) > 1:
+        if len(actions := sorted({turn.action or 0 for turn, _ in turns})) > 1:
             raise _refusal(number, plays, _could_be(rules, actions))
-    retracing = Retracing(rules, lives, 0, -readings[0].turn % players)
-    for turn in readings[0].turns:
-        if turn.action is None:
-            retracing.lose(turn.cards)
-        else:
-            retracing.play(turn.cards[0], turn.action)
+    game = PublicGame(rules, lives, -readings[0].to_play % players)
+    for turn, _ in readings[0].turns:
+        game.show(turn.cards, turn.action)
     for card in held:
-        if (own := sum(_are_alike(rules, card, each) for each in held)) > retracing.unplayed(card):
+        if (own := sum(_are_alike(rules, card, each) for each in held)) > game.unplayed(card):
             raise NinetyNineError(
-                f"You hold {own} of rank {card.rank}, but only {retracing.unplayed(card)} can be "
+                f"You hold {own} of rank {card.rank}, but only {game.unplayed(card)} can be "
                 "in a hand or the stock."
             )
-    state = _holding(rules, retracing.state, held)
-    return Position(rules, state, retracing.turns, retracing.logged)
+    return Position(game.view_holding(held), game.turns)
 
 
 def lowest_total(rules: Rules, hand: Sequence[Card], played: Sequence[Card]) -> float:
@@ -138,8 +125,8 @@ def lowest_total(rules: Rules, hand: Sequence[Card], played: Sequence[Card]) -> 
 
 
 def _readings(
-    start: Retracing, rules: Rules, held: list[Card], plays: Sequence[ReportedTurn]
-) -> list[Retracing]:
+    start: PublicGame, rules: Rules, held: list[Card], plays: Sequence[ReportedTurn]
+) -> list[PublicGame]:
     """Every way in which the plays can have happened, or the first that cannot."""
     readings = [start]
     # With no reshuffle to come, a card that you still hold cannot have been played.
@@ -154,15 +141,15 @@ def _readings(
         if not following:
             raise _refusal(number, plays, str(refusals[0]))
         if len(following) > _MAX_READINGS:
-            actions = sorted({reading.turns[-1].action or 0 for reading in following})
+            actions = sorted({reading.turns[-1][0].action or 0 for reading in following})
             raise _refusal(number, plays, _could_be(rules, actions))
         readings = following
     return readings
 
 
 def _after(
-    before: Retracing, rules: Rules, kept: list[Card], said: ReportedTurn
-) -> list[Retracing]:
+    before: PublicGame, rules: Rules, kept: list[Card], said: ReportedTurn
+) -> list[PublicGame]:
     def check_is_left(card: Card, shown: Sequence[Card]) -> None:
         own, count = (sum(_are_alike(rules, card, c) for c in each) for each in (kept, shown))
         if before.unplayed(card) < own + count:
@@ -177,7 +164,7 @@ def _after(
             check_is_left(card, cards)
             if any(map(before.fits, rules.actions_of(card))):
                 raise NinetyNineError(f"The {card.rank} could have been played at {before.total}.")
-        (after := before.copy()).lose(cards)
+        (after := before.copy()).show(cards, None)
         if after.has_ended:
             raise NinetyNineError("That ended the hand. List only the plays since the last deal.")
         return [after]
@@ -207,7 +194,7 @@ def _after(
             refusal = error
             continue
         following.append(before.copy())
-        following[-1].play(card, action)
+        following[-1].show((card,), action)
     if refusal and not following:
         raise refusal
     return following
@@ -249,12 +236,6 @@ def _held(rules: Rules, hand: Sequence[NamedCards]) -> list[Card]:
             f"and this one has {len(hand)}. List every card that you hold."
         )
     return [_card(rules, named) for named in hand]
-
-
-def _holding(rules: Rules, state: Records, held: list[Card]) -> Records:
-    hand, holding = np.array([[CARD_CODES[card] for card in held]], np.uint8), state.copy()
-    hold_hands(holding, tables_of(rules), state, hand, 0)
-    return with_unseen_in_stock(rules, holding)
 
 
 def _are_alike(rules: Rules, card: Card, other: Card) -> bool:

@@ -8,21 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.kernels.guessing import planned_chances
-from ninetynine_agents.kernels.playouts import AWAITED, LOG_ROOM, NEVER, play_on
-from ninetynine_agents.search.position import Position, tables_of
+from ninetynine_agents.kernels.playouts import AWAITED, NEVER, play_on
+from ninetynine_agents.search.position import Position
 from ninetynine_env.core.arrays import Indices, Records, Seats
 from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.core.randomness import LUCK_RANGE
-from ninetynine_env.engine.log import ENTRY
-from ninetynine_env.engine.plans import AT_RANDOM, BY_COIN, PLAN
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.players.copying import Copier
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.determinize import write_log
-from ninetynine_env.store.plans import plan_records
+from ninetynine_env.store.plans import Plan, Style, follow_in_games, plan_records
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
@@ -50,9 +46,10 @@ class Model:
         player = player_for(agent)
         player.check(setups)
         self.name, self.needs_views, self._rules = player.name, player.needs_views, setups.rules
-        self.plan: Records | None = (
-            plan_records([agent.plan(self._rules)]) if player.has_plan else None
-        )
+        plan = agent.plan(self._rules) if player.has_plan else None
+        self.plan: Records | None = plan and plan_records([plan])
+        by_chance = plan and plan.style in (Style.AT_RANDOM, Style.BY_COIN)
+        self._luck = (_EVEN_LUCK if by_chance else _EVEN_LUCK[:1]).astype(np.uint32)
         self.work = _WORK_OF_A_VIEW if self.needs_views else _WORK_BY_VERSION[player.version or 0]
         self._agent, self._copier = agent, None if player.is_pure else Copier(agent)
         policy = getattr(agent, "policy", None) if player.is_pure else None
@@ -80,25 +77,24 @@ class Model:
         if self.plan is None:
             answers = self.player(seed).actions(store, store.all[: hands * self.askings])
             return np.asarray((answers == action).reshape(-1, hands).mean(axis=0))
-        by_chance = self.plan["style"][0] in (AT_RANDOM, BY_COIN)
-        chances, words = np.empty(hands), _EVEN_LUCK if by_chance else _EVEN_LUCK[:1]
-        tables = tables_of(self._rules)
-        planned_chances(store.games[:hands], tables, self.plan, action, words, chances)
-        return chances
+        games, luck = np.tile(store.all[:hands], len(self._luck)), self._luck.repeat(hands)
+        answers = follow_in_games(store, self.plan, games, luck)
+        return np.asarray((answers == action).reshape(-1, hands).mean(axis=0))
 
 
 class Lineup:
     """Models that play hands out. It counts their `moves`, and the `work` that those cost."""
 
     def __init__(self, rules: Rules, models: Iterable[Model]) -> None:
-        self.models, self._rules = list(dict.fromkeys(models)), rules
+        self.models = list(dict.fromkeys(models))
         self.moves, self.work = 0, 0.0
         self.work_of_moves = 0.0  # the part that grows with the number of games
         self._has_plan = np.array([model.plan is not None for model in self.models])
-        self._plans = np.zeros(len(self.models), PLAN)
-        for number, model in enumerate(self.models):
-            if model.plan is not None:
-                self._plans[number] = model.plan[0]
+        unused = plan_records([Plan(Style.AT_RANDOM)])
+        plans = [unused if model.plan is None else model.plan for model in self.models]
+        self._plans = np.concatenate(plans, dtype=unused.dtype)
+        plain_cards = sum(not rules.is_escape(card) for card in rules.deck)
+        self._is_endless = plain_cards < rules.hand_size  # every hand holds an escape
 
     def play(
         self,
@@ -110,17 +106,13 @@ class Lineup:
         watched: int = NOBODY,
     ) -> Seats:
         """Play `actions`, and then every game's hand out, as `play_on` does. Gives its `seats`."""
-        seats, rules = np.full((3, len(store)), NOBODY, np.int8), self._rules
-        start, tables = int(store.games["moves"][0]), tables_of(rules)
-        if int(tables["deck_size"][0]) - int(tables["num_escapes"][0]) < rules.hand_size:
-            horizon = 1  # every hand holds an escape, so nobody will ever be stuck
-        settings = self._plans, self._has_plan, seated, start + 1, horizon, watched
+        seats, start = np.full((3, len(store)), NOBODY, np.int8), int(store.move_counts[0])
+        tables = store.setups.tables(1)  # always one version's, so that it is compiled once
+        horizon = 1 if self._is_endless else horizon
+        settings = self._plans, self._has_plan, seated, start, horizon, watched
 
         def go_on(games: Indices, chosen: Indices) -> None:
-            while (
-                store.has_history and store.logs.shape[1] < store.games["logged"].max() + LOG_ROOM
-            ):
-                store.lengthen_logs()
+            store.make_room_in_logs()
             play_on(store.games, tables, store.logs, *settings, games, chosen, seats)
 
         go_on(store.all, actions)
@@ -136,7 +128,7 @@ class Lineup:
                     work = len(games) * self.models[number].work
                     self.work += _WORK_AN_ASKING + work
                     self.work_of_moves += work
-        moves = int(store.games["moves"].sum()) - start * len(store)
+        moves = int(store.move_counts.sum()) - start * len(store)
         work = moves * _WORK_A_MOVE + len(store) * _WORK_A_GAME
         self.moves += moves
         self.work += work
@@ -195,12 +187,3 @@ def built_in(name: str, rules: Rules, players: int) -> Model:
 def store_for(setups: Setups, count: int, models: Sequence[Model]) -> Store:
     """Blank games, which keep a history if any of these models would read it."""
     return Store(count, setups, history=any(model.needs_views for model in models))
-
-
-def give_history(store: Store, logged: bytes) -> None:
-    """The same for every game."""
-    if store.has_history:
-        while store.logs.shape[1] < len(logged) // ENTRY.itemsize + LOG_ROOM:
-            store.lengthen_logs()
-        write_log(store, logged)
-        store.games["serial"] = 1

@@ -6,23 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_agents.kernels import guessing
 from ninetynine_agents.kernels.playouts import NEVER, STUCK_AT_ONCE
-from ninetynine_agents.search.belief import Belief, read_hands, styles_of, work_of_reading
-from ninetynine_agents.search.even_hands import chances_among_equals
-from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, give_history, store_for
-from ninetynine_agents.search.position import Position, tables_of
-from ninetynine_agents.search.typical import typical_hands
-from ninetynine_agents.search.win_probability import LaterHands
-from ninetynine_env.core.arrays import Records, Seats
-from ninetynine_env.core.limits import MAX_KINDS, MAX_PLAYERS, NO_CARD, NOBODY
-from ninetynine_env.core.randomness import steps_up_to
-from ninetynine_env.engine.state import STATE
+from ninetynine_agents.search.belief import Belief, beliefs_in, styles_of, work_of_beliefs
+from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, store_for
+from ninetynine_agents.search.position import Position
+from ninetynine_agents.search.win_probability import LaterHands, chances_among_equals
+from ninetynine_env.core.arrays import Seats
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.determinize import Guesses, WeightedDealer
 from ninetynine_env.store.store import Store
 
 _GAMES_AT_ONCE = 8_192
-_SWEEPS = 3  # over the seats between two guesses, where their cards may clash
 _ROUGH_HORIZON = 300  # moves
 
 
@@ -54,21 +49,11 @@ class PlayOuts:
         self.position, self._seed = position, seed
         seated = (priors[seat].models for seat in position.others_in_hand)
         self.lineup = Lineup(position.rules, [own, *(model for each in seated for model in each)])
-        self.lineup.work, self._models = work_of_reading(position, priors), self.lineup.models
+        self.lineup.work, self._models = work_of_beliefs(position, priors), self.lineup.models
         self.most_work_a_game = _ROUGH_HORIZON * max(model.work for model in self._models)
-        self.readings = (
-            typical_hands(position, priors)
-            if position.turns is None
-            else read_hands(position, priors, self._next_seed())
-        )
-        by_seat = [
-            self._guesses_from(self.readings[seat], priors[seat])
-            if seat in self.readings
-            else np.empty(0, guessing.GUESS)
-            for seat in range(MAX_PLAYERS)
-        ]
-        self._guesses = np.concatenate(by_seat, dtype=guessing.GUESS)
-        self._starts = np.cumsum([0, *map(len, by_seat)])
+        self.beliefs = beliefs_in(position, priors, self._next_seed)
+        guesses = {seat: self._guesses(own, priors[seat]) for seat, own in self.beliefs.items()}
+        self._dealer = WeightedDealer(position.view, guesses)
         self.later: LaterHands | None = None
         if later_work is not None:
             styles = {seat: self._styles(seat, each) for seat, each in priors.items()}
@@ -82,22 +67,10 @@ class PlayOuts:
         action = int(self._models[0].player(self._next_seed()).actions(store, store.all)[0])
         return action if action in self.position.legal_actions else self.position.legal_actions[0]
 
-    def deal(self, samples: int) -> tuple[Records, Seats]:
+    def deal(self, samples: int) -> tuple[Store, Seats]:
         """Games that the searcher cannot tell from its own, and the model in each seat of each."""
-        games, seated = np.empty(samples, STATE), np.zeros((samples, MAX_PLAYERS), np.int8)
-        guessing.deal_guesses(
-            games,
-            tables_of(self.position.rules),
-            self.position.state,
-            self._guesses,
-            self._starts,
-            _SWEEPS if len(self.readings) > 1 else 1,
-            self._next_seed(),
-            seated,
-            np.empty(MAX_PLAYERS, np.int64),
-            np.empty((2, MAX_KINDS), np.int64),
-        )
-        return games, seated
+        store = Store(samples, self.position.setups, history=False)
+        return store, self._dealer.deal(store, self._next_seed())
 
     def try_actions(self, actions: Sequence[int], samples: int) -> Outcomes:
         parts, at_once = [], max(_GAMES_AT_ONCE // len(actions), 1)
@@ -109,49 +82,44 @@ class PlayOuts:
     def play(
         self,
         actions: Sequence[int],
-        dealt: Records,
+        dealt: Store,
         seated: Seats,
         horizon: int = NEVER,
         watched: int = NOBODY,
-    ) -> tuple[Records, Seats]:
+    ) -> tuple[Store, Seats]:
         """Every dealt game after each action in turn, at its hand's end; and `Outcomes.stuck`."""
         store, seated = self._store_of(dealt, len(actions)), np.tile(seated, (len(actions), 1))
         first = np.repeat(actions, len(dealt))
         seats = self.lineup.play(store, seated, first, self._next_seed, horizon, watched)
-        return store.games, seats[STUCK_AT_ONCE]
+        return store, seats[STUCK_AT_ONCE]
 
     def _outcomes(
-        self, actions: Sequence[int], dealt: Records, seated: Seats
+        self, actions: Sequence[int], dealt: Store, seated: Seats
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], Seats]:
         position, seat = self.position, self.position.seat
         limits = (NEVER, seat) if self.later else (_ROUGH_HORIZON, NOBODY)
         games, stuck = self.play(actions, dealt, seated, *limits)
-        survived = 1.0 * (games["lives"][:, seat] == position.lives[seat])
+        survived = 1.0 * (games.lives_left[:, seat] == position.lives[seat])
         if self.later:
             return survived, self.later.chances(games), stuck
         plays_on = position.rules.when_stuck == "play_on"
-        return survived, chances_among_equals(games["lives"].copy(), seat, plays_on), stuck
+        return survived, chances_among_equals(games.lives_left.copy(), seat, plays_on), stuck
 
     def _styles(self, seat: int, prior: OpponentPrior) -> NDArray[np.float64]:
-        if seat not in self.readings:
+        if seat not in self.beliefs:
             return styles_of(self.position, seat, prior)
-        weights = self.readings[seat].weights
+        weights = self.beliefs[seat].weights
         return np.asarray(weights.sum(axis=0) / weights.sum())
 
-    def _store_of(self, dealt: Records, copies: int) -> Store:
+    def _store_of(self, dealt: Store, copies: int) -> Store:
         store = store_for(self.position.setups, len(dealt) * copies, self._models)
-        store.games.view(np.uint8).reshape(copies, -1)[:] = dealt.view(np.uint8)
-        give_history(store, self.position.logged)
+        store.copy_games(dealt, np.tile(dealt.all, copies), self.position.view.log())
         return store
 
-    def _guesses_from(self, reading: Belief, prior: OpponentPrior) -> Records:
-        hands, models = reading.weights.nonzero()
-        guesses = np.zeros(len(hands), guessing.GUESS)
-        guesses["up_to"] = steps_up_to(reading.weights[hands, models])
-        guesses["model"] = np.array([self._models.index(each) for each in prior.models])[models]
-        guesses["cards"] = NO_CARD
-        guesses["cards"][:, : reading.cards.shape[1]] = reading.cards[hands]
-        return guesses
+    def _guesses(self, belief: Belief, prior: OpponentPrior) -> Guesses:
+        hands, models = belief.weights.nonzero()
+        places = np.array([self._models.index(model) for model in prior.models])
+        return Guesses(belief.cards[hands], belief.weights[hands, models], places[models])
 
     def _next_seed(self) -> int:
         self._seed = derive_seed(self._seed)

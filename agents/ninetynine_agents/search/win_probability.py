@@ -6,21 +6,21 @@ The rest of a game is then a run of those hands drawn by lot, at a thousandth of
 
 import functools
 import itertools
+import math
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import playouts as kernels
-from ninetynine_agents.kernels.playouts import ORDER_OF_PLAY
 from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, store_for
-from ninetynine_agents.search.position import Position, tables_of
+from ninetynine_agents.search.position import Position
 from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.bits import set_bits
-from ninetynine_env.core.limits import MAX_PLAYERS, NO_ACTION
-from ninetynine_env.engine.state import CLOCKWISE, STATE
+from ninetynine_env.core.limits import MAX_PLAYERS, NO_ACTION, NOBODY
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 
 Chances = NDArray[np.float64]
 
@@ -32,6 +32,7 @@ _MORE_FOR_VIEWS = 6  # times the work, where an agent is asked game by game
 _UNLIKELY, _LIKELY = 0.01, 0.6  # of a style
 _ENDS_KEPT = 200
 _DRAWS = 120_000  # of sample hands, at most, to value one end of a hand
+_POINTS, _TRIALS = 2_000, 4_000  # of an integral, and of games, to value lives among equals
 
 
 class SampleHands:
@@ -50,7 +51,7 @@ class SampleHands:
         starts = [(seats, n) for seats in range(3, 1 << len(models), 2) for n in set_bits(seats)]
         seats, leaders = np.array(starts).T
         sizes = np.bitwise_count(seats)
-        orders = self._seated[ORDER_OF_PLAY[seats, CLOCKWISE, leaders]]
+        orders = self._seated[_clockwise(seats, leaders)]
         orders[np.arange(MAX_PLAYERS) >= sizes[:, None]] = -1
         _, firsts, groups = np.unique(orders.view(np.uint64)[:, 0], True, True)
         shares = ((1 + (sizes == len(models))) / np.bincount(sizes)[sizes]).cumsum()
@@ -75,8 +76,9 @@ class SampleHands:
         """Of winning within each number of moves, from the deal of a hand."""
         if (moves := self._finishes.get((lives, leader))) is None:
             moves = np.empty(_DRAWS // sum(lives), np.int64)
-            records = np.zeros(1, STATE), tables_of(self._rules), self._hands, self._spans
-            kernels.moves_to_win(*records, np.array(lives), leader, HINTS_EDGE, moves)
+            table = self._setups.tables(1), self._rules.max_moves, self._hands, self._spans
+            left = np.array(lives)
+            kernels.moves_to_win(*table, left.copy(), leader, HINTS_EDGE, left, moves)
             moves.sort()
             if len(self._finishes) > _ENDS_KEPT:
                 self._finishes.clear()
@@ -93,17 +95,17 @@ class SampleHands:
         lives = self._generator.integers(1, rules.lives + 1, (count, MAX_PLAYERS))
         lives *= seats[:, None] >> np.arange(MAX_PLAYERS) & 1
         store = store_for(self._setups, count, self._lineup.models)
-        records = store.games, tables_of(rules), store.logs, self._setups.records
-        kernels.deal_hands(*records, lives, leaders, seed)
+        store.start_hands(seed, lives, leaders)
         seated, seeds = np.tile(self._seated, (count, 1)), itertools.count(seed)
         stuck = self._lineup.play(store, seated, np.full(count, NO_ACTION), seeds.__next__)
 
-        games, order = store.games, ORDER_OF_PLAY[seats, CLOCKWISE, leaders]
-        lost = np.take_along_axis(games["lives"] < lives, order, 1)
+        order = _clockwise(seats, leaders)
+        lost = np.take_along_axis(store.lives_left < lives, order, 1)
         lost &= np.arange(MAX_PLAYERS) < np.bitwise_count(seats)[:, None]
+        has_ended = store.are_between_hands | (store.winners != NOBODY)
         hands = np.empty(count, kernels.SAMPLE_HAND)
-        hands["moves"] = np.where(games["hand_ended"], games["moves"], kernels.NEVER)
-        hands["losers"] = np.packbits(lost, 1, "little")[:, 0] * games["hand_ended"]
+        hands["moves"] = np.where(has_ended, store.move_counts, kernels.NEVER)
+        hands["losers"] = np.packbits(lost, 1, "little")[:, 0] * has_ended
         hands["first_stuck"] = (order == stuck[kernels.FIRST_STUCK, :, None]).argmax(axis=1)
         return hands
 
@@ -144,18 +146,18 @@ class LaterHands:
         plays_on = position.rules.when_stuck == "play_on"
         self.may_come = max(position.lives) > 1 if plays_on else sum(position.lives) > 2
 
-    def chances(self, ends: Records) -> Chances:
+    def chances(self, ends: Store) -> Chances:
         """Of winning each of these games, whose hand is over or has no more to decide."""
         position, players = self._position, len(self._seats)
-        chances: Chances = 1.0 * (ends["over"] & (ends["winner"] == position.seat))
-        going = np.flatnonzero(ends["dealing"] & (ends["lives"][:, position.seat] > 0))
+        chances: Chances = 1.0 * (ends.winners == position.seat)
+        going = np.flatnonzero(ends.are_between_hands & (ends.lives_left[:, position.seat] > 0))
         if not len(going):
             return chances
         self._tables = self._tables or [
             sample_hands(position.rules, *each) for each in self._lineups
         ]
-        lives, leaders = ends["lives"][going], ends["turn"][going]
-        moves_left = position.rules.max_moves - ends["moves"][going].astype(np.int64)
+        lives, leaders = ends.lives_left[going], ends.turns[going]
+        moves_left = position.rules.max_moves - ends.move_counts[going].astype(np.int64)
         lost = np.packbits(lives[:, :players] < position.lives, 1)[:, 0]
         keys = lost.astype(np.int64) * MAX_PLAYERS + leaders
         for key in np.bincount(keys).nonzero()[0]:
@@ -172,3 +174,49 @@ class LaterHands:
         pairs = zip(self._weights, self._tables, strict=False)  # none, if no later hand came up
         variance = sum(weight**2 / table.games(lives) for weight, table in pairs)
         return float(np.sqrt(max(chance * (1 - chance), 0) * variance))
+
+
+def chances_among_equals(
+    lives: NDArray[np.uint8], seat: int, plays_on: bool
+) -> NDArray[np.float64]:
+    """What each row of `lives`, [games, MAX_PLAYERS], is worth among players of equal skill."""
+    _, firsts, which = np.unique(lives.view(np.uint64)[:, 0], True, True)
+    chances = [
+        _chance(row[seat], tuple(sorted(filter(None, row[:seat] + row[seat + 1 :]))), plays_on)
+        for row in lives[firsts].tolist()
+    ]
+    return np.array(chances)[which]
+
+
+@functools.lru_cache(maxsize=4096)
+def _chance(own: int, others: tuple[int, ...], plays_on: bool) -> float:
+    if not own or not others:
+        return float(own > 0)
+    if plays_on and len(others) > 1:
+        return _when_all_but_one_lose(own, others)
+    return _when_one_loses(own, others)
+
+
+def _when_one_loses(own: int, others: tuple[int, ...]) -> float:
+    """If each loses lives at random times, at one rate, the next loser is always any of them."""
+    step = (own + 10 * math.sqrt(own) + 10) / _POINTS
+    times, counts = (np.arange(_POINTS) + 0.5) * step, np.arange(max(own, *others))
+    factorials = np.array([math.lgamma(count + 1) for count in counts.tolist()])
+    lost = np.exp(np.outer(counts, np.log(times)) - times - factorials[:, None])  # [count, time]
+    are_out = (1 - lost.cumsum(axis=0)[np.array(others) - 1]).prod(axis=0)
+    return float(lost[own - 1] @ are_out / lost[own - 1].sum())
+
+
+def _when_all_but_one_lose(own: int, others: tuple[int, ...]) -> float:
+    """By trial, on the same random numbers whatever the lives, so that differences are steady."""
+    lives, generator = np.tile([own, *others], (_TRIALS, 1)), np.random.default_rng(0)
+    while (np.count_nonzero(lives, axis=1) > 1).any():
+        luck = generator.random((8, _TRIALS)).T[:, : lives.shape[1]] * (lives > 0)
+        lives -= (lives > 0) & (luck < luck.max(axis=1, keepdims=True))
+    return float((lives[:, 0] > 0).mean())
+
+
+def _clockwise(seats: Indices, leaders: Indices) -> Indices:
+    """[rows, MAX_PLAYERS]: the `seats`, a bit for each, from their leader on; then the others."""
+    around = (leaders[:, None] + np.arange(MAX_PLAYERS)) % MAX_PLAYERS
+    return np.take_along_axis(around, (seats[:, None] >> around & 1 == 0).argsort(stable=True), 1)

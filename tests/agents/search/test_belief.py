@@ -9,17 +9,18 @@ from ninetynine_agents.search import belief
 from ninetynine_agents.search.action_elimination import TO_PLAY
 from ninetynine_agents.search.models import STYLES, priors_by_seat
 from ninetynine_agents.search.odds import playouts_from
-from ninetynine_agents.search.position import kinds_in, position_in
+from ninetynine_agents.search.position import position_in
 from ninetynine_env import Batch, Game, Rules
 from ninetynine_env.core.limits import NO_CARD
-from ninetynine_env.rules.cards import RANKS
+from ninetynine_env.rules.cards import RANKS, cards_from_codes
+from ninetynine_env.store.tables import kind_numbers
 from support.decks import stacked_game
 
 SMALL = Rules(copies=(2, 0, 0, 0, 4, 0, 0, 0, 3, 0, 0, 4, 3), limit=60)
 
 
 def guessed(view, opponents=None, samples=2000):
-    return playouts_from(position_in(view), opponents, 1).deal(samples)[0]
+    return playouts_from(position_in(view), opponents, 1).deal(samples)[0].games
 
 
 def ranks_held(games, seat):
@@ -49,7 +50,9 @@ def test_guesses_match_the_real_games_that_look_the_same(monkeypatch, players, b
     for actions in seen:
         game.play(int(actions[alike[0]]))
     position = position_in(game.view(seat))
-    guesses = np.concatenate([playouts_from(position, bot, s).deal(400)[0] for s in range(50)])
+    guesses = np.concatenate(
+        [playouts_from(position, bot, s).deal(400)[0].games for s in range(50)]
+    )
     for other in position.others_in_hand:
         real = ranks_held(games[alike], other)
         assert ranks_held(guesses, other) == pytest.approx(real, abs=3.5 / math.sqrt(len(alike)))
@@ -124,7 +127,7 @@ def test_guesses_fit_the_view_throughout_a_game(rules, players):
         assert position.turns is not None
         for guess in guessed(view, "counter", 3) if move % 3 == 2 else ():
             cards = [*guess["hands"].ravel(), *guess["cards"][: guess["stock_size"]]]
-            kinds = kinds_in(view.rules, [card for card in cards if card != NO_CARD])
+            kinds = kind_numbers(view.rules).counts(cards_from_codes(cards))
             assert (kinds == truth["unplayed"]).all()
             assert ((guess["hands"] == NO_CARD) == (truth["hands"] == NO_CARD)).all()
         game.play(bot.act(view))

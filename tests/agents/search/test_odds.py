@@ -8,9 +8,9 @@ import pytest
 from ninetynine_agents import load_agent, match, play_odds
 from ninetynine_agents.bots import search as search_module
 from ninetynine_agents.search.action_elimination import Effort
-from ninetynine_agents.search.even_hands import chances_among_equals
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import verdict_on
+from ninetynine_agents.search.win_probability import chances_among_equals
 from ninetynine_env import Batch, Game, NinetyNineError, Rules
 from support.decks import stacked_game
 
@@ -129,14 +129,6 @@ def test_copies_and_resets_play_alike():
 def test_a_view_without_history_will_do():
     view = Batch(1, seed=1).view(0)
     assert sorted(odds.action for odds in play_odds(view)) == list(view.legal_actions)
-
-
-def test_a_view_made_by_hand_has_the_odds_of_the_real_one():
-    view = attacked()
-    released = {each.name: getattr(view, each.name) for each in dataclasses.fields(view)[:14]}
-    for made in dataclasses.replace(view), type(view)(**released):
-        assert play_odds(made, 200, 1) == play_odds(view, 200, 1)
-    assert len(play_odds(dataclasses.replace(view, history=()), 200, 1)) == 2
 
 
 def test_bad_arguments_are_refused():
