@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := -c constraints.txt
 
-.PHONY: demo play docs test test-libraries libraries-table
+.PHONY: demo play docs reference test test-libraries libraries-table
 
 RUN ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
@@ -21,6 +21,9 @@ play: .venv/.base
 docs: .venv/.docs
 	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env docs site
 	@echo "Open site/index.html"
+
+reference: .venv/.docs
+	$(BIN)/python docs/generate.py
 
 test: .venv/.dev
 	$(BIN)/ruff check .

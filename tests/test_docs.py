@@ -4,17 +4,13 @@ A comment on the line before a block changes how it is run:
 `<!-- file: NAME -->` saves it as NAME, `<!-- quick: FLAGS -->` adds flags to each command to
 shorten it, and `<!-- setup -->` marks install commands, which are only rehearsed.
 
-It also checks that the reference has a docstring to show for every public name and member.
+It also checks that the parts of the manual that come from the code are current.
 """
 
-import dataclasses
-import functools
-import importlib
-import inspect
 import io
 import os
-import pkgutil
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -24,7 +20,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+GUIDES = [page for page in PAGES if "```{include}" not in page.read_text(encoding="utf-8")]
+GENERATED = [
+    ROOT / "docs" / f"{name}.md"
+    for name in ("environments", "training", "reference/api", "reference/commands")
+]
 BLOCK = re.compile(
     r"^(?:<!-- (file|quick|setup):? ?([^\n]*?) ?-->\n)?```(\w*)\n(.*?)^```$", re.M | re.S
 )
@@ -59,7 +60,7 @@ def run_line(words, command):
     assert done.returncode == 0, f"{words}: {done.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
 def test_every_code_block_runs(page, command, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     blocks = BLOCK.findall(text)
@@ -95,35 +96,13 @@ def test_every_local_link_leads_to_a_file(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def referenced():
-    """All that the reference's pages ask for, by its dotted name."""
-    text = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*.md"))
-    names = re.findall(r"autoclass:: (\S+)", text)
-    for package in re.findall(r"automodule:: (\S+)", text):
-        names += [f"{package}.{name}" for name in importlib.import_module(package).__all__]
-    return names
+@pytest.fixture(scope="module")
+def regenerated():
+    return runpy.run_path(ROOT / "docs/generate.py")["regenerated"]
 
 
-def undocumented(thing):
-    """The thing itself, and those of its members that we wrote, if they lack words."""
-    own = thing.__doc__ or ""
-    missing = [] if own and not own.startswith(f"{thing.__name__}(") else [thing.__name__]
-    ours = [c for c in getattr(thing, "__mro__", ()) if c.__module__.startswith("ninetynine")]
-    for kind in ours:
-        for name, member in vars(kind).items():
-            is_code = inspect.isroutine(member) and hasattr(member, "__qualname__")
-            is_code |= isinstance(member, property | functools.cached_property)
-            if is_code and not name.startswith("_") and not inspect.getdoc(getattr(thing, name)):
-                missing.append(name)
-    if dataclasses.is_dataclass(thing) and "fields are internal" not in own:
-        listed = re.findall(r"^ +(\w+): ", "\n".join(kind.__doc__ for kind in ours), re.M)
-        fields = [field for field in dataclasses.fields(thing) if "meaning" not in field.metadata]
-        missing += [field.name for field in fields if field.name not in listed]
-    return missing
-
-
-def test_every_public_name_and_member_has_a_docstring():
-    names = referenced()
-    assert {"ninetynine_env.Game", "ninetynine_training.train"} < set(names)
-    missing = {name: undocumented(pkgutil.resolve_name(name)) for name in names}
-    assert {name: members for name, members in missing.items() if members} == {}
+@pytest.mark.parametrize("page", GENERATED, ids=lambda page: page.name)
+def test_what_comes_from_the_code_is_current(page, regenerated):
+    """Generating also fails if a public name, member or field has no docstring."""
+    text = page.read_text(encoding="utf-8")
+    assert text.splitlines() == regenerated(text).splitlines(), "run: make reference"

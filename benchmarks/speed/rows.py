@@ -113,7 +113,7 @@ ROWS = {
     ),
     "worlds": Row(
         "batches",
-        Side("worlds from `Batch.from_view`", "engine:worlds"),
+        Side("determinizations from `Batch.from_view`", "engine:worlds"),
         (Side("steps of `Batch`", "engine:batch", {}, 0.2, 0.5),),
         unit="a second",
         release=None,
