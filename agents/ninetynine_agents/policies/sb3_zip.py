@@ -1,10 +1,17 @@
-"""Policies from the zips that Stable-Baselines3 saves."""
+"""Policies from the zips that Stable-Baselines3 saves, read with no torch.
+
+Their pickles are only listed. What those name is never imported or called.
+"""
 
 import base64
+import io
 import itertools
 import json
+import math
 import pickletools
 import re
+import zipfile
+import zlib
 from typing import Any
 
 import numpy as np
@@ -12,7 +19,6 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.policies.policy import ACTIVATIONS, Policy
 from ninetynine_agents.policies.policy_file import MAX_BYTES, Description
-from ninetynine_agents.policies.torch_file import Archive, TorchFile
 from ninetynine_env.core.arrays import Floats
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.envs.spaces import decode_observation, is_observation_space
@@ -21,6 +27,12 @@ from ninetynine_env.files import PathLike, read_bytes
 
 DESCRIPTION_MEMBER = "ninetynine.json"  # in the zips that `ninetynine train` writes
 _MAX_JSON_BYTES = 64 * 2**20  # the settings hold the last observation of every game
+_MAX_MEMBERS, _MAX_PICKLE_BYTES = 10_000, 2**18
+# Every way in which `zipfile` reports a damaged or encrypted archive.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError
+_TENSOR = "torch._utils _rebuild_tensor_v2"
+_HARMLESS = rf"{_TENSOR}|collections OrderedDict|torch \w+Storage"
+_DTYPES = {"torch FloatStorage": "f4", "torch DoubleStorage": "f8", "torch HalfStorage": "f2"}
 
 # By the module of the policy's class: its hidden layers, its last layer, its usual activation.
 _ACTOR_CRITIC = "mlp_extractor.policy_net", ["action_net"], "Tanh"
@@ -42,12 +54,45 @@ def load_sb3_zip(path: PathLike) -> Policy:
     """The MlpPolicy of a MaskablePPO, PPO, A2C or DQN model. It plays its best legal action."""
     content = read_bytes(path, "Stable-Baselines3", MAX_BYTES)
     try:
-        return _parse(Archive(content, MAX_BYTES))
+        return _parse(_Archive(content))
     except NinetyNineError as error:
         raise NinetyNineError(f"{path}: {error}") from None
 
 
-def _parse(archive: Archive) -> Policy:
+class _Archive:
+    """A zip from which at most `MAX_BYTES` can be read in all."""
+
+    def __init__(self, content: bytes) -> None:
+        if content.count(b"PK\x01\x02") > _MAX_MEMBERS:
+            raise NinetyNineError(f"It has over {_MAX_MEMBERS:,} members, so it is not a model.")
+        try:
+            self._zip, self._bytes_left = zipfile.ZipFile(io.BytesIO(content)), MAX_BYTES
+        except _DAMAGE as error:
+            raise _damaged(error) from None
+        self.names = self._zip.namelist()
+
+    def read(self, name: str, most: int = MAX_BYTES) -> bytes:
+        if name not in self.names:
+            raise _damaged(f"{name[:80]!r} is missing")
+        member = self._zip.getinfo(name)
+        if member.file_size > min(self._bytes_left, most):
+            raise NinetyNineError(f"Its {name[:80]!r} is too large: the most is {most:,} bytes.")
+        # With any other method, `zipfile` would unpack all the data whatever size was asked for.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NinetyNineError("It was packed again in an unusual way. Use the original zip.")
+        self._bytes_left -= member.file_size
+        try:
+            with self._zip.open(member) as file:
+                return file.read(member.file_size)
+        except _DAMAGE as error:
+            raise _damaged(error) from None
+
+
+def _damaged(cause: object) -> NinetyNineError:
+    return NinetyNineError(f"This is not a whole zip ({str(cause)[:120]}). Copy or save it again.")
+
+
+def _parse(archive: _Archive) -> Policy:
     if not {"data", "policy.pth"} <= set(archive.names):
         raise NinetyNineError(
             "This zip is cut short, or is not a Stable-Baselines3 model that model.save() wrote."
@@ -58,7 +103,7 @@ def _parse(archive: Archive) -> Policy:
         raise _unsupported(f"a policy from {brief(module)}", _ALGORITHMS)
     hidden, last, usual_activation = _NETWORKS[module]
     activation = _activation(_section(settings, "policy_kwargs"), usual_activation)
-    layers = _layers(TorchFile(archive.read("policy.pth"), MAX_BYTES), hidden, last)
+    layers = _layers(_Archive(archive.read("policy.pth")), hidden, last)
     actions = layers[-1][1].size if layers else 0
     version = int(actions > 0 and layers[0][0].shape[1:] == (observation_size(1, actions),))
     size = observation_size(version, actions)
@@ -72,13 +117,65 @@ def _parse(archive: Archive) -> Policy:
     return Policy(tuple(layers), None, activation, cautions=cautions, observation_version=version)
 
 
-def _layers(weights: TorchFile, hidden: str, last: list[str]) -> list[tuple[Floats, Floats]]:
-    if "log_std" in weights.names:
+def _layers(weights: _Archive, hidden: str, last: list[str]) -> list[tuple[Floats, Floats]]:
+    """`torch.save` writes a zip too: a pickle that describes the tensors, and their raw numbers."""
+    folder = "".join(weights.names[:1]).partition("/")[0]
+    described = _tensors_in(weights.read(f"{folder}/data.pkl", _MAX_PICKLE_BYTES))
+    if "log_std" in described:
         raise NinetyNineError("Its actions are continuous. Was it trained on another game?")
-    tensors = sum(name.startswith(hidden + ".") for name in weights.names)
+    order = f"{folder}/byteorder"
+    order = ">" if order in weights.names and weights.read(order) == b"big" else "<"
+
+    def tensor(name: str) -> Floats:
+        try:
+            _, kind, key, _, _, offset, *rest = described[name]
+            sizes = list(itertools.takewhile(lambda own: type(own) is int, rest))
+            shape, strides = sizes[: len(sizes) // 2], sizes[len(sizes) // 2 :]
+            dtype = np.dtype(order + _DTYPES[kind])
+            raw, size = weights.read(f"{folder}/data/{key}"), dtype.itemsize
+            if not shape or not 0 < math.prod(shape) * size <= len(raw):
+                raise ValueError(shape)
+            # numpy checks that every element lies within `raw`.
+            view = np.ndarray(shape, dtype, raw, offset * size, [step * size for step in strides])
+        except NinetyNineError:
+            raise
+        except (ValueError, TypeError, KeyError, OverflowError):
+            raise NinetyNineError(f"Its tensor {name} is missing or damaged.") from None
+        with np.errstate(all="ignore"):  # `Policy` refuses whatever is not finite
+            return view.astype(np.float32)
+
     # An activation stands between each pair of layers, so they take the even numbers.
-    names = [f"{hidden}.{number}" for number in range(0, tensors, 2)] + last
-    return [(weights.tensor(f"{name}.weight"), weights.tensor(f"{name}.bias")) for name in names]
+    count = sum(str(name).startswith(hidden + ".") for name in described)
+    names = [f"{hidden}.{number}" for number in range(0, count, 2)] + last
+    return [(tensor(f"{name}.weight"), tensor(f"{name}.bias")) for name in names]
+
+
+def _tensors_in(pickled: bytes) -> dict[Any, list[Any]]:
+    """For each name in a state_dict, the values that the pickle lists after it.
+
+    They are "storage", its type, key, device and size, and the offset, shape and strides.
+    """
+    values: list[Any] = []
+    memo, last = {}, None
+    try:
+        for opcode, argument, _ in pickletools.genops(pickled):
+            if opcode.name == "GLOBAL" and not re.fullmatch(_HARMLESS, str(argument)):
+                raise NinetyNineError(
+                    f"Its weights ask to run {brief(str(argument).replace(' ', '.'))}, and only "
+                    "plain tensors are loaded. Nothing was run."
+                )
+            if opcode.name.endswith("PUT"):
+                memo[argument] = last
+                continue
+            last = memo[argument] if opcode.name.endswith("GET") else argument
+            if isinstance(last, int | str):
+                values.append(last)
+    except NinetyNineError:
+        raise
+    except (ValueError, KeyError):
+        raise NinetyNineError("Its list of weights is damaged. Copy or save it again.") from None
+    places = (place for place, value in enumerate(values) if value == _TENSOR)
+    return {values[place - 1]: values[place + 1 : place + 12] for place in places}
 
 
 def _activation(policy_settings: dict[str, Any], usual: str) -> str:
@@ -143,7 +240,7 @@ def _class_name(saved: object) -> str:
     return found[1] if found else text
 
 
-def _settings_in(archive: Archive) -> dict[str, Any]:
+def _settings_in(archive: _Archive) -> dict[str, Any]:
     content = archive.read("data", _MAX_JSON_BYTES)
     try:
         settings = json.loads(content)
