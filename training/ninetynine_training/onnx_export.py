@@ -16,7 +16,13 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from ninetynine_agents.policies import onnx_agent
+from ninetynine_agents.policies.onnx_agent import (
+    FORMAT,
+    METADATA_KEY,
+    OnnxNetwork,
+    parts_of,
+    require_onnx,
+)
 from ninetynine_agents.policies.policy_file import MAX_BYTES
 from ninetynine_env import Batch
 from ninetynine_env.errors import NinetyNineError, brief
@@ -65,18 +71,24 @@ def export_onnx(
     if expanded(path).suffix.lower() != ".onnx":
         raise NinetyNineError(f"An agent's file is known by its ending, so end {path} in .onnx.")
     check_outputs((path, _KIND))
-    onnx_agent.require_onnx("onnxscript")
+    require_onnx("onnxscript")
     version = getattr(module, "observation_version", None) if version is None else version
     if rules is None and version not in (None, 1):
         raise NinetyNineError("Only version 1 of the observation can describe any rules.")
     loaded, version = (None, 1) if rules is None else (Rules.load(rules), version)
     traced = Batch(_TRACED_ROWS, players, loaded or "standard", seed=0, version=version)
-    notes = _description(loaded, traced.version, training)
+    description = {"observation_version": traced.version, "rules": loaded and loaded.to_dict()}
+    try:
+        notes = json.dumps(FORMAT.header | description | {"training": dict(training or {})})
+    except (TypeError, ValueError) as error:
+        raise NinetyNineError(
+            f"training must be a dict of text, numbers, lists and dicts, not {brief(training)}."
+        ) from error
 
     with torch.no_grad():
-        adapter = _Adapter(_copy_of(module).float()).eval()
-        content = _exported(adapter, traced, notes, any_width=loaded is None)
-        network = onnx_agent.OnnxNetwork(content)
+        exportable = _Exportable(_copy_of(module).float()).eval()
+        content = _exported(exportable, traced, notes, any_width=loaded is None)
+        network = OnnxNetwork(content)
         played = loaded or _WIDER_RULES
         games = Batch(_CHECKED_GAMES, players, played, seed=1, autoreset=False, version=version)
         try:
@@ -122,7 +134,7 @@ class _Detaching(TorchFunctionMode):
         return call(*args, **(kwargs or {}))
 
 
-class _Adapter(nn.Module):
+class _Exportable(nn.Module):
     """Gives any module a file's inputs and outputs.
 
     A file's state is one row of numbers that begins as zeros. So it holds the module's tensors
@@ -133,9 +145,8 @@ class _Adapter(nn.Module):
 
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
-        self.module = module
+        self.module, self._call = module, _caller(module)
         self.recurrent = hasattr(module, "initial_state")
-        self._names = _argument_names(module)
         if self.recurrent:
             first = module.initial_state(_TRACED_ROWS)  # type: ignore[operator]
             self._pack, parts = _packer(first), _parts(first)
@@ -152,7 +163,7 @@ class _Adapter(nn.Module):
 
     def forward(self, observations: Tensor, masks: Tensor, state: Tensor | None = None) -> Any:
         if state is None:
-            return _checked_scores(_call(self.module, self._names, observations, masks), masks)
+            return _checked_scores(self._call(observations, masks, None), masks)
         begun = torch.ones_like(state[:, : self._flags])
         if self._flags:
             state = torch.where(state[:, -1:] != 0, state[:, :-1], self.start)
@@ -161,7 +172,7 @@ class _Adapter(nn.Module):
             part.reshape(state.shape[0], *shape).to(dtype)
             for part, shape, dtype in zip(flat, self._shapes, self._dtypes, strict=True)
         ]
-        answer = _call(self.module, self._names, observations, masks, self._pack(parts))
+        answer = self._call(observations, masks, self._pack(parts))
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise NinetyNineError("A module with initial_state must return (scores, state).")
         following = _parts(answer[1])
@@ -175,43 +186,29 @@ class _Adapter(nn.Module):
         return [observations, masks.bool(), *state]
 
 
-def _argument_names(module: nn.Module) -> dict[str, str | None]:
-    """The parameters of `forward` that take "masks" and "state". None stands for the next place."""
-    listed = list(inspect.signature(module.forward).parameters.values())[1:]
-    left = {own.name: own for own in listed if "VAR" not in own.kind.name}
-    found = {"masks": next((name for name in left if _MASKS.fullmatch(name)), None)}
-    if hasattr(module, "initial_state"):
-        unset = [own for own in left.values() if own.default is own.empty]
-        unset += [own for own in left.values() if own.default is None]
-        names = [own.name for own in unset if "mask" not in own.name]
-        found["state"] = "state" if "state" in left else next(iter(names), None)
-    for name, own in left.items():
-        if name not in found.values() and (own.default is own.empty or "mask" in name):
+def _caller(module: nn.Module) -> Callable[[Tensor, Tensor, Any], Any]:
+    """What gives `forward` observations, masks and state, under whatever names it has for them."""
+    signature, is_recurrent = inspect.signature(module.forward), hasattr(module, "initial_state")
+    later = [own for own in list(signature.parameters.values())[1:] if "VAR" not in own.kind.name]
+    needed = [own.name for own in later if own.default is own.empty]
+    free = [own.name for own in later if own.name == "state"] + needed
+    free += [own.name for own in later if own.default is None]
+    masks = next((own.name for own in later if _MASKS.fullmatch(own.name)), None)
+    state = next((name for name in free if is_recurrent and "mask" not in name), None)
+    for own in later:
+        if own.name not in (masks, state) and (own.name in needed or "mask" in own.name):
             raise NinetyNineError(
-                f"The module's forward takes {name}, which nothing can fill. If it is the legal "
-                "actions, name it masks. If it is a memory, add initial_state(count). If it is "
-                "neither, export a module whose forward leaves it out."
+                f"The module's forward takes {own.name}, which nothing can fill. If it is the "
+                "legal actions, name it masks. If it is a memory, add initial_state(count). If it "
+                "is neither, export a module whose forward leaves it out."
             )
-    roles = {name: role for role, name in found.items() if name}
-    arguments = {
-        roles[name]: None if own.kind is own.POSITIONAL_ONLY else name
-        for name, own in left.items()
-        if name in roles
-    }
-    return arguments | ({"state": None} if found.get("state", "") is None else {})
 
+    def call(observations: Tensor, legal: Tensor, memory: Any) -> Any:
+        given = signature.bind_partial(observations, *[memory] * (is_recurrent and not state))
+        given.arguments |= {name: own for name, own in ((masks, legal), (state, memory)) if name}
+        return module(*given.args, **given.kwargs)
 
-def _call(
-    module: nn.Module,
-    names: dict[str, str | None],
-    observations: Tensor,
-    masks: Tensor,
-    state: Any = None,
-) -> Any:
-    given = {"masks": masks, "state": state}
-    placed = [given[role] for role, name in names.items() if name is None]
-    named = {name: given[role] for role, name in names.items() if name}
-    return module(observations, *placed, **named)
+    return call
 
 
 def _parts(state: Any) -> list[Tensor]:
@@ -242,27 +239,15 @@ def _checked_scores(scores: Any, masks: Tensor) -> Tensor:
     return scores.float()
 
 
-def _description(rules: Rules | None, version: int, training: Mapping[str, Any] | None) -> str:
-    description = {"observation_version": version, "rules": rules and rules.to_dict()}
+def _exported(exportable: _Exportable, batch: Batch, description: str, any_width: bool) -> bytes:
+    inputs = exportable.first_inputs(batch)
     try:
-        return json.dumps(
-            onnx_agent.FORMAT.header | description | {"training": dict(training or {})}
-        )
-    except (TypeError, ValueError) as error:
-        raise NinetyNineError(
-            f"training must be a dict of text, numbers, lists and dicts, not {brief(training)}."
-        ) from error
-
-
-def _exported(adapter: _Adapter, batch: Batch, description: str, any_width: bool) -> bytes:
-    inputs = adapter.first_inputs(batch)
-    try:
-        adapter(*inputs)
+        exportable(*inputs)
     except (RuntimeError, TypeError, IndexError, AssertionError) as error:
         raise NinetyNineError(
             f"The module cannot read observations of shape {tuple(inputs[0].shape)}: {error}"
         ) from error
-    if sum(tensor.nbytes for tensor in adapter.state_dict().values()) > MAX_BYTES:
+    if sum(tensor.nbytes for tensor in exportable.state_dict().values()) > MAX_BYTES:
         raise NinetyNineError(f"The module is too large: a file has at most {MAX_BYTES:,} bytes.")
     shapes: list[dict[int, Any]] = [{0: torch.export.Dim.DYNAMIC} for _ in inputs]
     for shape in shapes[:2] if any_width else ():
@@ -270,7 +255,7 @@ def _exported(adapter: _Adapter, batch: Batch, description: str, any_width: bool
     try:
         with _quietly():
             program = torch.onnx.export(
-                adapter,
+                exportable,
                 tuple(inputs),
                 input_names=["observations", "masks", "state"][: len(inputs)],
                 output_names=["scores", "next_state"][: len(inputs) - 1],
@@ -286,10 +271,10 @@ def _exported(adapter: _Adapter, batch: Batch, description: str, any_width: bool
         ) from error
     model = program.model_proto  # type: ignore[union-attr]
     # The exporter's notes hold paths on this machine, and would change the file's hash.
-    for part in onnx_agent.parts_of(model):
+    for part in parts_of(model):
         if hasattr(part, "metadata_props"):
             part.ClearField("metadata_props")
-    model.metadata_props.add(key=onnx_agent.METADATA_KEY, value=description)
+    model.metadata_props.add(key=METADATA_KEY, value=description)
     return bytes(model.SerializeToString())
 
 
@@ -306,11 +291,11 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _check_alike(module: nn.Module, network: onnx_agent.OnnxNetwork, batch: Batch) -> None:
+def _check_alike(module: nn.Module, network: OnnxNetwork, batch: Batch) -> None:
     """Play whole games. The module and the file each keep their own state for every seat."""
-    names, seats = _argument_names(module), len(batch) * batch.num_players
+    call, seats = _caller(module), len(batch) * batch.num_players
     dtype = next((p.dtype for p in module.parameters() if p.is_floating_point()), torch.float32)
-    first: Any = module.initial_state(seats) if "state" in names else ()  # type: ignore[operator]
+    first: Any = module.initial_state(seats) if network.state_shape else ()  # type: ignore[operator]
     pack, own = _packer(first), [part.cpu().clone() for part in _parts(first)]
     files = np.zeros((seats, *(network.state_shape or ())), np.float32)
     moves = differing = 0
@@ -322,7 +307,7 @@ def _check_alike(module: nn.Module, network: onnx_agent.OnnxNetwork, batch: Batc
         observations, masks = observations[games], masks[games]
         legal = masks.astype(bool)
         given = torch.tensor(observations, dtype=dtype), torch.tensor(legal)
-        expected = _call(module, names, *given, pack([part[rows] for part in own]))
+        expected = call(*given, pack([part[rows] for part in own]))
         scores, following = network.run(observations, masks, files[rows] if own else None)
         if own:
             expected, state = expected

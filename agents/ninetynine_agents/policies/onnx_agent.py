@@ -41,6 +41,8 @@ _CONTRACT = (
 _UNKNOWN_RULES = "Its file does not say which rules it was trained under."
 _RANDOM = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform"}
 _RANDOM |= {"RandomUniformLike"}
+# Dynamic quantisation scales by the whole batch, which may leave most rows as they were.
+_MIXING = {f"DynamicQuantize{kind}" for kind in ("Linear", "MatMul", "LSTM")}
 # The first so many batches are compared with their rows alone, and then one in so many.
 _CHECKED_CALLS = 64
 _UNSAID: Any = object()
@@ -74,8 +76,7 @@ class OnnxNetwork:
         model = _checked_model(content)
         metadata = _metadata_in(model)
         self._session = _session_for(content)
-        # Dynamic quantisation scales by the whole batch, which may leave most rows as they were.
-        self._rows_mix = any(node.op_type.startswith("DynamicQuant") for node in _nodes_in(model))
+        self._rows_mix = any(getattr(own, "op_type", "") in _MIXING for own in parts_of(model))
         self._batches = 0
         inputs, outputs = _checked_ports(self._session)
         self._input_types = {name: _TYPES[name][port.type] for name, port in inputs.items()}
@@ -166,14 +167,14 @@ def _checked_model(content: bytes) -> Any:
         raise _damaged(error) from None
     if not model.graph.output:
         raise _damaged("it has no network")
-    for part in parts_of(model):
+    for part in (parts := list(parts_of(model))):
         outside = isinstance(part, onnx.TensorProto) and part.data_location == part.EXTERNAL
         if outside or (isinstance(part, onnx.NodeProto) and part.op_type == "EPContext"):
             raise NinetyNineError(
                 "It refers to other files, which its hash would not cover and workers would lack. "
                 "Export it as one file, as with torch.onnx.export(..., external_data=False)."
             )
-    if cause := _randomness_in(model):
+    if cause := _randomness_in(parts):
         raise NinetyNineError(
             f"It draws random numbers ({cause}), which no seed could repeat. Export it in "
             "evaluation mode, with its scores before any sampling or noise."
@@ -181,19 +182,12 @@ def _checked_model(content: bytes) -> Any:
     return model
 
 
-def _nodes_in(model: Any) -> list[Any]:
-    return [part for part in parts_of(model) if part.DESCRIPTOR.name == "NodeProto"]
-
-
-def _randomness_in(model: Any) -> str:
+def _randomness_in(parts: list[Any]) -> str:
     """The first operator that draws, if any. Dropout does unless its third input is off."""
-    nodes = _nodes_in(model)
-    constants = {p.name: p for p in parts_of(model) if p.DESCRIPTOR.name == "TensorProto"} | {
-        name: attribute.t
-        for node in nodes
-        if node.op_type == "Constant"
-        for name, attribute in zip(node.output, node.attribute, strict=False)
-    }
+    constants = {own.name: own for own in parts if own.DESCRIPTOR.name == "TensorProto"}
+    nodes = [own for own in parts if own.DESCRIPTOR.name == "NodeProto"]
+    for node in (own for own in nodes if own.op_type == "Constant"):
+        constants |= {name: own.t for name, own in zip(node.output, node.attribute, strict=False)}
     for node in nodes:
         if node.op_type in _RANDOM:
             return str(node.op_type)
