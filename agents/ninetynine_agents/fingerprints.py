@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import inspect
 import os
+import pickle
 import random
 import sys
 from collections.abc import Callable, Iterator
@@ -41,32 +42,51 @@ _SEED = derive_seed("fingerprint")
 _OPPONENTS = "random", "tactician"  # yardsticks, whose play never changes
 
 
+def identity(agent: Agent, text: str | None = None) -> str:
+    """What an agent is known by without playing, which is equal for twins.
+
+    That is a network's weights, a built-in's name, or else the file that defines it with the
+    `text` that it was loaded from or with its state.
+    """
+    if isinstance(agent, PolicyAgent | OnnxAgent):
+        return agent.policy.digest
+    if is_built_in(agent, text):
+        return agent_name(agent)
+    kind, held = code_of(agent), agent.function if isinstance(agent, FunctionAgent) else agent
+    label = f"{kind.__module__}.{kind.__qualname__}"
+    try:
+        state = text.encode(errors="replace") if text else pickle.dumps(held)
+    except Exception:  # a lambda or a local class: only this very object is its twin
+        line = getattr(getattr(kind, "__code__", None), "co_firstlineno", 0)
+        return f"{label}:{line}:{agent_name(agent)}@{id(held)}"
+    return f"{label}:{hashlib.sha256(state + _source_of(kind)).hexdigest()[:16]}"
+
+
 def fingerprint(
-    agent_or_name: AgentLike | Policy,
+    source: AgentLike | Policy,
     rules: RulesLike | Mix = "standard",
     num_players: int | Mix = 2,
     *,
     games: int = GAMES,
+    text: str | None = None,
 ) -> str:
     """Text that changes when the agent does, and is the same in any process.
 
-    A network is known by its weights and a built-in by its name. Any other agent is known by the
-    file that defines it and by its choices in some fixed `games`, which also show a change to
-    whatever it reads. A copy plays those, so the agent is left as it was.
+    A network or a built-in has its `identity`. Any other agent is known by the file that defines
+    it and by a copy's choices in some fixed `games`, which also show a change to whatever it reads.
     """
     setups = Setups(rules, num_players, None)
-    agent = resolve_agent(agent_or_name, setups, allow_other_rules=True)  # type: ignore[arg-type]
-    text = os.fspath(agent_or_name) if isinstance(agent_or_name, str | os.PathLike) else None
-    if isinstance(agent, PolicyAgent | OnnxAgent) and is_ours(agent):
-        return agent.policy.digest
-    if is_built_in(agent, text):
-        return agent_name(agent)
+    agent = resolve_agent(source, setups, allow_other_rules=True)  # type: ignore[arg-type]
+    text = os.fspath(source) if isinstance(source, str | os.PathLike) else text
+    if isinstance(agent, PolicyAgent | OnnxAgent) or is_built_in(agent, text):
+        return identity(agent, text)
     code = code_of(agent)
     # A script is edited in order to resume, and our own files change with each release.
-    source = b"" if code.__module__ == "__main__" or is_ours(agent) else source_of(code)
-    with _seeded_luck(agent):
-        choices = _choices(agent, setups, games)
-    return ":".join(hashlib.sha256(part).hexdigest() for part in (source, repr(choices).encode()))
+    parts = [b"" if code.__module__ == "__main__" or is_ours(agent) else _source_of(code)]
+    if games:
+        with _seeded_luck(agent):
+            parts.append(repr(_choices(agent, setups, games)).encode())
+    return ":".join(hashlib.sha256(part).hexdigest() for part in parts)
 
 
 class UnrepeatableError(NinetyNineError):
@@ -98,8 +118,7 @@ def code_of(agent: Agent) -> Any:
     return code if inspect.isroutine(code) else type(code)
 
 
-def source_of(code: Any) -> bytes:
-    """The file that defines a function or a class."""
+def _source_of(code: Any) -> bytes:
     try:
         return Path(sys.modules[code.__module__].__file__ or "").read_bytes()
     except (KeyError, AttributeError, OSError):

@@ -38,7 +38,7 @@ def load_agent(
     num_players = whole_number("num_players", num_players, 2, MAX_PLAYERS)
     seed = None if seed is None else checked_seed(seed)
     if isinstance(source, Policy):
-        return _policy_agent("policy", source, loaded, seed, allow_other_rules)
+        return network_agent("policy", source, loaded, seed, allow_other_rules)
     if not isinstance(source, str | os.PathLike):
         return _seeded(as_agent(source), loaded, seed)
 
@@ -48,9 +48,9 @@ def load_agent(
     if bot := BOTS.get(name):
         if bot.make:
             return bot.make(name, loaded, seed)
-        return _policy_agent(name, shipped_policy(bot.weights), loaded, seed, allow_other_rules)
+        return network_agent(name, shipped_policy(bot.weights), loaded, seed, allow_other_rules)
     if policy := _policy_at(text):
-        return _policy_agent(text, policy, loaded, seed, allow_other_rules)
+        return network_agent(text, policy, loaded, seed, allow_other_rules)
     if _names_an_attribute(text):
         return _seeded(import_agent(text), loaded, seed)
     if text.lower().endswith(".py"):
@@ -89,8 +89,12 @@ def _policy_at(text: str) -> Policy | OnnxNetwork | None:
     return None
 
 
-def _policy_agent(
-    name: str, policy: Policy | OnnxNetwork, rules: Rules, seed: int | None, allow_other_rules: bool
+def network_agent(
+    name: str,
+    policy: Policy | OnnxNetwork,
+    rules: Rules,
+    seed: int | None = None,
+    allow_other_rules: bool = False,
 ) -> Agent:
     trained = None if allow_other_rules else _only_rules_of(policy)
     if trained is not None and trained != rules:

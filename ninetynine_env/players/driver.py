@@ -1,7 +1,7 @@
 """The driver: it seats players in a store's games, and plays those on."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,19 +55,26 @@ class Driver:
         """False once a mix has gained rules that the players have not been given."""
         return self._known == len(self.store.setups.rule_sets)
 
-    def play_out(self, seatings: Indices) -> None:
+    def play_out(self, seatings: Indices, between_rounds: Callable[[], None] | None = None) -> None:
         """Play every game to its end. `seatings` is [games, seats], of places among `players`."""
         self.seating.players[:, : seatings.shape[1]] = seatings
         every = self.store.all
         if self.seating.advance(ANSWER, every, np.full(len(every), NO_ACTION), NO_RESULTS):
-            self.ask_until_settled(every, NO_RESULTS)
+            self.ask_until_settled(every, NO_RESULTS, between_rounds)
 
-    def ask_until_settled(self, waiting: Indices, results: Results) -> None:
-        """For the games that `Seating.advance` left waiting. Players are asked in rotation."""
+    def ask_until_settled(
+        self, waiting: Indices, results: Results, between_rounds: Callable[[], None] | None = None
+    ) -> None:
+        """For the games that `Seating.advance` left waiting. Players are asked in rotation.
+
+        A copy that is made `between_rounds` goes on alike if this is called on it.
+        """
         awaited, number = self.seating.awaited, NOBODY
         while len(waiting := waiting[awaited[waiting] != NOBODY]):
             wanted = awaited[waiting]
             later = wanted[wanted > number]
+            if between_rounds and not len(later):
+                between_rounds()
             number = int(later.min() if len(later) else wanted.min())
             games = waiting[wanted == number]
             self.seating.advance(ANSWER, games, self._answer(number, games), results)

@@ -193,7 +193,7 @@ def benchmark(
 
 
 @dataclass(frozen=True)
-class _Table:
+class _SuiteTable:
     rule_set: RuleSet
     opponent: str
     players: int
@@ -214,7 +214,7 @@ class _Trial:
         extra = self._provenance.sample(suite) if suite.tests_rules else []
         self._tables = {own: self._laid(own) for own in (*suite.rule_sets, *extra)}
 
-    def _laid(self, rule_set: RuleSet) -> list[_Table]:
+    def _laid(self, rule_set: RuleSet) -> list[_SuiteTable]:
         suite, rules, count = self._suite, rule_set.rules, len(self._candidates)
         own = [under_rules(candidate, rules) for candidate in self._candidates]
         first, tables = len(self.entrants), []
@@ -229,7 +229,7 @@ class _Trial:
                 self.lineups.append(
                     Lineup.of(self.entrants, [candidate, *others], deals, self._games)
                 )
-            tables.append(_Table(rule_set, opponent, players, range(start, start + count)))
+            tables.append(_SuiteTable(rule_set, opponent, players, range(start, start + count)))
         return tables
 
     def result(self, run: Runner) -> BenchmarkResult:
@@ -297,7 +297,7 @@ class _Trial:
         most = sum(self._suite.sizes) / len(self._suite.sizes)
         return over_seeds(self._by_candidate(rule_sets, run), most=most)
 
-    def _table_score(self, table: _Table, run: Runner) -> TableScore:
+    def _table_score(self, table: _SuiteTable, run: Runner) -> TableScore:
         tallies = [run.tallies[number] for number in table.lineups]
         entrant = self.entrants[self.lineups[table.lineups[0]].members[0]]
         own = EntrantResult.of(entrant, functools.reduce(operator.add, tallies), 0)

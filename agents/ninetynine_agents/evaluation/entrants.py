@@ -1,11 +1,9 @@
 """Who takes part: agents with names of their own, and the folders that stand for several."""
 
 import contextlib
-import hashlib
 import itertools
 import json
 import os
-import pickle
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,17 +15,15 @@ import safetensors
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.fingerprints import (
     GAMES,
-    code_of,
     fingerprint,
+    identity,
     is_built_in,
     is_ours,
-    source_of,
 )
-from ninetynine_agents.loading import load_agent
-from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork, onnx_agent
+from ninetynine_agents.loading import load_agent, network_agent
+from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
-from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief, name_key
 from ninetynine_env.files import Format, expanded, is_file, is_folder, load_versioned
 from ninetynine_env.players.agents import Agent, AgentLike, agent_name
@@ -82,10 +78,8 @@ class Entrant:
 
     def fingerprint(self, players: int, games: int) -> str:
         """Taking it adds at most an eighth to a run of so many `games`, if the agent is slow."""
-        if self.policy or self.identity in BOTS:
-            return self.identity
         tried = min(GAMES, -(-games // 8)) if is_slow(self.agent) else GAMES
-        return fingerprint(self.agent, self.rules, players, games=tried)
+        return fingerprint(self.agent, self.rules, players, games=tried, text=self.source)
 
 
 def labelled(agents: Sources, most: int) -> list[tuple[str | None, Source]]:
@@ -99,7 +93,7 @@ def labelled(agents: Sources, most: int) -> list[tuple[str | None, Source]]:
             f'agents must be a list such as ["tactician", "random"], or a dict of names to agents, '
             f"not {brief(agents)}."
         )
-    return [pair for _, pair in zip(range(most + 1), pairs, strict=False)]
+    return list(itertools.islice(pairs, most + 1))
 
 
 def enter(
@@ -118,57 +112,33 @@ def enter(
         text = os.fspath(source).strip() if isinstance(source, str | os.PathLike) else None
         built_in = is_built_in(agent, text)
         name = label or (text if text and not built_in else agent_name(agent))
-        entrant = Entrant(
-            printable(str(name)), agent, rules, _identity(agent, text, built_in), text
-        )
-        if text and not built_in and is_folder(text):
-            entrant = replace(entrant, shortfall=shortfall(expanded(text)))
-        taken = {other.name for other in entrants}
-        names = (entrant.name, *(f"{entrant.name} ({n})" for n in range(2, len(taken) + 2)))
-        entrants.append(replace(entrant, name=next(name for name in names if name not in taken)))
+        name, taken = printable(str(name)), {other.name for other in entrants}
+        names = (name, *(f"{name} ({n})" for n in range(2, len(taken) + 2)))
+        name = next(own for own in names if own not in taken)
+        stopped = _shortfall(expanded(text)) if text and not built_in and is_folder(text) else ""
+        entrants.append(Entrant(name, agent, rules, identity(agent, text), text, stopped))
     return entrants
 
 
 def under_rules(entrant: Entrant, rules: Rules) -> Entrant:
     """The same entrant for other rules. Only our own agents are made for one rule set."""
     agent = entrant.agent
-    if rules == entrant.rules or not (is_ours(agent) and hasattr(agent, "rules")):
-        return replace(entrant, rules=rules)
-    if isinstance(agent, OnnxAgent):
-        return replace(
-            entrant, agent=onnx_agent(agent.name, rules, None, agent.policy), rules=rules
-        )
-    built_in = entrant.identity if entrant.identity in BOTS else None
-    source = agent.policy if isinstance(agent, PolicyAgent) else built_in or entrant.source
-    if source is None:
-        raise NinetyNineError(
-            f"{entrant.name} was loaded for one rule set, and must play several. Give its name or "
-            "its file instead."
-        )
-    return replace(
-        entrant, agent=load_agent(source, rules=rules, allow_other_rules=True), rules=rules
-    )
+    if rules != entrant.rules and is_ours(agent) and hasattr(agent, "rules"):
+        if isinstance(agent, PolicyAgent | OnnxAgent):
+            agent = network_agent(agent.name, agent.policy, rules, allow_other_rules=True)
+        elif source := entrant.identity if entrant.identity in BOTS else entrant.source:
+            agent = load_agent(source, rules=rules, allow_other_rules=True)
+        else:
+            raise NinetyNineError(
+                f"{entrant.name} was loaded for one rule set, and must play several. Give its name "
+                "or its file instead."
+            )
+    return replace(entrant, agent=agent, rules=rules)
 
 
 def in_fixed_order(entrants: Sequence[Entrant]) -> list[Entrant]:
     """An order that the order of naming cannot change, in which all play and fitting is done."""
     return sorted(entrants, key=lambda entrant: (entrant.identity, entrant.name))
-
-
-def _identity(agent: Agent, text: str | None, built_in: bool) -> str:
-    if isinstance(agent, PolicyAgent | OnnxAgent):
-        return agent.policy.digest
-    if built_in:
-        return agent_name(agent)
-    code = agent.function if isinstance(agent, FunctionAgent) else agent
-    kind = code_of(agent)
-    label = f"{kind.__module__}.{kind.__qualname__}"
-    try:
-        state = text.encode(errors="replace") if text else pickle.dumps(code)
-    except Exception:  # a lambda or a local class: only this very object is its twin
-        line = getattr(getattr(kind, "__code__", None), "co_firstlineno", 0)
-        return f"{label}:{line}:{agent_name(agent)}@{id(code)}"
-    return f"{label}:{hashlib.sha256(state + source_of(kind)).hexdigest()[:16]}"
 
 
 def with_checkpoints(
@@ -204,7 +174,7 @@ def folder_of_policies(source: Source) -> str | None:
 def seeds_in(folder: str) -> list[Path]:
     """The runs in a folder of seeds."""
     runs = [path for path in _entries(folder) if _is_run(path) or _is_seed(path)]
-    check_finished(expanded(folder), runs)
+    _check_finished(expanded(folder), runs)
     if not runs:
         raise NinetyNineError(
             f"The folder {folder} holds no {POLICY_FILE} and no runs. Name a run's folder, a "
@@ -216,7 +186,7 @@ def seeds_in(folder: str) -> list[Path]:
 def _policies_in(folder: str) -> dict[str, Path]:
     entries = _entries(folder)
     paths = [path for path in entries if _is_run(path) or _is_policy_file(path)]
-    check_finished(expanded(folder), list(filter(_is_seed, entries)))
+    _check_finished(expanded(folder), list(filter(_is_seed, entries)))
     if not paths:
         raise NinetyNineError(
             f"The folder {folder} holds no run's folder and no {', '.join(_SUFFIXES)} file."
@@ -252,12 +222,12 @@ def _as_people_count(path: Path) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
 
 
-def check_finished(folder: Path, runs: list[Path]) -> None:
+def _check_finished(folder: Path, runs: list[Path]) -> None:
     """Refuse seeds of which one is unfinished. To leave it out would flatter the others."""
     length, expected = _plan_in(folder)
     for run in dict.fromkeys([*expected, *runs]):
         trained = is_file(run / POLICY_FILE)
-        state = shortfall(run, length) if trained else f"holds no {POLICY_FILE}"
+        state = _shortfall(run, length) if trained else f"holds no {POLICY_FILE}"
         if state:
             raise NinetyNineError(
                 f"{run} {state}, so it cannot stand beside the other seeds. Finish it with: "
@@ -265,7 +235,7 @@ def check_finished(folder: Path, runs: list[Path]) -> None:
             )
 
 
-def shortfall(run: Path, length: "_Length | None" = None) -> str:
+def _shortfall(run: Path, length: "_Length | None" = None) -> str:
     """How far a run got, in words, or "" if it finished or its files do not say."""
     notes = load_policy(run / POLICY_FILE).training
     with contextlib.suppress(KeyError, TypeError, ValueError):
@@ -289,7 +259,7 @@ class _Length:
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _SeedsFile:
     recipe: _Length
     seeds: int
 
@@ -298,7 +268,7 @@ def _plan_in(folder: Path) -> tuple[_Length | None, list[Path]]:
     """The length that `train --seeds` was given, and the runs that it set out to make."""
     if not is_file(path := folder / "seeds.json"):
         return None, []
-    plan = load_versioned(path, _Plan, _SEEDS_FORMAT)
+    plan = load_versioned(path, _SeedsFile, _SEEDS_FORMAT)
     first, count = plan.recipe.seed or 0, min(plan.seeds, _MAX_FOLDER_ENTRIES)
     return plan.recipe, [folder / f"seed-{seed}" for seed in range(first, first + count)]
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from ninetynine_agents.evaluation.entrants import Entrant, Sources, enter, in_fixed_order, labelled
 from ninetynine_agents.evaluation.results import Evaluation, Interrupted, load_partial
-from ninetynine_agents.evaluation.runner import Progress, Runner, watching, workers_for
+from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, Sample
 from ninetynine_agents.evaluation.scores import deals_needed, estimate
 from ninetynine_agents.evaluation.shards import Tally
@@ -184,7 +184,7 @@ def match(
         if precision is not None:
             pilot = Runner(entrants, [_pilot(entrants, seed)], saved and saved.pilot, save_games)
             try:
-                pilot.play(pool, watching(progress, on_partial, lambda: before_any_game(pilot)))
+                pilot.play(pool, progress, on_partial, lambda: before_any_game(pilot))
             except KeyboardInterrupt:
                 raise Interrupted(before_any_game(pilot)) from None
             deals = max(deals_needed(own, precision) for own in pilot.tallies[0].deals_by_wins)

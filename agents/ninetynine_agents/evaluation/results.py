@@ -93,13 +93,14 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class SavedCounts:
     """The counts from which a run goes on. A match that is still in its pilot has only that."""
 
     run: str = ""
     fingerprints: tuple[str, ...] | None = None  # releases before 0.3 kept none
+    snapshots: str = ""  # names the folder of any shards that were under way
     tallies: tuple[dict[str, int | list[int] | list[list[int]]], ...] = ()
-    pilot: "Checkpoint | None" = None
+    pilot: "SavedCounts | None" = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class _Extent:
 @dataclass(frozen=True)
 class _Resumable:
     seed: int
-    checkpoint: Checkpoint | None = None
+    checkpoint: SavedCounts | None = None
 
 
 def would_lose_work(result: Evaluation, path: PathLike) -> bool:
@@ -153,7 +154,7 @@ class RunError(NinetyNineError):
 
 def load_partial(
     source: Evaluation | PathLike | None, kind: type[Evaluation], seed: int | None
-) -> tuple[Checkpoint | None, int | None]:
+) -> tuple[SavedCounts | None, int | None]:
     """The checkpoint of a partial result of this kind, and its seed unless another is given."""
     if source is None:
         return None, seed

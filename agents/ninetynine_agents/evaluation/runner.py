@@ -4,6 +4,8 @@ import collections
 import contextlib
 import functools
 import itertools
+import secrets
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,13 +14,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+import platformdirs
+
 from ninetynine_agents.evaluation.entrants import Entrant
 from ninetynine_agents.evaluation.ray_backend import RayWorkers
 from ninetynine_agents.evaluation.results import (
-    Checkpoint,
     Evaluation,
     Interrupted,
     RunError,
+    SavedCounts,
     versions,
 )
 from ninetynine_agents.evaluation.schedule import Lineup
@@ -26,7 +30,7 @@ from ninetynine_agents.evaluation.scores import student_t
 from ninetynine_agents.evaluation.shards import (
     Failure,
     LoggedGame,
-    Outcome,
+    ShardResult,
     Tally,
     Task,
     play_shard,
@@ -48,6 +52,7 @@ from ninetynine_env.seeds import derive_seed
 Progress: TypeAlias = Callable[[int, int], object]  # games finished, games in all
 Kind = TypeVar("Kind", bound=Evaluation)
 SECONDS_BETWEEN_PARTIALS = 30
+_SECONDS_TO_KEEP_SNAPSHOTS = 30 * 24 * 3600
 
 
 class EntrantError(RunError):
@@ -65,12 +70,13 @@ class Runner:
         self,
         entrants: Sequence[Entrant],
         lineups: Sequence[Lineup],
-        checkpoint: Checkpoint | None = None,
+        checkpoint: SavedCounts | None = None,
         folder: PathLike | None = None,
         notes: Mapping[str, Any] | None = None,  # more for its checkpoints to hold
     ) -> None:
         self.lineups, self._entrants, self._notes = lineups, entrants, notes or {}
-        self._unconcluded = False
+        self._total, self._unconcluded = sum(lineup.games for lineup in lineups), False
+        self._token = (checkpoint and checkpoint.snapshots) or secrets.token_hex(8)
         self.tallies = [Tally.empty(lineup) for lineup in lineups]
         self._folder = expanded(folder or "")
         prints = (entrant.identity for entrant in entrants)
@@ -84,11 +90,10 @@ class Runner:
 
     def _fingerprinters(self) -> list[tuple[str, Callable[[], str]]]:
         """Each agent's name, and what takes its fingerprint at the first table where it sits."""
-        total = sum(lineup.games for lineup in self.lineups)
         agents: dict[int, tuple[str, Callable[[], str]]] = {}
         for lineup in self.lineups:
             for own in (self._entrants[member] for member in lineup.members):
-                take = functools.partial(own.fingerprint, lineup.players, total)
+                take = functools.partial(own.fingerprint, lineup.players, self._total)
                 agents.setdefault(id(own.agent), (own.name, take))
         return list(agents.values())
 
@@ -98,7 +103,7 @@ class Runner:
 
     @property
     def partial(self) -> bool:
-        return self._unconcluded or self.games < sum(lineup.games for lineup in self.lineups)
+        return self._unconcluded or self.games < self._total
 
     def summary(self) -> dict[str, Any]:
         """The fields that every `Evaluation` takes from its run."""
@@ -116,6 +121,7 @@ class Runner:
         return {
             "run": self._key,
             "fingerprints": self._fingerprints,
+            "snapshots": self._token,
             "tallies": [tally.to_dict() for tally in self.tallies],
             **self._notes,
         }
@@ -141,10 +147,10 @@ class Runner:
         `in_haste` makes that result, if `conclude` is slow and is itself stopped, and those for
         `on_partial`.
         """
-        failure, watcher = None, watching(progress, on_partial, in_haste or conclude)
+        failure = None
         try:
             with contextlib.suppress(KeyboardInterrupt), workers:
-                self.play(workers, watcher)
+                self.play(workers, progress, on_partial, in_haste or conclude)
         except RunError as error:
             failure = error
         try:
@@ -159,28 +165,61 @@ class Runner:
             raise Interrupted(result)
         return result
 
-    def play(self, workers: Workers, report: Progress) -> None:
+    def play(
+        self,
+        workers: Workers,
+        progress: Progress | None,
+        on_partial: Callable[[Kind], object] | None,
+        so_far: Callable[[], Kind],
+    ) -> None:
         """Play what is left."""
-        done, total = self.games, sum(lineup.games for lineup in self.lineups)
-        turns, queued = itertools.tee(self._turns())
-        outcomes = workers.map(_play, (task for _, task in queued))
-        report(done, total)
-        for number, _ in turns:
-            try:
-                done += self._count(number, next(outcomes))
-            except RunError:
-                raise
-            except BrokenExecutor as error:
-                raise RunError(
-                    f"Workers died {TRIES} times at the same games{cause_of(error)}. An entrant "
-                    "may be crashing them or using up the memory, or a node may lack this version "
-                    "of ninetynine. Play without workers to see the cause."
-                ) from error
-            except (NinetyNineError, OSError) as error:  # such as a full disk
-                raise RunError(str(error)) from error
-            report(done, total)
+        for name, given in {"progress": progress, "on_partial": on_partial}.items():
+            if given is not None and not callable(given):
+                raise NinetyNineError(f"{name} must be a function or None, not {brief(given)}.")
+        done, total, saved = self.games, self._total, time.monotonic()
 
-    def _turns(self) -> Iterator[tuple[int, Task]]:
+        def save(at_once: bool = False) -> None:
+            nonlocal saved
+            is_due = at_once or time.monotonic() - saved >= SECONDS_BETWEEN_PARTIALS
+            if on_partial and done < total and is_due:
+                on_partial(so_far())
+                saved = time.monotonic()
+
+        progress = progress or (lambda *_: None)
+        play = functools.partial(play_shard, meanwhile=save) if type(workers) is Workers else _play
+        with self._snapshot_folder() as folder:
+            turns, queued = itertools.tee(self._turns(folder))
+            results = workers.map(play, (task for _, task in queued), save)
+            save()
+            progress(done, total)
+            for number, task in turns:
+                done += self._count(number, results)
+                is_spent = task.snapshot is not None and task.snapshot.exists()
+                save(at_once=is_spent)
+                if task.snapshot and is_spent:
+                    task.snapshot.unlink()
+                progress(done, total)
+
+    @contextlib.contextmanager
+    def _snapshot_folder(self) -> Iterator[Path | None]:
+        """Snapshots are pickles, so they stay in the user's own cache and never enter a result."""
+        if all(lineup.divisible for lineup in self.lineups):
+            yield None
+            return
+        cache = platformdirs.user_cache_path("ninetynine", appauthor=False) / "shards"
+        folder = cache / f"{derive_seed(self._key, self._token):016x}"
+        with contextlib.suppress(OSError):  # then nothing is kept
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            for other in set(cache.iterdir()) - {folder}:
+                if time.time() - other.stat().st_mtime > _SECONDS_TO_KEEP_SNAPSHOTS:
+                    shutil.rmtree(other)
+        try:
+            yield folder
+        finally:
+            with contextlib.suppress(OSError):  # it holds a shard that was stopped
+                folder.rmdir()
+
+    def _turns(self, folder: Path | None) -> Iterator[tuple[int, Task]]:
         """Lineups take turns, so that a run cut short has some games from each."""
         left = collections.deque(enumerate(tally.deals for tally in self.tallies))
         while left:
@@ -189,18 +228,30 @@ class Runner:
             if first < lineup.deals:
                 lineup = lineup.paced(tally.deals, int(tally.nanoseconds.sum()) / 1e9)
                 left.append((number, first + len(lineup.shard(first))))
-                yield number, (lineup, first)
+                snapshot = folder / f"{number}-{first}" if folder and not lineup.divisible else None
+                yield number, Task(lineup, first, snapshot)
 
-    def _count(self, number: int, outcome: Outcome) -> int:
-        """Add a shard to its lineup's tally, and give its number of games."""
-        lineup = self.lineups[number]
-        if isinstance(outcome, Failure):
-            raise self._explained(outcome)
-        sample = outcome.sample[: max(0, lineup.sample.count - self.tallies[number].sampled)]
-        for logged in sample:
-            self._save(logged, self._folder, "game")
-        self.tallies[number] += replace(outcome.tally, sampled=len(sample))
-        return outcome.tally.games
+    def _count(self, number: int, results: Iterator[ShardResult]) -> int:
+        """Add the next shard to its lineup's tally, and give its number of games."""
+        try:
+            if not isinstance(result := next(results), Failure):
+                tally, sample = result
+                del sample[
+                    max(0, self.lineups[number].sample.count - self.tallies[number].sampled) :
+                ]
+                for logged in sample:
+                    self._save(logged, self._folder, "game")
+                self.tallies[number] += replace(tally, sampled=len(sample))
+                return tally.games
+        except BrokenExecutor as error:
+            raise RunError(
+                f"Workers died {TRIES} times at the same games{cause_of(error)}. An entrant may be "
+                "crashing them or using up the memory, or a node may lack this version of "
+                "ninetynine. Play without workers to see the cause."
+            ) from error
+        except (NinetyNineError, OSError) as error:  # such as a full disk
+            raise RunError(str(error)) from error
+        raise self._explained(result)
 
     def _save(self, logged: LoggedGame, folder: Path, kind: str) -> Path:
         path = folder / f"{kind}-{self._key[:8]}-{logged.number:06}.json"
@@ -228,7 +279,7 @@ class Runner:
             error.add_note(f"\nInside the agent:\n{failure.trace}")
         return error
 
-    def _restore(self, checkpoint: Checkpoint) -> None:
+    def _restore(self, checkpoint: SavedCounts) -> None:
         if checkpoint.run != self._key:
             raise NinetyNineError(
                 "The result to resume is from another run. Give the same agents, unchanged, and "
@@ -256,27 +307,5 @@ def workers_for(entrants: Sequence[Entrant], workers: int | None, ray: str | Non
     return LocalWorkers(pack(entrants), count) if count and count > 1 else Workers(entrants)
 
 
-def _play(entrants: Sequence[Entrant] | bytes, task: Task) -> Outcome:
-    return play_shard(unpack(entrants) if isinstance(entrants, bytes) else entrants, *task)
-
-
-def watching(
-    progress: Progress | None,
-    on_partial: Callable[[Kind], object] | None,
-    so_far: Callable[[], Kind],
-) -> Progress:
-    """What to call after each shard."""
-    for name, given in {"progress": progress, "on_partial": on_partial}.items():
-        if given is not None and not callable(given):
-            raise NinetyNineError(f"{name} must be a function or None, not {brief(given)}.")
-    last = time.monotonic()
-
-    def watch(done: int, total: int) -> None:
-        nonlocal last
-        if on_partial and done < total and time.monotonic() - last >= SECONDS_BETWEEN_PARTIALS:
-            on_partial(so_far())
-            last = time.monotonic()
-        if progress:
-            progress(done, total)
-
-    return watch
+def _play(parcel: bytes, task: Task) -> ShardResult:
+    return play_shard(unpack(parcel), task)

@@ -21,7 +21,7 @@ MAX_ENTRANTS = 200
 MAX_TABLES = 500
 MOST_WHO_ALL_MEET = max(n for n in range(MAX_TABLES) if math.comb(n, 2) <= MAX_TABLES)  # in twos
 
-MOST_IN_EVERY_ORDER = 4  # players; at eight, every order would be 40,320 games a deal
+_MOST_IN_EVERY_ORDER = 4  # players; at eight, every order would be 40,320 games a deal
 
 # Each pair generates a group of seating orders in which any two seats hold each two members
 # equally often. A Williams square would not do: it balances neighbours along a row, and at a round
@@ -37,7 +37,7 @@ MAX_GAMES = 10**10
 # Games in a shard, by the slowest kind of agent at the table. Never a matter of workers.
 _SHARD_OF_REFLEXES, _SHARD_OF_BATCHES, _SHARD_OF_VIEWS = 4608, 1152, 48
 _MAX_LOGGED_MOVES = 2**26
-_SHARD_SECONDS = 15
+SHARD_SECONDS = 15  # a slower shard is divided or, if that would change its luck, saved meanwhile
 
 
 def meetings(entrants: int, players: int, seed: int) -> list[tuple[int, ...]]:
@@ -59,7 +59,7 @@ def meetings(entrants: int, players: int, seed: int) -> list[tuple[int, ...]]:
 @functools.cache
 def design(players: int) -> tuple[tuple[int, ...], ...]:
     """The member in each seat, for 2, 6, 24, 20, 60, 42 or 56 orders at 2 to 8 players."""
-    if players <= MOST_IN_EVERY_ORDER:
+    if players <= _MOST_IN_EVERY_ORDER:
         return tuple(itertools.permutations(range(players)))
     orders = [tuple(range(players))]
     for order in orders:  # the list grows until it is the whole group
@@ -68,37 +68,10 @@ def design(players: int) -> tuple[tuple[int, ...], ...]:
     return tuple(orders)
 
 
-def orders_per_deal(kinds: tuple[int, ...]) -> int:
-    """`kinds` has a number for each member, which is equal for twins."""
-    return len(_turns(kinds)[0])
-
-
-def seatings(kinds: tuple[int, ...], seed: int, deals: Indices) -> Indices:
-    """[deal, order, seat]: the member who sits there."""
-    turns = _turns(kinds)
-    orders: Indices = turns[deals % len(turns)]
-    if _is_complete(kinds):
-        return orders
-    # The design balances pairs. Dealing its parts out afresh lets every order come up, so that
-    # a win rate is that over all orders, and owes nothing to who follows a given two.
-    members = range(len(kinds))
-    lots = [[derive_seed("parts", seed, deal, own) for own in members] for deal in deals.tolist()]
-    return np.take_along_axis(np.argsort(lots)[:, None, :], orders, axis=2)
-
-
-def repeats(kinds: tuple[int, ...], orders: Indices) -> Indices:
-    """[deal, order]: how many earlier orders of its deal differ from it only by swapping twins."""
-    if _is_complete(kinds) or len(set(kinds)) == 1:
-        return np.zeros(orders.shape[:2], np.int64)
-    patterns = np.array(kinds)[orders] @ len(kinds) ** np.arange(len(kinds))
-    counts: Indices = np.tril(patterns[:, :, None] == patterns[:, None, :], -1).sum(axis=2)
-    return counts
-
-
 def _is_complete(kinds: tuple[int, ...]) -> bool:
     """Whether the design holds every order, twins apart: it does if all but two are twins."""
     twins = max(collections.Counter(kinds).values())
-    return len(kinds) <= MOST_IN_EVERY_ORDER or twins >= len(kinds) - 2
+    return len(kinds) <= _MOST_IN_EVERY_ORDER or twins >= len(kinds) - 2
 
 
 @functools.cache
@@ -165,7 +138,7 @@ class Lineup:
     @property
     def orders(self) -> int:
         """How many times each deal is played."""
-        return orders_per_deal(self.kinds)
+        return len(_turns(self.kinds)[0])
 
     @property
     def deals(self) -> int:
@@ -178,23 +151,36 @@ class Lineup:
         """
         if not self.divisible or (not deals and self.shard_games >= _SHARD_OF_BATCHES):
             return self
-        soon = max(1, int(_SHARD_SECONDS * deals / max(seconds, 1e-9)))
+        soon = max(1, int(SHARD_SECONDS * deals / max(seconds, 1e-9)))
         return replace(self, shard_games=min(self.shard_games, soon * self.orders))
 
     def shard(self, first_deal: int) -> Indices:
         return np.arange(first_deal, min(first_deal + self.shard_games // self.orders, self.deals))
 
-    def seeds(self, deals: Indices) -> Seeds:
-        """For each game of these deals, the seed with which `Game` deals it."""
-        first = np.uint64(derive_seed("deals", self.seed))
-        # An order that only swaps twins would be the same game again, so it gets other cards.
-        again = repeats(self.kinds, seatings(self.kinds, self.seed, deals))
-        numbers = deals[:, None] + again * 2 * MAX_GAMES
-        return first + numbers.ravel().astype(np.uint64) * STRIDE
-
     def seatings(self, deals: Indices) -> Indices:
         """[games, seats]: which member sits where in each game of these deals."""
-        return seatings(self.kinds, self.seed, deals).reshape(-1, self.players)
+        turns = _turns(self.kinds)
+        orders: Indices = turns[deals % len(turns)]
+        if not _is_complete(self.kinds):
+            # The design balances pairs. Dealing its parts out afresh lets every order come up, so
+            # that a win rate is that over all orders, and owes nothing to who follows a given two.
+            lots = [
+                [derive_seed("parts", self.seed, deal, own) for own in range(self.players)]
+                for deal in deals.tolist()
+            ]
+            orders = np.take_along_axis(np.argsort(lots)[:, None, :], orders, axis=2)
+        return orders.reshape(-1, self.players)
+
+    def seeds(self, deals: Indices) -> Seeds:
+        """For each game of these deals, the seed with which `Game` deals it."""
+        numbers = deals.repeat(self.orders)
+        if not _is_complete(self.kinds):
+            # An order that only swaps twins would be the same game again, so it gets other cards.
+            kinds = np.array(self.kinds)[self.seatings(deals)]
+            patterns = (kinds @ self.players ** np.arange(self.players)).reshape(len(deals), -1)
+            repeats = np.tril(patterns[:, :, None] == patterns[:, None, :], -1).sum(axis=2)
+            numbers += repeats.ravel() * 2 * MAX_GAMES
+        return np.uint64(derive_seed("deals", self.seed)) + numbers.astype(np.uint64) * STRIDE
 
 
 def _shard_games(player: Player) -> int:

@@ -1,26 +1,33 @@
 """Playing and counting a shard: some of a lineup's deals, each in every seating order."""
 
+import contextlib
 import math
+import pickle
+import random
+import sys
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
+import cloudpickle
 import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
 from ninetynine_agents.evaluation.entrants import Entrant
-from ninetynine_agents.evaluation.schedule import Lineup
+from ninetynine_agents.evaluation.schedule import SHARD_SECONDS, Lineup
 from ninetynine_agents.evaluation.scores import BLOCKS, count_rankings, finishing_orders
 from ninetynine_agents.fingerprints import fresh_player
 from ninetynine_env.core.arrays import Indices
+from ninetynine_env.files import write_atomically
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.players.agents import AgentError
 from ninetynine_env.players.driver import Driver
-from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.seats import NO_RESULTS
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
@@ -122,12 +129,6 @@ class LoggedGame:
 
 
 @dataclass(frozen=True)
-class Played:
-    tally: Tally
-    sample: tuple[LoggedGame, ...]
-
-
-@dataclass(frozen=True)
 class Failure:
     """An entrant raised or returned nonsense after the moves of `game`."""
 
@@ -136,44 +137,87 @@ class Failure:
     trace: str  # text, since the exception itself may not survive the way back from a worker
 
 
-Task: TypeAlias = tuple[Lineup, int]  # a table, and the first deal of a shard
-Outcome: TypeAlias = Played | Failure
+class Task(NamedTuple):
+    lineup: Lineup
+    first_deal: int
+    snapshot: Path | None = None  # where a long shard is kept meanwhile, and goes on from
 
 
-def play_shard(entrants: Sequence[Entrant], lineup: Lineup, first_deal: int) -> Outcome:
-    """The outcome depends on the arguments alone, so any process may play any shard."""
-    seated = [entrants[member] for member in lineup.members]
-    shard = _Shard(seated, seated[0].rules, lineup, first_deal)
+ShardResult: TypeAlias = tuple[Tally, list[LoggedGame]] | Failure
+
+
+def play_shard(
+    entrants: Sequence[Entrant], task: Task, meanwhile: Callable[[], object] = lambda: None
+) -> ShardResult:
+    """The result depends on the task alone, so any process may play any shard."""
+    shard = _restored(task.snapshot) or _Shard(entrants, task)
     try:
-        shard.play()
+        shard.play(meanwhile)
     except AgentError as error:
         trace = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
         return Failure(str(error), shard.logged(error.index), trace)
-    return Played(shard.tally(), shard.sample())
+    return shard.tally(), shard.sample()
+
+
+def _save(shard: "_Shard", path: Path) -> None:
+    """With the shared generators, which an agent's `reset` may have seeded."""
+    torch = sys.modules.get("torch")
+    luck = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
+    with contextlib.suppress(Exception):  # an agent that cannot be pickled is no reason to stop
+        if path.parent.is_dir():  # which it is not on another machine
+            write_atomically(path, cloudpickle.dumps((shard, *luck)))
+
+
+def _restored(path: Path | None) -> "_Shard | None":
+    if path is None:
+        return None
+    try:
+        shard, python_luck, numpy_luck, torch_luck = pickle.loads(path.read_bytes())
+    except Exception:  # there is none, or this process lacks its classes
+        return None
+    random.setstate(python_luck)
+    np.random.set_state(numpy_luck)
+    if torch_luck is not None:
+        sys.modules["torch"].set_rng_state(torch_luck)
+    return cast(_Shard, shard)
 
 
 class _Shard:
-    def __init__(
-        self, seated: list[Entrant], rules: Rules, lineup: Lineup, first_deal: int
-    ) -> None:
-        self._lineup, self._deals = lineup, lineup.shard(first_deal)
-        self._seatings = lineup.seatings(self._deals)
+    def __init__(self, entrants: Sequence[Entrant], task: Task) -> None:
+        self._lineup, self._snapshot = task.lineup, task.snapshot
+        seated = [entrants[member] for member in self._lineup.members]
+        self._deals = self._lineup.shard(task.first_deal)
+        self._seatings = self._lineup.seatings(self._deals)
         self._players = [fresh_player(entrant.agent, entrant.name) for entrant in seated]
         games, players = self._seatings.shape
         # A replay is wanted for a sample, or to show where a user's agent failed.
-        history = bool(lineup.sample.count) or not all(own.is_pure for own in self._players)
-        self._store = Store(games, Setups(rules, players, None), history)
-        self._store.start(self._store.all, lineup.seeds(self._deals))
+        history = bool(self._lineup.sample.count) or not all(own.is_pure for own in self._players)
+        self._store = Store(games, Setups(seated[0].rules, players, None), history)
+        self._store.start(self._store.all, self._lineup.seeds(self._deals))
         self._driver = Driver(self._store)
         self._driver.clock = playing_time
         self._driver.seat(self._players)
+        self._elapsed, self._is_begun = 0, False
 
-    def play(self) -> None:
-        for member, player in enumerate(self._players):
+    def play(self, meanwhile: Callable[[], object]) -> None:
+        def between_rounds() -> None:
+            nonlocal start
+            if (elapsed := playing_time() - start) >= SHARD_SECONDS * 1e9:
+                self._elapsed += elapsed
+                if self._snapshot:
+                    _save(self, self._snapshot)
+                meanwhile()
+                start = playing_time()
+
+        is_restored, self._is_begun = self._is_begun, True
+        for member, player in enumerate(() if is_restored else self._players):
             player.reseed(derive_seed(self._lineup.seed, int(self._deals[0]), member))
         start = playing_time()
-        self._driver.play_out(self._seatings)
-        self._elapsed = playing_time() - start
+        if is_restored:
+            self._driver.ask_until_settled(self._store.all, NO_RESULTS, between_rounds)
+        else:
+            self._driver.play_out(self._seatings, between_rounds)
+        self._elapsed += playing_time() - start
 
     def _counted(self, field: str) -> NDArray[np.integer]:
         """[game, member], from the driver's seating."""
@@ -218,11 +262,11 @@ class _Shard:
             nanoseconds=self._nanoseconds(moves),
         )
 
-    def sample(self) -> tuple[LoggedGame, ...]:
+    def sample(self) -> list[LoggedGame]:
         wanted, games = self._lineup.sample, self._store.all
         if wanted.loser is not None:
             games = games[self._half_places()[:, wanted.loser] != 2]
-        return tuple(map(self.logged, games[: wanted.count].tolist()))
+        return list(map(self.logged, games[: wanted.count].tolist()))
 
     def logged(self, index: int) -> LoggedGame:
         names = [self._players[member].name for member in self._seatings[index]]

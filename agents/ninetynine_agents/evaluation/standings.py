@@ -196,20 +196,46 @@ class ArenaResult(Evaluation):
 
     def to_csv(self) -> str:
         """The ranking and the head-to-head shares, a row for each entrant."""
-        return _csv(self)
+        shares = {(own.name, own.opponent): own.ahead for own in self.head_to_head}
+        apart = {pair.higher: pair.told_apart for pair in self.neighbours}
+        return csv_text(
+            vars(own)
+            | {"told_apart_from_next": apart.get(own.name), "partial": self.partial}
+            | {
+                f"ahead of {other.name}": shares.get((own.name, other.name))
+                for other in self.ranking
+            }
+            for own in self.ranking
+        )
 
     def to_markdown(self) -> str:
         """The report that the command prints."""
-        return _markdown(self)
+        parts = [
+            markdown_text(arena_title(self)) + ".",
+            *map(markdown_text, warnings(self)),
+            markdown_table(rating_rows(self)),
+            *verdicts(self, markdown_text),
+            head_to_head_caption(self),
+            markdown_table(head_to_head_rows(self)),
+        ]
+        return "\n\n".join(parts) + "\n"
 
     def plot(self) -> "Figure":
         """Rating bars and a head-to-head heat map. It needs the `plot` extra."""
         if not self.entrants:
             raise NinetyNineError(UNRATED)
         require_extra("plot", "matplotlib")
+        from matplotlib.figure import Figure
 
+        count = len(self.entrants)
+        height = min(2.2 + 0.42 * count, 8 + 0.12 * count)
+        figure = Figure(figsize=(6 + height, height), layout="constrained")
+        bars, heat = figure.subplots(1, 2, width_ratios=[5, height])
+        _draw_ratings(bars, self.ranking)
+        _draw_head_to_head(heat, self.ranking, self.head_to_head)
         title = "PARTIAL: " * self.partial + arena_title(self)
-        return _figure(title, self.ranking, self.head_to_head)
+        figure.suptitle(title, color="0.35", fontsize=10, parse_math=False)
+        return figure
 
 
 def arena_title(result: ArenaResult) -> str:
@@ -258,42 +284,6 @@ def verdicts(result: ArenaResult, shown: Callable[[str], str] = str) -> list[str
         for pair in result.neighbours
         if not pair.told_apart
     ] or ["Every agent can be told apart from its neighbours, at 95% confidence."]
-
-
-def _markdown(result: ArenaResult) -> str:
-    parts = [
-        markdown_text(arena_title(result)) + ".",
-        *map(markdown_text, warnings(result)),
-        markdown_table(rating_rows(result)),
-        *verdicts(result, markdown_text),
-        head_to_head_caption(result),
-        markdown_table(head_to_head_rows(result)),
-    ]
-    return "\n\n".join(parts) + "\n"
-
-
-def _csv(result: ArenaResult) -> str:
-    shares = {(own.name, own.opponent): own.ahead for own in result.head_to_head}
-    apart = {pair.higher: pair.told_apart for pair in result.neighbours}
-    return csv_text(
-        vars(own)
-        | {"told_apart_from_next": apart.get(own.name), "partial": result.partial}
-        | {f"ahead of {other.name}": shares.get((own.name, other.name)) for other in result.ranking}
-        for own in result.ranking
-    )
-
-
-def _figure(title: str, ranking: Sequence[Rating], pairs: Sequence[HeadToHead]) -> "Figure":
-    from matplotlib.figure import Figure
-
-    count = len(ranking)
-    height = min(2.2 + 0.42 * count, 8 + 0.12 * count)
-    figure = Figure(figsize=(6 + height, height), layout="constrained")
-    bars, heat = figure.subplots(1, 2, width_ratios=[5, height])
-    _draw_ratings(bars, ranking)
-    _draw_head_to_head(heat, ranking, pairs)
-    figure.suptitle(title, color="0.35", fontsize=10, parse_math=False)
-    return figure
 
 
 def _draw_ratings(axes: "Axes", ranking: Sequence[Rating]) -> None:

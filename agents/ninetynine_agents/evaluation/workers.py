@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import replace
 from importlib import metadata
@@ -58,8 +59,13 @@ class Workers(Executor):
         """How many calls to have submitted at once."""
         return 1
 
-    def map(self, function: Callable[..., Value], tasks: Iterable[Any]) -> Iterator[Value]:  # type: ignore[override]
-        """Results in order. Tasks are drawn only as needed, and tried again if a worker dies."""
+    def map(  # type: ignore[override]
+        self, function: Callable[..., Value], tasks: Iterable[Any], meanwhile: Callable[[], object]
+    ) -> Iterator[Value]:
+        """Results in order, with a call of `meanwhile` for each second's wait.
+
+        Tasks are drawn only as needed, and tried again if a worker dies.
+        """
         waiting, deaths = iter(tasks), 0
         queue: collections.deque[tuple[Any, Future[Value]]] = collections.deque()
         while True:
@@ -67,6 +73,8 @@ class Workers(Executor):
                 queue.append((task, self.submit(function, task)))
             if not queue:
                 return
+            while not futures.wait([queue[0][1]], timeout=1).done:
+                meanwhile()
             deaths = deaths + 1 if _died(queue[0][1]) else 0
             if deaths in (0, TRIES):  # the last try raises
                 yield queue.popleft()[1].result()

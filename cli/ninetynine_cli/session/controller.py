@@ -1,14 +1,13 @@
 """One game and its computer seats. Both front ends drive this, and only draw what it shows."""
 
 import contextlib
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
-from ninetynine_agents.fingerprints import code_of, fingerprint, source_of
-from ninetynine_agents.loading import is_users_code, load_agent
+from ninetynine_agents.fingerprints import fingerprint
+from ninetynine_agents.loading import load_agent
 from ninetynine_agents.search.models import prior_for
 from ninetynine_cli.session.analysis import Review
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
@@ -60,10 +59,8 @@ class Computer:
         self.plays_like = prior_for(agent, rules, setup.num_players) if is_asked else None
         # What a save knows it by. Code is not tried out as in a match, since a person is waiting.
         self.digest = ""
-        if is_users_code(agent) and not self._built_in:
-            self.digest = hashlib.sha256(source_of(code_of(agent))).hexdigest()
-        elif not self._built_in:
-            self.digest = fingerprint(agent, rules, setup.num_players)
+        if not self._built_in:
+            self.digest = fingerprint(agent, rules, setup.num_players, games=0)
         self._act: Act | None = None
         self._missed: list[View] = []
 

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ninetynine_agents import EntrantError, Interrupted, RunError, arena, benchmark, match
@@ -205,6 +206,44 @@ def test_a_slow_table_plays_shorter_shards_with_the_same_result(monkeypatch):
     paced = match(agents, 100, 1, ONE_LIFE)
     monkeypatch.setattr(Lineup, "paced", lambda self, *_: self)
     assert match(agents, 100, 1, ONE_LIFE) == paced
+
+
+class Lucky:
+    """Its play depends on its own generator, on numpy's, and on all that it has been asked."""
+
+    asked = 0
+
+    def reset(self, seed):
+        self.luck, self.calls = np.random.default_rng(seed), 0
+        np.random.seed(seed)
+
+    def act_batch(self, observations, masks):
+        Lucky.asked, self.calls = Lucky.asked + 1, self.calls + 1
+        noise = self.luck.random(masks.shape) + np.random.random(masks.shape)
+        return ((1 + noise * self.calls % 1) * masks).argmax(axis=1)
+
+
+def test_a_kill_within_a_slow_agents_shard_loses_none_of_its_moves(tmp_path, monkeypatch):
+    def kill(result):
+        result.save(tmp_path / "partial.json")
+        if Lucky.asked > whole_calls - 5:
+            raise SystemExit
+
+    def calls_of(function, *arguments, **keywords):
+        Lucky.asked = 0
+        return function(*arguments, **keywords), Lucky.asked
+
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
+    run = functools.partial(match, [Lucky, "novice", "generalist"], 60, rules=ONE_LIFE)
+    whole, whole_calls = calls_of(run, seed=1)
+    _, before_any_game = calls_of(stopped, run, after=0)
+    monkeypatch.setattr("ninetynine_agents.evaluation.shards.SHARD_SECONDS", 0)
+    monkeypatch.setattr("ninetynine_agents.evaluation.runner.SECONDS_BETWEEN_PARTIALS", 0)
+    with pytest.raises(SystemExit):
+        calls_of(run, seed=1, on_partial=kill)
+    assert whole_calls > before_any_game + 10
+    assert calls_of(run, resume=tmp_path / "partial.json") == (whole, before_any_game + 4)
+    assert not list((tmp_path / "shards").iterdir())
 
 
 def test_a_partial_result_replaces_only_one_that_is_no_further_along(tmp_path):
