@@ -10,7 +10,7 @@ from rich.text import Text
 from typer.core import TyperCommand, TyperGroup
 
 from ninetynine_cli.commands import advise, evaluate, exploit, listings, play, train
-from ninetynine_cli.output import err, out, print_plainly_where_needed
+from ninetynine_cli.output import err, out, set_up_printing
 from ninetynine_cli.stopping import INTERRUPTED, STOPPED
 from ninetynine_env.errors import MissingExtraError, NinetyNineError
 
@@ -95,7 +95,7 @@ def _overview(
 
 
 def run(arguments: list[str] | None) -> None:
-    print_plainly_where_needed()
+    set_up_printing()
     try:
         app(arguments, prog_name="ninetynine")
     except (NinetyNineError, MissingExtraError) as error:

@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
 from typing import Any
@@ -46,12 +47,25 @@ _PLAIN = {
 }
 
 
-def print_plainly_where_needed() -> None:
-    """Write what the output's encoding lacks, such as a suit in cp1252, in plain characters."""
+def set_up_printing() -> None:
+    """Print warnings through `err`, and what the encoding lacks, such as a suit, in plain text."""
+    warnings.showwarning = _show_warning
     codecs.register_error("ninetynine-plain", _in_plain_characters)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="ninetynine-plain")
+
+
+def _show_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: str | None = None,
+) -> None:
+    words = warnings.formatwarning(message, category, filename, lineno, line)
+    err.print(words, end="", soft_wrap=True)
 
 
 def _in_plain_characters(error: UnicodeError) -> tuple[str, int]:

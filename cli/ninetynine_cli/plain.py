@@ -4,7 +4,9 @@ import contextlib
 import io
 import sys
 import time
+from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from rich import box
 from rich.progress import track
@@ -13,9 +15,9 @@ from rich.text import Text
 
 from ninetynine_cli.output import err, out, shell_words
 from ninetynine_cli.session.analysis import CostlyPlay, Hint, Review, hint_for, worst_first
-from ninetynine_cli.session.controller import HUMAN, Controller, Phase
-from ninetynine_cli.session.data_folder import DataFolder, remember
-from ninetynine_cli.session.host import Host, retry, saved_game_words
+from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.data_folder import DataFolder
+from ninetynine_cli.session.host import Host, resume, retry
 from ninetynine_cli.session.narration import (
     Line,
     choice_words,
@@ -25,9 +27,9 @@ from ninetynine_cli.session.narration import (
     rule_notes,
     tips,
 )
-from ninetynine_cli.session.record import OUTCOMES, FinishedGame, level_records, winning_streaks
+from ninetynine_cli.session.record import OUTCOMES, FinishedGame, by_bracket, winning_streaks
 from ninetynine_cli.session.saves import SavedGame
-from ninetynine_cli.session.setup import SPEEDS, SeatLabel, Setup, opponents_words
+from ninetynine_cli.session.setup import SPEEDS, SeatLabel, Setup, opponents_words, starting_at
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice, face, options_of
 from ninetynine_env.games.describe import card_effects, rules_in_words
@@ -68,7 +70,7 @@ def say_seats(rules: Rules, seats: Sequence[SeatLabel]) -> None:
 
 
 def say_turn(table: TableState, seat: int) -> None:
-    lives = ", ".join(_lives_of(table, each) for each in range(len(table.names)))
+    lives = ", ".join(_lives_of(table, each) for each in starting_at(seat, range(len(table.names))))
     following = table.names[table.order_of_play(seat)[1]]
     say()
     say(
@@ -183,7 +185,8 @@ def say_record(games: list[FinishedGame], latest: int) -> None:
     if latest:
         say("\nYour latest games:", "bold")
     for game in games[::-1][:latest]:
-        place = "" if game.place is None else f", {ordinal(game.place)} of {game.num_players},"
+        players = game.bracket.num_players
+        place = "" if game.place is None else f", {ordinal(game.place)} of {players},"
         against = opponents_words(game.opponents, game.rules)
         say(f"  {game.ended:%Y-%m-%d %H:%M}  {game.outcome}{place} {against}")
         say(f"    ninetynine replay {shell_words(game.replay)}", "dim")
@@ -200,15 +203,16 @@ def _by_level(games: list[FinishedGame]) -> Table:
         box=box.SIMPLE_HEAD,
         padding=0,
     )
-    for record in level_records(games):
-        played, counts, place = len(record.games), record.outcomes, record.mean_place
+    for (level, players, rules), own in by_bracket(games).items():
+        counts = Counter(game.outcome for game in own)
+        places = [game.place for game in own if game.place]
         table.add_row(
-            record.level,
-            record.rules,
-            *map(str, (record.num_players, played, *(counts[outcome] for outcome in outcomes))),
-            f"{counts['won'] / played:.0%}",
-            "-" if place is None else f"{place:.1f}",
-            str(winning_streaks(record.games)[1]),
+            level,
+            rules,
+            *map(str, (players, len(own), *(counts[outcome] for outcome in outcomes))),
+            f"{counts['won'] / len(own):.0%}",
+            f"{fmean(places):.1f}" if places else "-",
+            str(winning_streaks(own)[1]),
         )
     return table
 
@@ -285,7 +289,7 @@ class PlainGame:
         while saves:
             saved: SavedGame | None = saves[0]
             if len(saves) == 1:
-                say(f"You have an unfinished game: {saved_game_words(saves[0])}.")
+                say(f"You have an unfinished game: {saves[0]}.")
             else:
                 saved = self._pick_save(saves)
             if saved is None:
@@ -294,10 +298,10 @@ class PlainGame:
             answer = self._asker.pick(question, ("yes", "no", "give"))
             try:
                 if answer == "yes":
-                    self.controller = self._host.resume(saved)
+                    self.controller = resume(saved)
                     return
                 if answer == "give":
-                    self._host.give_up(saved)
+                    saved.claim().give_up()
             except NinetyNineError as error:
                 say(str(error))
             saves.remove(saved)
@@ -306,7 +310,7 @@ class PlainGame:
         say("You have unfinished games:")
         numbered = {str(number): saved for number, saved in enumerate(saves, 1)}
         for number, saved in numbered.items():
-            say(f"  {number}. {saved_game_words(saved)}")
+            say(f"  {number}. {saved}")
         return numbered.get(self._asker.pick("Which one? Its number, or new", (*numbered, "new")))
 
     def _next_game(self) -> Controller:
@@ -330,7 +334,7 @@ class PlainGame:
                 if again := self._deal(controller.setup):
                     return again
             elif again := self._deal(controller.setup.with_computer(answer)):
-                remember(self._host.folder, computer=answer)
+                self._host.folder.remember(computer=answer)
                 return again
 
     def _deal(self, setup: Setup) -> Controller | None:
@@ -357,7 +361,7 @@ class PlainGame:
 
     def _play_game(self) -> None:
         controller = self.controller
-        say_seats(controller.setup.rules, controller.seats)
+        say_seats(controller.setup.rules, starting_at(controller.seat, controller.seats))
         if controller.human is not None:
             say(HOW_TO_PLAY)
         # A resumed game is retold from its latest deal.
@@ -375,8 +379,8 @@ class PlainGame:
         while self._catch_up() is not Phase.GAME_OVER:
             if controller.phase is Phase.YOUR_TURN:
                 choice = self._your_play()
-                if controller.slot is not None and not self._interactive:
-                    controller.slot.piped = True  # even if a person began it
+                if controller.saved is not None and not self._interactive:
+                    controller.saved.content.piped = True  # even if a person began it
                 controller.play(choice)
             elif controller.phase is Phase.COMPUTER_TURN:
                 time.sleep(self._pause)
@@ -394,7 +398,7 @@ class PlainGame:
 
     def _your_play(self) -> Choice:
         table, view = self.controller.table, self.controller.view()
-        say_turn(table, HUMAN)
+        say_turn(table, view.seat)
         while True:
             text = self._asker.ask("Your play")
             if text in ("hint", "h"):

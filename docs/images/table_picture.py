@@ -44,7 +44,7 @@ def sound_play(view: View) -> Choice:
 def tense_game(host: Host) -> Controller:
     while True:
         controller = host.deal(SETUP)
-        controller.slot = None  # nothing need be saved
+        controller.saved = None  # nothing need be saved
         while controller.phase is not Phase.GAME_OVER:
             if controller.phase is Phase.HAND_OVER:
                 controller.next_hand()

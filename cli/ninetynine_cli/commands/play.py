@@ -1,6 +1,6 @@
 """`ninetynine play`, `replay` and `stats`"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +9,15 @@ import typer
 
 from ninetynine_cli.commands.options import RULES_HELP, AllowOtherRulesOption, SeedOption
 from ninetynine_cli.output import err, explaining_waits, has_full_screen, has_keyboard, shell_words
-from ninetynine_cli.plain import PlainGame
+from ninetynine_cli.plain import PlainGame, say_costly_plays, say_game, say_notices, say_record
+from ninetynine_cli.session.analysis import Review
+from ninetynine_cli.session.record import load_record
+from ninetynine_cli.session import host as hosting
 from ninetynine_cli.session.controller import Controller
-from ninetynine_cli.session.data_folder import DataFolder, Preferences, load_preferences
-from ninetynine_cli.session.host import Flags, Host
+from ninetynine_cli.session.data_folder import DataFolder, Settings
+from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.saves import SavedGame, saved_games
-from ninetynine_cli.session.setup import SPEEDS, RulesFile
+from ninetynine_cli.session.setup import RulesFile, Setup, seated
 from ninetynine_env.errors import NinetyNineError, one_of
 from ninetynine_env.games.game import Replay
 from ninetynine_env.rules.rules import Rules
@@ -56,28 +59,31 @@ def play(
             f"A resumed game keeps its own opponents, rules and deal. "
             f"Leave out {', '.join(given)}, or leave out --resume for a new game."
         )
-    chosen_rules = None if rules is None else Rules.load(rules)
-    file = None if rules is None else RulesFile.named_by(rules)
-    flags = Flags(opponents, tuple(computer or ()), chosen_rules, watch, allow_other_rules, file)
     host = Host(DataFolder(), seed)
-    remembered = remembered_choices(host.folder)
-    speed = one_of("speed", remembered.speed if speed is None else speed, SPEEDS)
-    flags.over(remembered)  # refuses a wrong number of seats before any wait
+    own_rules = None if rules is None else (Rules.load(rules), RulesFile.named_by(rules))
 
+    def flags_over(settings: Settings) -> Setup:
+        sources = computer or [settings.computer]
+        usual = len(sources) - watch if len(sources) > 1 else settings.opponents
+        computers = seated(sources, usual if opponents is None else opponents, watch)
+        loaded, file = own_rules or (settings.rules, settings.rules_file)
+        return Setup(computers, loaded, watch, allow_other_rules, file)
+
+    settings = _remembered(host.folder)
+    settings = settings if speed is None else replace(settings, speed=speed)
+    setup = flags_over(settings)
     with explaining_waits():
         # A script, and flags that describe a game, ask for a new one.
         offering = resume or (has_keyboard() and not watch and not given)
-        saved = saved_games(host.folder) if offering else []
+        saves = saved_games(host.folder) if offering else []
         if not resume:
-            controller = host.first_game(flags, remembered)
-            if controller.slot is not None:
-                controller.slot.piped = not has_keyboard()
-        elif saved:
-            controller, saved = host.resume(saved[0]), []
+            controller = _first_game(host, setup, flags_over)
+        elif saves:
+            controller, saves = hosting.resume(saves[0]), []
         else:
             none = "There is no saved game to resume that is not open already. Leave out --resume."
             raise NinetyNineError(" ".join([*host.folder.take_notices(), none]))
-    sit_down(host, controller, replace(remembered, speed=speed), plain, saved)
+    _launch(host, controller, settings, plain, saves)
 
 
 def replay(
@@ -94,13 +100,9 @@ def replay(
     ] = None,
 ) -> None:
     """Check a saved game against the rules, and show it with all cards face up."""
-    from ninetynine_cli.plain import say_costly_plays, say_game
-    from ninetynine_cli.session.analysis import Review
-    from ninetynine_cli.session.host import retry as try_again
-
     with explaining_waits():
         review = Review(Replay.load(file), seat)
-        again = None if retry is None else try_again(review, retry)
+        again = None if retry is None else hosting.retry(review, retry)
         if again is None and (plain or not has_full_screen()):
             say_game(review)
             say_costly_plays(review)
@@ -114,56 +116,59 @@ def replay(
         if again is None:
             raise typer.Exit(status)
     host = Host(DataFolder())
-    sit_down(host, again, remembered_choices(host.folder), plain)
+    _launch(host, again, _remembered(host.folder), plain)
 
 
 def stats(
     latest: Annotated[int, typer.Option(min=0, help="How many of your games to list.")] = 5,
 ) -> None:
     """Show your record by level and table size, your streaks, and your latest games."""
-    from ninetynine_cli.plain import say_notices, say_record
-    from ninetynine_cli.session.record import load_record
-
     folder = DataFolder()
     games = load_record(folder)
     say_notices(folder)
     say_record(games, latest)
 
 
-def remembered_choices(folder: DataFolder) -> Preferences:
+def _remembered(folder: DataFolder) -> Settings:
     """A script gets the same game whatever was chosen before."""
-    return load_preferences(folder) if has_keyboard() else Preferences(speed="instant")
+    return folder.settings() if has_keyboard() else Settings(speed="instant")
 
 
-def sit_down(
+def _first_game(host: Host, setup: Setup, flags_over: Callable[[Settings], Setup]) -> Controller:
+    try:
+        controller = host.deal(setup)
+    except NinetyNineError as error:
+        controller = host.deal(flags_over(Settings()))  # raises if the flags are at fault
+        host.folder.notify(f"Your remembered choices are left aside this time. {error}")
+    if controller.saved is not None:
+        controller.saved.content.piped = not has_keyboard()
+    return controller
+
+
+def _launch(
     host: Host,
     controller: Controller,
-    chosen: Preferences,
+    settings: Settings,
     plain: bool,
     offered: Sequence[SavedGame] = (),
 ) -> None:
     """Play this game, and any that follow it, until the player leaves."""
     if plain or not has_full_screen():
-        game = PlainGame(host, controller, chosen.speed, has_keyboard())
+        game = PlainGame(host, controller, settings.speed, has_keyboard())
         with explaining_waits():
             game.run(offered)
-        _take_leave(game.controller)
-        return
+        status, controller = 0, game.controller
+    else:
+        from ninetynine_cli.tui.app import NinetyNineApp
+        from ninetynine_cli.tui.play_screen import PlayScreen
 
-    from ninetynine_cli.tui.app import NinetyNineApp
-    from ninetynine_cli.tui.play_screen import PlayScreen
-
-    screen = PlayScreen(host, controller, chosen.speed, chosen.counter, offered)
-    status = NinetyNineApp(screen).show()
-    _take_leave(screen.controller)
-    raise typer.Exit(status)
-
-
-def _take_leave(controller: Controller) -> None:
+        screen = PlayScreen(host, controller, settings.speed, settings.counter, offered)
+        status, controller = NinetyNineApp(screen).show(), screen.controller
     controller.leave()
-    slot = controller.slot
-    if slot is not None and slot.replay_path is not None:
-        path = shell_words(slot.replay_path)
+    saved = controller.saved
+    if saved is not None and saved.replay_path is not None:
+        path = shell_words(saved.replay_path)
         err.print(f"To see this game again: ninetynine replay {path}", soft_wrap=True)
-    elif slot is not None and slot.is_saved:
+    elif saved is not None and saved.written:
         err.print("Your game is saved. To go on: ninetynine play --resume", soft_wrap=True)
+    raise typer.Exit(status)

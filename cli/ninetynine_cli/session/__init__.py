@@ -1,1 +1,1 @@
-"""A sitting at the table: all that the line-by-line game and the full-screen game share."""
+"""All that the line-by-line game and the full-screen game share, their files included."""

@@ -9,7 +9,7 @@ from ninetynine_agents.bots.catalog import BOTS, LEVELS
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict, verdict_on
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_cli.session.setup import COMPASS, YOU, SeatLabel
+from ninetynine_cli.session.setup import COMPASS, YOU, SeatLabel, starting_at
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.games.game import Replay
@@ -55,7 +55,7 @@ def hint_from(
 
 def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
     """A seat labelled as a built-in is taken at its word, and a stranger is read from its play."""
-    position, others = position_in(view), [*seats[view.seat + 1 :], *seats[: view.seat]]
+    position, others = position_in(view), starting_at(view.seat, seats)[1:]
     opponents: list[Any] = [seat.plays_like or built_in_at(seat) for seat in others]
     try:
         return verdict_on(position, opponents)

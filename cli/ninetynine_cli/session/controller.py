@@ -1,18 +1,20 @@
 """One game and its computer seats. Both front ends drive this, and only draw what it shows."""
 
 import contextlib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
+from typing import NamedTuple
 
-from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
+from ninetynine_agents.policies.onnx_agent import OnnxAgent
+from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_agents.fingerprints import fingerprint
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.search.models import prior_for
 from ninetynine_cli.session.analysis import Review
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_cli.session.saves import SaveSlot
-from ninetynine_cli.session.setup import YOU, SeatLabel, Setup, label_of, seat_names
+from ninetynine_cli.session.saves import SavedGame
+from ninetynine_cli.session.setup import Setup, is_built_in, seat_labels
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.game import Game, Replay
@@ -22,6 +24,7 @@ from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.history import Move
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.text import printable
 
@@ -42,18 +45,16 @@ class Computer:
     earlier turns again. A built-in has none and may be slow, so it is seated anew for each play.
     """
 
-    def __init__(self, source: str, setup: Setup, seed: int) -> None:
-        rules = setup.rules.at(setup.num_players)
-        self.level = level_of(source, setup)
-        agent = load_agent(
-            source,
-            rules=rules,
-            allow_other_rules=setup.allow_other_rules,
-            num_players=setup.num_players,
-        )
+    def __init__(self, source: str, level: str, setup: Setup, seed: int, resumed: bool) -> None:
+        rules, self.level = setup.rules.at(setup.num_players), level
+        load = partial(load_agent, source, rules=rules, num_players=setup.num_players)
+        # Release 0.2 refused only a network that is tied to its rules, and its games must go on.
+        agent = load(allow_other_rules=setup.allow_other_rules or resumed)
+        if resumed and isinstance(agent, PolicyAgent | OnnxAgent) and agent.policy.rules:
+            agent = load(allow_other_rules=setup.allow_other_rules)
         self._player = player_for(agent, self.level)
         self._player.check(Setups(rules, setup.num_players, None))
-        self._seed, self._built_in = seed, source in (*LEVELS, *BOTS)
+        self._seed, self._built_in = seed, is_built_in(source)
         # One that is asked view by view may be slow, or cost money, so the hint leaves it alone.
         is_asked = not (self._built_in or self._player.needs_views)
         self.plays_like = prior_for(agent, rules, setup.num_players) if is_asked else None
@@ -100,18 +101,6 @@ class Computer:
         return Decision(action, f"{self.level} {cause}. The {STAND_IN} bot plays this card for it.")
 
 
-def level_of(source: str, setup: Setup) -> str:
-    """A level names its bot when the rules or the table change it."""
-    if source in LEVELS:
-        bot = bot_for_level(source, setup.rules, setup.num_players)
-        if bot != bot_for_level(source, Rules()):
-            return f"{source}: {bot}"
-    return label_of(source)
-
-
-HUMAN = 0
-
-
 class Phase(Enum):
     YOUR_TURN = auto()
     COMPUTER_TURN = auto()
@@ -119,50 +108,48 @@ class Phase(Enum):
     GAME_OVER = auto()  # for you, at least
 
 
-@dataclass(frozen=True)
-class Start:
-    """A game in progress, and what the table has shown and told of it."""
+class Takeover(NamedTuple):
+    """A game in progress, your seat in it, and what the table has shown and told of it."""
 
     game: Game
+    seat: int
     table: TableState
     log: list[Line]
 
 
 class Controller:
-    """`plays` resumes a game, or `start` takes one over. Later plays are saved in any `slot`."""
+    """It repeats the plays that are in `saved`, and adds each later one."""
 
     def __init__(
         self,
         setup: Setup,
         seed: int,
-        slot: SaveSlot | None = None,
-        plays: Iterable[tuple[Card, int]] = (),
-        start: Start | None = None,
+        saved: SavedGame | None = None,
+        takeover: Takeover | None = None,
     ) -> None:
-        self.setup, self.slot = setup, slot
-        self.human = None if setup.watch else HUMAN
+        self.setup, self.saved = setup, saved
         self.watching = setup.watch  # only bots are left to play
-        self._game = game = start.game if start else Game(setup.num_players, setup.rules, seed)
-        self._computers = {
-            seat: Computer(source, setup, derive_seed(seed, seat))
-            for seat, source in enumerate(setup.computers, start=0 if setup.watch else 1)
-        }
-        if slot is not None:
-            slot.seat([computer.digest for computer in self._computers.values()])
-        self.seats = tuple(
-            SeatLabel(name, bot.level, bot.plays_like)
-            if (bot := self._computers.get(seat))
-            else SeatLabel(YOU)
-            for seat, name in enumerate(seat_names(setup.num_players))
-        )
-        names = tuple(seat.name for seat in self.seats)
-        table = start.table if start else TableState.of(game.view(0), names, game.hands)
-        self._table = replace(table, names=names)
-        self._plays: list[tuple[Card, int]] = []
-        self.log = start.log if start else [deal_line(self._table)]
         self.you_have_played = False
-        for card, action in plays:
-            self._repeat(card, action)
+        if takeover is None:
+            game = Game(setup.num_players, setup.rules, seed)
+            names = [label.name for label in seat_labels(setup)]
+            table = TableState.of(game.view(0), names, game.hands)
+            takeover = Takeover(game, 0, table, [deal_line(table)])
+        self._game, self.seat, self._table, self.log = takeover  # `seat` is the near one
+        self.human = None if setup.watch else self.seat
+        self._computers: dict[int, Computer] = {}
+        labels = list(seat_labels(setup, self.seat))
+        resumed = saved is not None and saved.written is not None
+        for place, source in enumerate(setup.computers, start=0 if setup.watch else 1):
+            seat = (self.seat + place) % setup.num_players
+            computer = Computer(source, labels[seat].level, setup, derive_seed(seed, seat), resumed)
+            self._computers[seat] = computer
+            labels[seat] = replace(labels[seat], plays_like=computer.plays_like)
+        self.seats = tuple(labels)
+        if saved is not None:
+            saved.check_opponents(tuple(computer.digest for computer in self._computers.values()))
+            for card, action in saved.content.plays:
+                self._repeat(card, action)
 
     @property
     def phase(self) -> Phase:
@@ -175,7 +162,7 @@ class Controller:
     @property
     def table(self) -> TableState:
         """What may be drawn. A watcher sees every card."""
-        return self._table if self.watching else self._table.seen_by(HUMAN)
+        return self._table if self.watching else self._table.seen_by(self.seat)
 
     @property
     def won(self) -> bool:
@@ -211,8 +198,7 @@ class Controller:
 
     def play(self, choice: Choice) -> None:
         self._expect(Phase.YOUR_TURN)
-        self._move(choice.card, choice.action)
-        self.save()
+        self._play(choice.card, choice.action)
 
     def think(self) -> Decision:
         """The slow half of a computer's turn. It changes nothing at the table."""
@@ -223,10 +209,10 @@ class Controller:
         self._expect(Phase.COMPUTER_TURN)
         if decision.trouble:
             self.log.append(Line("trouble", decision.trouble))
-            if self.slot is not None and not self.is_decided:
-                self.slot.stand_ins.add(self._seat_to_play())
-        self._move(None, decision.action)
-        self.save()
+            if self.saved is not None and not self.is_decided:
+                save = self.saved.content
+                save.stand_ins = sorted({*save.stand_ins, self._seat_to_play()})
+        self._play(None, decision.action)
 
     def next_hand(self) -> None:
         self._expect(Phase.HAND_OVER)
@@ -239,41 +225,46 @@ class Controller:
         self.watching = True
 
     def save(self) -> None:
-        if self.slot is None:
+        if self.saved is None:
             return
         if not self.is_decided:
-            self.slot.write(self._plays)
+            self.saved.write()
         elif self.phase is Phase.GAME_OVER:
             outcome = "won" if self.won else "lost" if self.you_are_out else "drawn"
-            self.slot.finish(self.replay(), outcome)
+            self.saved.finish(self.replay(), outcome)
 
     def leave(self) -> None:
         """Stop playing, and keep the save for another day."""
-        if self.slot is not None:
-            self.slot.release()
+        if self.saved is not None:
+            self.saved.unlock()
 
     def give_up(self) -> None:
         """Stop playing for good."""
-        if self.slot is not None and not self.is_decided:
-            self.slot.give_up(self.replay())
+        if self.saved is not None and not self.is_decided:
+            self.saved.give_up()
 
-    def _repeat(self, card: Card, action: int) -> None:
+    def _play(self, card: Card | None, action: int) -> None:
+        move = self._move(card, action)
+        if self.saved is not None:
+            self.saved.content.plays.append((str(move.card), action))
+        self.save()
+
+    def _repeat(self, card: str, action: int) -> None:
         if self.phase is Phase.HAND_OVER:
             self.next_hand()
         if self.phase is Phase.COMPUTER_TURN:
             self._computers[self._seat_to_play()].missed(self.view())
         self._move(card, action)
 
-    def _move(self, card: Card | None, action: int) -> None:
+    def _move(self, card: Card | str | None, action: int) -> Move:
         game = self._game
         move = game.play(action, card)
-        assert move.card is not None  # illegal actions raise
-        self._plays.append((move.card, action))
         self.you_have_played |= move.seat == self.human
         self._table = self._table.after(move, game)
         self.log += move_lines(self._table)
         if self.phase is Phase.GAME_OVER:
             self.log.append(result_line(self._table, game.winner, game.truncated, self.human))
+        return move
 
     def _seat_to_play(self) -> int:
         if self._table.to_play is None:

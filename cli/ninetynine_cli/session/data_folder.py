@@ -4,32 +4,54 @@ import contextlib
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import platformdirs
 
 from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, RulesFile
-from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
-from ninetynine_env.files import check_format_version, is_file, read_json, write_atomically
+from ninetynine_env.errors import NinetyNineError, one_of, whole_number
+from ninetynine_env.files import Format, Model, is_file, load_versioned, write_atomically
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
-FORMAT_VERSION = 1
-MAX_BYTES = 16 * 2**20  # room for the most moves that any rules allow
-Content = TypeVar("Content")
+SETTINGS = Format("settings file", 1, "ninetynine-settings")
+
+
+@dataclass
+class Settings:
+    opponents: int = 1
+    computer: str = "medium"
+    speed: str = "normal"
+    rules: Rules = field(default_factory=Rules)
+    counter: bool = False
+    rules_file: RulesFile | None = None
+
+    def __post_init__(self) -> None:
+        whole_number("opponents", self.opponents, 1, MAX_OPPONENTS)
+        self.speed = one_of("speed", self.speed, SPEEDS)
 
 
 class DataFolder:
+    """Each game has files of its own here, so several can be open at once."""
+
     def __init__(self, path: Path | None = None) -> None:
         named = os.environ.get("NINETYNINE_DATA_DIR")
         usual = platformdirs.user_data_path("ninetynine", appauthor=False)
         self.path = (path or Path(named or usual)).expanduser().absolute()
         self._notices: list[str] = []
         self._warned = False
+
+    def settings(self) -> Settings:
+        return self.load(self.path / "settings.json", Settings, SETTINGS) or Settings()
+
+    def remember(self, **choices: Any) -> None:
+        """Change only these settings, so that flags and another open game's are left alone."""
+        with self.writing():
+            write_file(self.path / "settings.json", SETTINGS, replace(self.settings(), **choices))
 
     def notify(self, words: str) -> None:
         if printable(words) not in self._notices:
@@ -62,98 +84,30 @@ class DataFolder:
             self.notify(f"Cannot read {folder} ({error.strerror}), so its games are left out.")
             return []
 
-    def read(
-        self, path: Path, kind: str, parse: Callable[[dict[str, Any]], Content]
-    ) -> Content | None:
-        """A file's content, or None if it is missing or damaged. A damaged one is set aside."""
-        if not is_file(path):
-            return None
+    def load(self, path: Path, model: type[Model], form: Format) -> Model | None:
+        """None if the file is missing or damaged. A damaged one is set aside."""
         try:
-            record = read_json(path, kind, MAX_BYTES)
-            if not isinstance(record, dict) or record.get("format") != f"ninetynine-{kind}":
-                raise NinetyNineError(f'It lacks "format": "ninetynine-{kind}".')
-            check_format_version(f"{kind} file", record.get("version"), FORMAT_VERSION)
-            return parse(record)
+            return load_versioned(path, model, form, "It") if is_file(path) else None
         except NinetyNineError as error:
-            self._set_aside(path, kind, str(error).replace(str(path), "It"))
+            aside = path.with_name(f"{path.name}.{secrets.token_hex(3)}.damaged")
+            try:
+                path.rename(aside)
+            except OSError:
+                self.notify(f"The {form.kind} {path} cannot be used, and is ignored. {error}")
+            else:
+                self.notify(f"A {form.kind} cannot be used, and is set aside as {aside}. {error}")
             return None
 
-    def _set_aside(self, path: Path, kind: str, cause: str) -> None:
-        aside = path.with_name(f"{path.name}.{secrets.token_hex(3)}.damaged")
-        try:
-            path.rename(aside)
-        except OSError:
-            self.notify(f"The {kind} file {path} cannot be used, and is ignored. {cause}")
-        else:
-            self.notify(f"A {kind} file cannot be used, and is set aside as {aside}. {cause}")
+
+def write_file(path: Path, form: Format, content: object) -> None:
+    write_atomically(path, json.dumps(form.header | vars(content), default=_plain) + "\n")
 
 
-def write_record(path: Path, kind: str, content: dict[str, Any]) -> None:
-    record = {"format": f"ninetynine-{kind}", "version": FORMAT_VERSION, **content}
-    write_atomically(path, json.dumps(record) + "\n")
+def _plain(value: Rules | RulesFile | datetime) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return value.to_dict() if isinstance(value, Rules) else vars(value)
 
 
 def last_written(path: Path) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime).astimezone()
-
-
-def entry(record: dict[str, Any], key: str, kind: type) -> Any:
-    value = record.get(key)
-    if type(value) is not kind:
-        raise NinetyNineError(f'"{key}" is missing or of the wrong kind: {brief(value)}.')
-    return value
-
-
-def texts(record: dict[str, Any], key: str) -> tuple[str, ...]:
-    values = entry(record, key, list)
-    if not values or not all(isinstance(value, str) for value in values):
-        raise NinetyNineError(f'"{key}" must be a list of texts, not {brief(values)}.')
-    return tuple(values)
-
-
-_FILE, _KIND = "settings.json", "settings"
-
-
-@dataclass(frozen=True)
-class Preferences:
-    opponents: int = 1
-    computer: str = "medium"
-    speed: str = "normal"
-    rules: Rules = field(default_factory=Rules)
-    counter: bool = False
-    rules_file: RulesFile | None = None
-
-
-def load_preferences(folder: DataFolder) -> Preferences:
-    return folder.read(folder.path / _FILE, _KIND, _parse) or Preferences()
-
-
-def remember(folder: DataFolder, **choices: Any) -> None:
-    """Change only these, so that flags and another open game's choices are left alone."""
-    chosen = replace(load_preferences(folder), **choices)
-    with folder.writing():
-        content = vars(chosen) | rules_entries(chosen.rules, chosen.rules_file)
-        write_record(folder.path / _FILE, _KIND, content)
-
-
-def rules_entries(rules: Rules, file: RulesFile | None) -> dict[str, Any]:
-    return {"rules": rules.to_dict(), "rules_file": file and asdict(file)}
-
-
-def rules_file_in(record: dict[str, Any]) -> RulesFile | None:
-    if record.get("rules_file") is None:
-        return None
-    file = entry(record, "rules_file", dict)
-    lives = None if file.get("lives") is None else entry(file, "lives", int)
-    return RulesFile(entry(file, "path", str), lives)
-
-
-def _parse(record: dict[str, Any]) -> Preferences:
-    return Preferences(
-        whole_number("opponents", record.get("opponents"), 1, MAX_OPPONENTS),
-        entry(record, "computer", str),
-        one_of("speed", record.get("speed"), SPEEDS),
-        Rules.from_dict(entry(record, "rules", dict)),
-        entry(record, "counter", bool),
-        rules_file_in(record),
-    )

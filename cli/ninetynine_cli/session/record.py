@@ -1,23 +1,54 @@
 """Your record: a result and a replay for each finished game, and what they add up to."""
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from statistics import fmean
-from typing import Any
+from typing import NamedTuple
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_cli.session.data_folder import DataFolder, entry, last_written, texts, write_record
-from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
+from ninetynine_cli.session.data_folder import DataFolder, last_written, write_file
+from ninetynine_cli.session.setup import MAX_OPPONENTS
+from ninetynine_env.errors import NinetyNineError, one_of, whole_number
+from ninetynine_env.files import Format
 from ninetynine_env.games.game import Replay
 from ninetynine_env.text import printable
 
+RESULT = Format("result file", 1, "ninetynine-result")
 OUTCOMES = ("won", "lost", "drawn", "given up")
 ID_TIME = "%Y%m%d-%H%M%S"  # a game's id starts with when it began
-_KIND = "result"
+_RECENT = 5
+
+
+@dataclass
+class ResultFile:
+    """Release 0.1 wrote neither `place` nor `ended`."""
+
+    opponents: tuple[str, ...]
+    rules: str
+    outcome: str
+    place: int | None = None
+    ended: datetime | None = None
+
+    def __post_init__(self) -> None:
+        whole_number("The number of opponents", len(self.opponents), 1, MAX_OPPONENTS)
+        self.outcome = one_of("outcome", self.outcome, OUTCOMES)
+        if self.place is not None:
+            whole_number("place", self.place, 1, len(self.opponents) + 1)
+        try:
+            self.ended = self.ended and self.ended.astimezone()
+        except (OverflowError, OSError):
+            raise NinetyNineError(f"No game ended on {self.ended}.") from None
+
+
+class Bracket(NamedTuple):
+    """What games share if they are counted together."""
+
+    level: str
+    num_players: int
+    rules: str
 
 
 @dataclass(frozen=True)
@@ -30,121 +61,67 @@ class FinishedGame:
     replay: Path
 
     @property
-    def num_players(self) -> int:
-        return len(self.opponents) + 1
+    def bracket(self) -> Bracket:
+        level = " + ".join(sorted(set(self.opponents), key=_easiest_first))
+        return Bracket(level, len(self.opponents) + 1, self.rules)
 
 
-def save_replay(folder: DataFolder, game_id: str, replay: Replay) -> Path:
-    path = _replay_path(folder, game_id)
-    replay.save(path)
-    return path
+def replay_path(folder: DataFolder, name: str) -> Path:
+    return folder.path / "games" / name
 
 
 def add_to_record(
-    folder: DataFolder, game_id: str, opponents: Sequence[str], replay: Replay, outcome: str
+    folder: DataFolder, name: str, opponents: Sequence[str], replay: Replay, outcome: str
 ) -> None:
     """Adding one game twice counts it once."""
-    result = {"opponents": opponents, "rules": replay.rules.name, "outcome": outcome}
-    details = {"place": _your_place(replay), "ended": datetime.now().astimezone().isoformat()}
-    write_record(folder.path / "record" / f"{game_id}.json", _KIND, result | details)
+    result = ResultFile(tuple(opponents), replay.rules.name, outcome, _place(replay), datetime.now())
+    write_file(folder.path / "record" / name, RESULT, result)
 
 
 def load_record(folder: DataFolder) -> list[FinishedGame]:
     """In the order in which the games ended."""
-    games = (_load(folder, path) for path in folder.files("record"))
-    return sorted(filter(None, games), key=lambda game: game.ended)
+    games = []
+    for path in folder.files("record"):
+        if result := folder.load(path, ResultFile, RESULT):
+            replay = replay_path(folder, path.name)
+            opponents, rules = tuple(map(printable, result.opponents)), printable(result.rules)
+            place = result.place or _unrecorded_place(folder, result, replay)
+            ended = result.ended or _began(path)
+            games.append(FinishedGame(opponents, rules, result.outcome, place, ended, replay))
+    return sorted(games, key=lambda game: game.ended)
 
 
-def _your_place(replay: Replay) -> int | None:
+def _place(replay: Replay) -> int | None:
     gone_out = [seat for move in replay.moves for seat in move.gone_out]
     if 0 in gone_out:
         return len(replay.names) - gone_out.index(0)
     return 1 if replay.winner == 0 else None
 
 
-def _load(folder: DataFolder, path: Path) -> FinishedGame | None:
-    def parse(record: dict[str, Any]) -> FinishedGame:
-        opponents = tuple(map(printable, texts(record, "opponents")))
-        outcome = one_of("outcome", record.get("outcome"), OUTCOMES)
-        replay, place = _replay_path(folder, path.stem), record.get("place")
-        if "place" not in record:
-            place = _unrecorded_place(folder, outcome, len(opponents) + 1, replay)
-        return FinishedGame(
-            opponents,
-            printable(entry(record, "rules", str)),
-            outcome,
-            None if place is None else whole_number("place", place, 1, len(opponents) + 1),
-            _time(entry(record, "ended", str)) if "ended" in record else _began(path),
-            replay,
-        )
-
-    return folder.read(path, _KIND, parse)
-
-
-def _unrecorded_place(folder: DataFolder, outcome: str, players: int, replay: Path) -> int | None:
-    """Version 0.1.0 did not write places down."""
-    if outcome != "lost" or players == 2:
-        return {"won": 1, "lost": 2}.get(outcome)
+def _unrecorded_place(folder: DataFolder, result: ResultFile, replay: Path) -> int | None:
+    if result.outcome != "lost" or len(result.opponents) == 1:
+        return {"won": 1, "lost": 2}.get(result.outcome)
     try:
-        return _your_place(Replay.load(replay))
+        return _place(Replay.load(replay))
     except NinetyNineError as error:
         folder.notify(f"Your place in one game is unknown. {error}")
         return None
 
 
-def _time(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError, OSError):
-        raise NinetyNineError(f'"ended" is not a date: {brief(text)}.') from None
-
-
 def _began(path: Path) -> datetime:
-    """The nearest thing to an end that version 0.1.0 kept."""
     try:
         return datetime.strptime(path.stem.rpartition("-")[0], ID_TIME).astimezone()
     except (ValueError, OverflowError, OSError):  # it has been renamed
         return last_written(path)
 
 
-def _replay_path(folder: DataFolder, game_id: str) -> Path:
-    return folder.path / "games" / f"{game_id}.json"
-
-
-_RECENT = 5
-
-
-@dataclass(frozen=True)
-class LevelRecord:
-    """Your games against one set of opponents, at one table size, under one set of rules."""
-
-    level: str
-    num_players: int
-    rules: str
-    games: list[FinishedGame]
-
-    @property
-    def outcomes(self) -> Counter[str]:
-        return Counter(game.outcome for game in self.games)
-
-    @property
-    def mean_place(self) -> float | None:
-        places = [game.place for game in self.games if game.place is not None]
-        return fmean(places) if places else None
-
-
-@dataclass(frozen=True)
-class Promotion:
-    level: str
-    words: str
-
-
-def level_records(games: Sequence[FinishedGame]) -> list[LevelRecord]:
-    groups: dict[tuple[str, int, str], list[FinishedGame]] = defaultdict(list)
+def by_bracket(games: Sequence[FinishedGame]) -> dict[Bracket, list[FinishedGame]]:
+    """The standard rules first, and the easiest level first."""
+    groups = defaultdict(list)
     for game in games:
-        groups[_group_of(game)].append(game)
-    order = sorted(groups, key=lambda key: (key[2] != "standard", _easiest_first(key[0]), key))
-    return [LevelRecord(*key, groups[key]) for key in order]
+        groups[game.bracket].append(game)
+    order = sorted(groups, key=lambda key: (key.rules != "standard", _easiest_first(key.level), key))
+    return {bracket: groups[bracket] for bracket in order}
 
 
 def winning_streaks(games: Sequence[FinishedGame]) -> tuple[int, int]:
@@ -154,22 +131,22 @@ def winning_streaks(games: Sequence[FinishedGame]) -> tuple[int, int]:
     return lengths[-1], max(lengths)
 
 
+class Promotion(NamedTuple):
+    level: str
+    words: str
+
+
 def promotion(games: Sequence[FinishedGame]) -> Promotion | None:
     """The next level, if the latest game was a win that earns it."""
     if not games or games[-1].outcome != "won":
         return None
-    level, players, _ = group = _group_of(games[-1])
-    recent = [game for game in games if _group_of(game) == group][-_RECENT:]
+    level, players, _ = bracket = games[-1].bracket
+    recent = by_bracket(games)[bracket][-_RECENT:]
     wins = sum(game.outcome == "won" for game in recent)
     if level not in LEVELS[:-1] or wins < (3 if players == 2 else 2):
         return None
     harder = LEVELS[LEVELS.index(level) + 1]
     return Promotion(harder, f"{wins} wins in {len(recent)} games against {level}. Try {harder}?")
-
-
-def _group_of(game: FinishedGame) -> tuple[str, int, str]:
-    level = " + ".join(sorted(set(game.opponents), key=_easiest_first))
-    return level, game.num_players, game.rules
 
 
 def _easiest_first(level: str) -> tuple[int, str]:

@@ -2,197 +2,164 @@
 
 import contextlib
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 import filelock
 
-from ninetynine_cli.session.data_folder import (
-    DataFolder,
-    entry,
-    last_written,
-    rules_entries,
-    rules_file_in,
-    texts,
-    write_record,
-)
-from ninetynine_cli.session.record import ID_TIME, add_to_record, save_replay
-from ninetynine_cli.session.setup import YOU, SeatLabel, Setup, label_of, seat_names
-from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_cli.session.data_folder import DataFolder, last_written, write_file
+from ninetynine_cli.session.narration import lives_words
+from ninetynine_cli.session.record import ID_TIME, add_to_record, replay_path
+from ninetynine_cli.session.setup import RulesFile, Setup, label_of, opponents_words, seat_labels
+from ninetynine_env.errors import NinetyNineError, whole_number
+from ninetynine_env.files import Format
 from ninetynine_env.games.game import Game, Replay
-from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 
-_KIND = "save"
+# It has room for the most moves that any rules allow.
+SAVE = Format("save file", 1, "ninetynine-save", max_bytes=16 * 2**20)
 
 
-@dataclass(frozen=True)
+@dataclass
+class SaveFile:
+    seed: int
+    computers: tuple[str, ...]
+    allow_other_rules: bool
+    rules: Rules
+    plays: list[tuple[str, int]]  # each card, and the action that it made
+    rules_file: RulesFile | None = None
+    stand_ins: list[int] = field(default_factory=list)  # seats whose agent failed to make a play
+    piped: bool = False  # whether a script has played in it, which keeps it off the record
+    digests: tuple[str, ...] = ()  # of each computer
+
+    def __post_init__(self) -> None:
+        self.game()
+        for seat in self.stand_ins:
+            whole_number("A stand-in's seat", seat, 1, len(self.computers))
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.computers, self.rules, False, self.allow_other_rules, self.rules_file)
+
+    def game(self) -> Game:
+        game = Game(len(self.computers) + 1, self.rules, self.seed)
+        for number, (card, action) in enumerate(self.plays, 1):
+            if not game.lives[0]:
+                raise NinetyNineError(f"Play {number} comes after you were out.")
+            game.play(action, card)
+        return game
+
+
 class SavedGame:
-    """A save that has been checked by playing it through as `game`."""
+    """One game's file, and a lock to hold while it is open. The system drops a dead one's lock."""
 
-    path: Path
-    written: datetime
-    setup: Setup
-    plays: tuple[tuple[Card, int], ...]
-    stand_ins: frozenset[int]
-    piped: bool
-    digests: tuple[str, ...]
-    game: Game
+    content: SaveFile  # once it is made or claimed
 
-    def replay(self) -> Replay:
-        seats = zip(seat_names(self.setup.num_players)[1:], self.setup.computers, strict=True)
-        return self.game.replay(
-            [YOU, *(str(SeatLabel(name, label_of(own))) for name, own in seats)]
-        )
+    def __init__(self, folder: DataFolder, path: Path) -> None:
+        self._folder, self.path = folder, path
+        self._lock = filelock.FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
+        self.written: datetime | None = None  # None unless the file holds the latest play
+        self.replay_path: Path | None = None  # once the game is over
 
+    def __str__(self) -> str:
+        save = self.content
+        against = opponents_words(map(label_of, save.computers), save.rules.name)
+        return f"{self.written:%Y-%m-%d %H:%M}, {lives_words(save.game().lives[0])} left {against}"
 
-class SaveSlot:
-    """One game's save file."""
-
-    def __init__(
-        self, folder: DataFolder, setup: Setup, seed: int, lock: "_Lock | None" = None
-    ) -> None:
-        self.setup, self.seed, self._folder = setup, seed, folder
+    @classmethod
+    def new(cls, folder: DataFolder, setup: Setup, seed: int) -> Self:
         name = f"{datetime.now():{ID_TIME}}-{secrets.token_hex(3)}.json"
-        self._lock = lock or _Lock(folder.path / "saves" / name)
-        self.path = self._lock.save
-        self.is_saved = lock is not None  # whether the file holds the latest play
-        self.stand_ins: set[int] = set()  # the seats whose agent has failed to make a play
-        self.piped = False  # whether a script has played in it, which keeps it off the record
-        self.digests: tuple[str, ...] = ()  # of each computer, once they are seated
-        self.replay_path: Path | None = None
+        saved = cls(folder, folder.path / "saves" / name)
+        saved.content = SaveFile(
+            seed, setup.computers, setup.allow_other_rules, setup.rules, [], setup.rules_file
+        )
+        return saved
 
-    def seat(self, digests: Sequence[str]) -> None:
-        """Note who the opponents are, or refuse others than those with whom the game began."""
-        for source, was, now in zip(self.setup.computers, self.digests, digests, strict=False):
+    def claim(self) -> Self:
+        """The game locked, and read afresh, since another window may have played on."""
+        saved = type(self)(self._folder, self.path)
+        if not saved.lock():
+            raise NinetyNineError("That game is now open in another window. Close it there first.")
+        content = self._folder.load(self.path, SaveFile, SAVE)
+        if content is None:
+            saved.unlock()
+            raise NinetyNineError("That game has ended in another window.")
+        saved.content, saved.written = content, last_written(self.path)
+        return saved
+
+    def check_opponents(self, digests: tuple[str, ...]) -> None:
+        """Note who they are, or refuse others than those with whom the game began."""
+        save = self.content
+        for source, was, now in zip(save.computers, save.digests, digests, strict=False):
             if was != now:
                 raise NinetyNineError(
                     f"{source} has changed since the game was saved. Put it back as it was, or "
                     "start a new game."
                 )
-        self.digests = tuple(digests)
+        save.digests = digests
 
-    def write(self, plays: Sequence[tuple[Card, int]]) -> None:
-        content = {
-            "seed": self.seed,
-            "computers": self.setup.computers,
-            "allow_other_rules": self.setup.allow_other_rules,
-            **rules_entries(self.setup.rules, self.setup.rules_file),
-            "plays": [(str(card), action) for card, action in plays],
-            "stand_ins": sorted(self.stand_ins),
-            "piped": self.piped,
-            "digests": self.digests,
-        }
-        self.is_saved = False
+    def write(self) -> None:
+        self.written = None
         with self._folder.writing():
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._lock.take()
-            write_record(self.path, _KIND, content)
-            self.is_saved = True
+            self.lock()
+            write_file(self.path, SAVE, self.content)
+            self.written = last_written(self.path)
 
     def finish(self, replay: Replay, outcome: str) -> None:
         """Move the game to the record. The save goes last, so a kill in between loses nothing."""
         opponents = [
-            label_of(source) + " (with a stand-in)" * (seat in self.stand_ins)
-            for seat, source in enumerate(self.setup.computers, 1)
+            label_of(source) + " (with a stand-in)" * (seat in self.content.stand_ins)
+            for seat, source in enumerate(self.content.computers, 1)
         ]
         with self._folder.writing():
-            game_id = self.path.stem
-            path = save_replay(self._folder, game_id, replay)
-            if not self.piped:
-                add_to_record(self._folder, game_id, opponents, replay, outcome)
+            replay.save(path := replay_path(self._folder, self.path.name))
+            if not self.content.piped:
+                add_to_record(self._folder, self.path.name, opponents, replay, outcome)
             self.replay_path = path
             self._discard()
 
-    def give_up(self, replay: Replay) -> None:
+    def give_up(self) -> None:
         """It goes in the record only if you played a card."""
+        names = list(map(str, seat_labels(self.content.setup)))
+        replay = self.content.game().replay(names)
         if any(move.seat == 0 for move in replay.moves):
             self.finish(replay, "given up")
         else:
             self._discard()
 
-    def _discard(self) -> None:
-        with self._folder.writing():
-            self.path.unlink(missing_ok=True)
-        self.is_saved = False
-        self.release()
-
-    def release(self) -> None:
-        self._lock.release()
-
-
-class _Lock:
-    """Held while a game is open. The system drops it if the process dies."""
-
-    def __init__(self, save: Path) -> None:
-        self.save = save
-        self._file = filelock.FileLock(save.with_suffix(".lock"), timeout=0, thread_local=False)
-
-    def take(self) -> bool:
+    def lock(self) -> bool:
         """False if another game holds it. Where nothing can be locked, nobody does."""
         try:
-            if not self._file.is_locked:
-                self._file.acquire()
+            if not self._lock.is_locked:
+                self._lock.acquire()
         except filelock.Timeout:
             return False
         except (OSError, NotImplementedError):
             pass
         return True
 
-    def release(self) -> None:
-        if self._file.is_locked:
-            self._file.release()
-            if not self.save.exists():
+    def unlock(self) -> None:
+        if self._lock.is_locked:
+            self._lock.release()
+            if not self.path.exists():
                 with contextlib.suppress(OSError):
-                    Path(self._file.lock_file).unlink()
+                    Path(self._lock.lock_file).unlink()
+
+    def _discard(self) -> None:
+        with self._folder.writing():
+            self.path.unlink(missing_ok=True)
+        self.written = None
+        self.unlock()
 
 
 def saved_games(folder: DataFolder) -> list[SavedGame]:
-    """The saves that no game has open, latest first."""
+    """Those that no game has open, latest first."""
     found = []
     for path in folder.files("saves"):
-        lock = _Lock(path)
-        if lock.take():
-            found.append(folder.read(path, _KIND, partial(_parse, path)))
-            lock.release()
-    return sorted(filter(None, found), key=lambda saved: saved.written, reverse=True)
-
-
-def claim(folder: DataFolder, listed: SavedGame) -> tuple[SaveSlot, SavedGame]:
-    """Lock a save and read it afresh, since another window may have played on."""
-    lock = _Lock(listed.path)
-    if not lock.take():
-        raise NinetyNineError("That game is now open in another window. Close it there first.")
-    saved = folder.read(listed.path, _KIND, partial(_parse, listed.path))
-    if saved is None:
-        lock.release()
-        raise NinetyNineError("That game has ended in another window.")
-    slot = SaveSlot(folder, saved.setup, saved.game.seed, lock)
-    slot.stand_ins |= saved.stand_ins
-    slot.piped, slot.digests = saved.piped, saved.digests
-    return slot, saved
-
-
-def _parse(path: Path, record: dict[str, Any]) -> SavedGame:
-    setup = Setup(
-        texts(record, "computers"),
-        Rules.from_dict(entry(record, "rules", dict)),
-        allow_other_rules=entry(record, "allow_other_rules", bool),
-        rules_file=rules_file_in(record),
-    )
-    game = Game(setup.num_players, setup.rules, entry(record, "seed", int))
-    plays = []
-    for number, play in enumerate(entry(record, "plays", list), 1):
-        if not isinstance(play, list) or len(play) != 2 or not game.lives[0]:
-            raise NinetyNineError(f"Play {number} cannot be made: {brief(play)}.")
-        plays.append((Card.parse(play[0]), play[1]))
-        game.play(play[1], play[0])
-    seats = entry(record, "stand_ins", list) if "stand_ins" in record else []
-    stand_ins = frozenset(whole_number("a seat", seat, 1, len(setup.computers)) for seat in seats)
-    piped = "piped" in record and entry(record, "piped", bool)
-    digests = texts(record, "digests") if "digests" in record else ()
-    return SavedGame(path, last_written(path), setup, tuple(plays), stand_ins, piped, digests, game)
+        with contextlib.suppress(NinetyNineError):
+            found.append(SavedGame(folder, path).claim())
+            found[-1].unlock()
+    return sorted(found, key=lambda saved: saved.written or datetime.min, reverse=True)

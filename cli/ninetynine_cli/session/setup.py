@@ -3,12 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
-from ninetynine_agents.bots.catalog import BOTS, LEVELS
+from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
 from ninetynine_agents.policies.policy_file import POLICY_FILE
 from ninetynine_agents.search.models import OpponentPrior
 from ninetynine_env.core.limits import MAX_PLAYERS
@@ -22,6 +22,11 @@ MAX_OPPONENTS = MAX_PLAYERS - 1
 SPEEDS = {"slow": 1.6, "normal": 0.8, "fast": 0.3, "instant": 0.0}  # seconds before a bot plays
 LIVES_IN_NAME = re.compile(r", \d+ (life|lives)$")
 _LONGEST_NAME = 180
+YOU = "You"
+COMPASS = ("South", "Southwest", "West", "Northwest", "North", "Northeast", "East", "Southeast")
+# By the number of players: which points of the compass are taken.
+_POINTS = {2: "04", 3: "026", 4: "0246", 5: "02356", 6: "023456", 7: "0123567", 8: "01234567"}
+Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ def with_lives(rules: Rules, lives: int | None) -> Rules:
 
 @dataclass(frozen=True)
 class Setup:
-    """`computers` has a source for each computer seat, clockwise from yours, seat 0."""
+    """`computers` has a source for each computer seat, clockwise from yours."""
 
     computers: tuple[str, ...] = ("medium",)
     rules: Rules = Rules()  # noqa: RUF009 (it is frozen)
@@ -91,7 +96,7 @@ def seated(sources: list[str], opponents: int, watch: bool) -> tuple[str, ...]:
 def lasting_source(source: str) -> str:
     """A source that names the same agent from any folder, so that it can be saved."""
     source = source.strip()
-    if _is_built_in(source):
+    if is_built_in(source):
         return name_key(source)
     for place in (source, source.rpartition(":")[0]):
         path = os.path.expanduser(place)  # noqa: PTH111 (Path's would raise)
@@ -107,7 +112,7 @@ def label_of(source: str) -> str:
         return printable(source)
     if path.name == POLICY_FILE:
         path = path.parent
-    return printable(f"{path.parent.name}/{path.name}" if _is_built_in(path.name) else path.name)
+    return printable(f"{path.parent.name}/{path.name}" if is_built_in(path.name) else path.name)
 
 
 def opponents_words(labels: Iterable[str], rules: str) -> str:
@@ -129,14 +134,8 @@ def trained_policies(folder: Path = Path("runs")) -> list[str]:
     ]
 
 
-def _is_built_in(name: str) -> bool:
+def is_built_in(name: str) -> bool:
     return name_key(name) in (*LEVELS, *BOTS)
-
-
-YOU = "You"
-COMPASS = ("South", "Southwest", "West", "Northwest", "North", "Northeast", "East", "Southeast")
-# By the number of players: which points of the compass are taken.
-_POINTS = {2: "04", 3: "026", 4: "0246", 5: "02356", 6: "023456", 7: "0123567", 8: "01234567"}
 
 
 @dataclass(frozen=True)
@@ -150,6 +149,22 @@ class SeatLabel:
         return f"{self.name} ({self.level})" if self.level else self.name
 
 
-def seat_names(num_players: int) -> tuple[str, ...]:
-    """Clockwise from seat 0."""
-    return tuple(COMPASS[int(point)] for point in _POINTS[num_players])
+def seat_labels(setup: Setup, yours: int = 0) -> tuple[SeatLabel, ...]:
+    """By seat. The points of the compass go round from yours."""
+    names = [COMPASS[int(point)] for point in _POINTS[setup.num_players]]
+    seats = [] if setup.watch else [SeatLabel(YOU)]
+    levels = (_level_of(source, setup) for source in setup.computers)
+    return starting_at(-yours, [*seats, *map(SeatLabel, names[len(seats) :], levels)])
+
+
+def starting_at(seat: int, by_seat: Sequence[Entry]) -> tuple[Entry, ...]:
+    return (*by_seat[seat:], *by_seat[:seat])
+
+
+def _level_of(source: str, setup: Setup) -> str:
+    """A level names its bot when the rules or the table change it."""
+    if source in LEVELS:
+        bot = bot_for_level(source, setup.rules, setup.num_players)
+        if bot != bot_for_level(source, Rules()):
+            return f"{source}: {bot}"
+    return label_of(source)

@@ -16,7 +16,10 @@ from ninetynine_cli.output import TELLING_SECONDS, explaining_waits
 from ninetynine_cli.session.controller import Controller
 from ninetynine_cli.tui.palette import THEME
 from ninetynine_cli.tui.widgets import COLUMNS, ROWS
+from ninetynine_env.text import printable_lines
 
+Answer = TypeVar("Answer")
+_NOTICE_SECONDS = 12
 _WIDTHS = [(0, "narrow"), (COLUMNS, "usual"), (100, "wide"), (130, "vast")]
 _HEIGHTS = [(0, "short"), (ROWS, "usual-height"), (36, "tall"), (44, "towering")]
 
@@ -62,12 +65,13 @@ class NinetyNineApp(App[Controller]):
         self.push_screen(self._first)
 
 
-Outcome = TypeVar("Outcome")
+def warn(screen: Screen[None], words: str) -> None:
+    screen.notify(printable_lines(words), severity="warning", timeout=_NOTICE_SECONDS, markup=False)
 
 
-async def in_background(work: Callable[[], Outcome]) -> Outcome:
+async def in_background(work: Callable[[], Answer]) -> Answer:
     """Like `asyncio.to_thread`, but quitting does not wait for an agent that never answers."""
-    future: Future[Outcome] = Future()
+    future: Future[Answer] = Future()
 
     def run() -> None:
         if future.set_running_or_notify_cancel():

@@ -23,7 +23,6 @@ from textual.widgets import (
     Static,
 )
 
-from ninetynine_cli.session.host import saved_game_words
 from ninetynine_cli.session.narration import rule_notes, tips
 from ninetynine_cli.session.saves import SavedGame
 from ninetynine_cli.session.setup import LIVES_IN_NAME, RulesFile, Setup, with_lives
@@ -110,7 +109,7 @@ class SavesDialog(Dialog[tuple[str, SavedGame]]):
                 f"You have {count if count > 1 else 'an'} unfinished game{'s' * (count > 1)}:"
             )
             yield OptionList(
-                *(Text(saved_game_words(saved)) for saved in self._saves), compact=True
+                *(Text(str(saved)) for saved in self._saves), compact=True
             )
             yield button_row({"resume": "Resume", "later": self._leave, "give-up": "Give it up"})
 

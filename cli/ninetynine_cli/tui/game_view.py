@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from ninetynine_cli.session.analysis import hint_for
-from ninetynine_cli.session.controller import HUMAN, Controller, Phase
+from ninetynine_cli.session.controller import Controller, Phase
 from ninetynine_cli.session.record import Promotion
 from ninetynine_cli.session.setup import SPEEDS
 from ninetynine_cli.tui.app import in_background
@@ -63,14 +63,10 @@ class GameView(Horizontal, can_focus=True):
     class Moved(Message):
         """A card was played."""
 
-    @dataclass
-    class Wished(Message):
-        action: str  # one of the screen's
-
     def __init__(self, controller: Controller, speed: str, counter: bool) -> None:
         super().__init__()
         self.controller, self.speed, self.counter = controller, speed, counter
-        self.turn = Turn(controller.table, remark=GETTING_READY)  # until `begin`
+        self.turn = Turn(controller.table, controller.seat, remark=GETTING_READY)  # until `begin`
         self.promotion: Promotion | None = None
         self._held = self._hurrying = False  # the bots wait; they do not pause at all
         self._guard = RepeatGuard()
@@ -99,8 +95,8 @@ class GameView(Horizontal, can_focus=True):
         picture = Picture(
             table,
             controller.seats,
-            HUMAN,
-            marked=(HUMAN, turn.place) if turn.legal else None,
+            turn.seat,
+            marked=(turn.seat, turn.place) if turn.legal else None,
             starred=None if hint is None else hint.best.card,
             aimed_at=turn.aimed_at,
             banner="WIN!" if controller.won else "OUT" * (over and controller.you_are_out),
@@ -188,7 +184,7 @@ class GameView(Horizontal, can_focus=True):
             if controller.can_watch_on:
                 buttons["See who wins"] = self._watch_on
             for label, action in wishes.items():
-                buttons[label] = partial(self.post_message, self.Wished(action))
+                buttons[label] = partial(self.screen.call_later, self.screen.run_action, action)
             return buttons
         if controller.watching:
             return {} if self._hurrying else {"Skip to the end": self._hurry}
@@ -269,7 +265,7 @@ class GameView(Horizontal, can_focus=True):
     def _went_on(self, played: bool) -> None:
         controller = self.controller
         legal = legal_choices(controller.view()) if controller.phase is Phase.YOUR_TURN else ()
-        self.turn = Turn(controller.table, legal, self.turn.place)
+        self.turn = Turn(controller.table, controller.seat, legal, self.turn.place)
         self.draw(min(_FLIGHT_SHARE * self._pace, _LONGEST_FLIGHT) * played)
         self.post_message(self.Moved())
 
@@ -292,7 +288,7 @@ class GameView(Horizontal, can_focus=True):
     async def _run_computers(self) -> None:
         controller = self.controller
         while controller is self.controller:
-            began, phase = time.monotonic(), controller.phase
+            began, phase = monotonic(), controller.phase
             if phase is Phase.COMPUTER_TURN:
                 decision = await in_background(controller.think)
                 await self._pause(began)
@@ -308,6 +304,6 @@ class GameView(Horizontal, can_focus=True):
     async def _pause(self, began: float) -> None:
         plays = _PLAYS_PER_PAUSE if self.turn.table.just_stuck else 1
         while (
-            self._held or not self.screen.is_active or time.monotonic() < began + plays * self._pace
+            self._held or not self.screen.is_active or monotonic() < began + plays * self._pace
         ):
             await asyncio.sleep(_TICK)

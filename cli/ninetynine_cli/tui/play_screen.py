@@ -12,12 +12,11 @@ from textual.lazy import Lazy
 from textual.screen import Screen
 from textual.widgets import Button, Footer, Select
 
-from ninetynine_cli.session.controller import HUMAN, Controller, Phase
-from ninetynine_cli.session.data_folder import remember
-from ninetynine_cli.session.host import Host
+from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.host import Host, resume
 from ninetynine_cli.session.saves import SavedGame, saved_games
 from ninetynine_cli.session.setup import Setup
-from ninetynine_cli.tui.app import in_background
+from ninetynine_cli.tui.app import in_background, warn
 from ninetynine_cli.tui.dialogs import HelpDialog, Question, RulesDialog, SavesDialog
 from ninetynine_cli.tui.game_view import GameView
 from ninetynine_cli.tui.review import ReviewScreen
@@ -25,7 +24,6 @@ from ninetynine_cli.tui.widgets import MoreRoom, Toolbar
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.text import printable_lines
 
-_NOTICE_SECONDS = 12
 
 
 class PlayScreen(Screen[None]):
@@ -84,15 +82,12 @@ class PlayScreen(Screen[None]):
         trouble = [line for line in self.controller.log[-8:] if line.kind == "trouble"]
         if trouble and not self._trouble_told:  # later ones are in the log
             self._trouble_told = True
-            self._tell(trouble[-1].words)
+            warn(self, trouble[-1].words)
         if self._review_offered != (self.controller.phase is Phase.GAME_OVER):
             self._review_offered ^= True
             self.game.promotion = self._host.promotion(self.controller)
             self.game.draw()
             self.refresh_bindings()
-
-    async def on_game_view_wished(self, event: GameView.Wished) -> None:
-        await self.run_action(event.action)
 
     async def on_button_pressed(self, event: Button.Pressed) -> None:
         self.game.focus()
@@ -151,10 +146,10 @@ class PlayScreen(Screen[None]):
                 self.game.play_rank("Q")
 
         controller, turn = self.controller, self.game.turn
-        saved = controller.slot is not None and controller.slot.is_saved
+        saved = controller.saved is not None and controller.saved.written
         title, words = "Quit?", "Your game is saved." if saved else "Leave the table?"
         answers = {"quit": "Quit", "stay": "Keep playing"}  # Enter takes the first
-        holds = any(card and card.rank == "Q" for card in turn.table.hands[HUMAN])
+        holds = any(card and card.rank == "Q" for card in turn.hand)
         if any(choice.card.rank == "Q" for choice in turn.legal):
             title, words = "Play the Queen?", "Q is also the key to quit."
             answers = {"queen": "Play the Queen", "stay": "Keep playing", "quit": "Quit"}
@@ -212,11 +207,11 @@ class PlayScreen(Screen[None]):
             self.disabled = True  # the game on the table is not to be played meanwhile
             try:
                 if wish == "resume":
-                    return await in_background(partial(self._host.resume, saved))
-                self._host.give_up(saved)
+                    return await in_background(partial(resume, saved))
+                saved.claim().give_up()
                 saves = [other for other in saves if other is not saved]
             except NinetyNineError as error:
-                self._tell(str(error))
+                warn(self, str(error))
             finally:
                 self.disabled = False
                 self.game.focus()
@@ -237,15 +232,15 @@ class PlayScreen(Screen[None]):
                 self._begin(controller)
                 self._remember(**choices)
         except NinetyNineError as error:
-            self._tell(str(error))
+            warn(self, str(error))
         self._changing = False
         self._settle()
 
     async def _may_leave(self) -> bool:
         if self.controller.is_decided:
             return True
-        slot = self.controller.slot
-        counted = self.controller.you_have_played and slot is not None and not slot.piped
+        saved = self.controller.saved
+        counted = self.controller.you_have_played and saved is not None and not saved.content.piped
         words = "That ends this game" + ", and your record will show it as given up" * counted
         answers = {"yes": "Start a new game", "no": "Keep playing"}
         if counted:  # "nine" and Enter must not give a game up
@@ -268,14 +263,10 @@ class PlayScreen(Screen[None]):
 
     def _remember(self, **choices: Any) -> None:
         if choices:
-            remember(self._host.folder, **choices)
+            self._host.folder.remember(**choices)
             self._tell_notices()
 
     def _tell_notices(self) -> None:
         for notice in self._host.folder.take_notices():
-            self._tell(notice)
+            warn(self, notice)
 
-    def _tell(self, words: str) -> None:
-        self.notify(
-            printable_lines(words), severity="warning", timeout=_NOTICE_SECONDS, markup=False
-        )

@@ -18,7 +18,7 @@ from ninetynine_cli.session.host import retry
 from ninetynine_cli.session.narration import choice_words, loss_summary
 from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui import palette
-from ninetynine_cli.tui.app import in_background
+from ninetynine_cli.tui.app import in_background, warn
 from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.widgets import MoreRoom, PlayLog, Prompt, odds_panel
@@ -123,7 +123,7 @@ class ReviewScreen(Screen[None]):
         try:
             controller = await in_background(partial(retry, self.review, play, self._played_with))
         except NinetyNineError as error:
-            self.notify(printable(str(error)), severity="warning", markup=False)
+            warn(self, str(error))
             return
         if self.is_active:
             self.workers.cancel_group(self, "default")

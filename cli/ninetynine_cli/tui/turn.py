@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from ninetynine_cli.session.analysis import Hint
-from ninetynine_cli.session.controller import HUMAN, Controller, Phase
+from ninetynine_cli.session.controller import Controller, Phase
 from ninetynine_cli.session.narration import (
     OpenQuestion,
     choice_words,
@@ -18,6 +18,7 @@ from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import Choice, options_of, why_not
 from ninetynine_env.games.parse import seats_called
 from ninetynine_env.rendering.table import TableState
+from ninetynine_env.rules.cards import Card
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Turn:
     """Lasts until the next card is played. Its methods return a play once one is settled."""
 
     table: TableState
+    seat: int
     legal: tuple[Choice, ...] = ()  # none unless the turn is yours
     place: int = 0
     question: OpenQuestion | None = None
@@ -36,8 +38,12 @@ class Turn:
 
     def __post_init__(self) -> None:
         cards = {choice.card for choice in self.legal}
-        places = [place for place, card in enumerate(self.table.hands[HUMAN]) if card in cards]
+        places = [place for place, card in enumerate(self.hand) if card in cards]
         self.place = min(places, key=lambda place: abs(place - self.place), default=self.place)
+
+    @property
+    def hand(self) -> tuple[Card | None, ...]:
+        return self.table.hands[self.seat]
 
     @property
     def answers(self) -> list[str]:
@@ -58,7 +64,7 @@ class Turn:
         return None
 
     def pick(self, place: int) -> Choice | None:
-        card, table = self.table.hands[HUMAN][place], self.table
+        card, table = self.hand[place], self.table
         assert card is not None
         self.take_back()
         self.place = place
@@ -69,7 +75,7 @@ class Turn:
 
     def pick_rank(self, rank: str) -> Choice | None:
         """Of two cards that play alike, the one pointed at. Of two that do not, it asks."""
-        hand = self.table.hands[HUMAN]
+        hand = self.hand
         places = [place for place, card in enumerate(hand) if card and card.rank == rank]
         if not places:
             self.remark = f"You have no {rank}."
@@ -125,7 +131,7 @@ class Turn:
         self.hint = hint
         if self.hinted_button is None:
             self.take_back()
-            self.place = self.table.hands[HUMAN].index(hint.best.card)
+            self.place = self.hand.index(hint.best.card)
         else:
             self.button, self.typed, self.remark = self.hinted_button, "", ""
 
@@ -159,7 +165,7 @@ def prompt_words(controller: Controller, turn: Turn, promotion: Promotion | None
     if table.just_stuck:
         return Text("\n".join(loss_summary(table)), "bold")
     thinking = Text(f"{table.names[table.to_play or 0]} is thinking…", palette.FAINT)
-    sitting_out = not controller.watching and HUMAN not in table.in_hand
+    sitting_out = not controller.watching and turn.seat not in table.in_hand
     return _lines(thinking, Text("You sit out the rest of this hand." * sitting_out))
 
 

@@ -56,7 +56,7 @@ def quiet_button(label: str, name: str, focusable: bool = False) -> Button:
 class Toolbar(Horizontal):
     @dataclass
     class Chosen(Message):
-        setting: str  # a field of the preferences
+        setting: str  # a field of `Settings`
         value: Any
 
     def __init__(self) -> None:

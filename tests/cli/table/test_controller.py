@@ -7,7 +7,7 @@ from ninetynine_agents import Policy, load_agent, save_policy
 from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import Phase
 from ninetynine_cli.session.data_folder import DataFolder
-from ninetynine_cli.session.host import Host
+from ninetynine_cli.session.host import Host, resume
 from ninetynine_cli.session.narration import loss_summary
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
@@ -56,7 +56,7 @@ def own_agent(code, name):
 )
 def test_the_table_agrees_with_the_engine_at_every_turn(rules, players):
     controller = deal(2, ["hoarder"] * (players - 1), rules)
-    controller.slot = None
+    controller.saved = None
     while controller.phase is not Phase.GAME_OVER:
         table = controller.table
         hidden = set(range(1, players)) - set(table.stuck)
@@ -130,7 +130,7 @@ def test_a_game_resumed_again_and_again_is_the_game_that_was_never_left(computer
         controller.leave()
         host = Host(DataFolder())
         for saved in saved_games(host.folder):
-            before, controller = controller.table, host.resume(saved)
+            before, controller = controller.table, resume(saved)
             assert controller.table == before
         if controller.phase is Phase.HAND_OVER:
             controller.next_hand()
@@ -177,9 +177,9 @@ def test_a_saved_game_whose_agent_is_gone_is_refused_and_kept():
     Path("mine.py").rename("away.py")
     host = Host(DataFolder())
     with pytest.raises(NinetyNineError, match=r"is kept.*mine\.py"):
-        host.resume(*saved_games(host.folder))
+        resume(*saved_games(host.folder))
     Path("away.py").rename("mine.py")
-    assert host.resume(*saved_games(host.folder)).table.total == 2
+    assert resume(*saved_games(host.folder)).table.total == 2
 
 
 def test_a_hint_does_not_change_with_the_hidden_cards():
@@ -220,6 +220,6 @@ def test_a_new_game_reads_an_agents_file_again_and_a_saved_one_waits_for_its_own
     advance(second)
     assert second.think() != first.think()
     with pytest.raises(NinetyNineError, match="has changed since the game was saved"):
-        host.resume(saved)
+        resume(saved)
     write(file, 0)
-    assert host.resume(saved).think() == first.think()
+    assert resume(saved).think() == first.think()

@@ -7,8 +7,8 @@ import numba
 import pytest
 
 from ninetynine_cli import output
-from ninetynine_cli.session.data_folder import DataFolder, remember
-from ninetynine_cli.session.host import Host
+from ninetynine_cli.session.data_folder import DataFolder
+from ninetynine_cli.session.host import Host, resume
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
 from ninetynine_cli.session.setup import RulesFile
@@ -92,18 +92,18 @@ def test_hint_counter_and_help_do_not_use_up_the_turn(typing):
 def test_a_seeded_script_ignores_old_saves_and_remembered_choices(typing):
     first = typing(EVERY_RANK, "--seed", 5, "--computer", "easy").out
     typing("k\n", "--seed", seed_dealing("K"))
-    remember(DataFolder(), opponents=3, rules=Rules.load("jacks-zero"))
+    DataFolder().remember(opponents=3, rules=Rules.load("jacks-zero"))
     assert typing(EVERY_RANK, "--seed", 5, "--computer", "easy").out == first
 
 
 def test_at_a_keyboard_choices_are_remembered_and_flags_override_them(typing):
-    remember(DataFolder(), opponents=2, computer="easy", rules=Rules.load("jacks-zero"))
+    DataFolder().remember(opponents=2, computer="easy", rules=Rules.load("jacks-zero"))
     said = typing("", "--computer", "hard", keyboard=True).out
     assert "Rules: jacks-zero. Clockwise: You, West (hard), East (hard)." in said
 
 
 def test_a_remembered_computer_that_is_gone_does_not_stop_the_game(typing):
-    remember(DataFolder(), computer="/no/such/run")
+    DataFolder().remember(computer="/no/such/run")
     outcome = typing("", keyboard=True)
     assert "North (medium)" in outcome.out
     assert "/no/such/run" in outcome.err
@@ -146,11 +146,11 @@ def test_a_new_game_reads_the_rules_file_again_and_a_saved_game_keeps_its_own(ty
     file = Path("ours.toml")
     file.write_text("limit = 50")
     typing("k\n", "--seed", seed_dealing("K"), "--rules", file)
-    remember(DataFolder(), rules=Rules.load(file), rules_file=RulesFile.named_by("ours.toml"))
+    DataFolder().remember(rules=Rules.load(file), rules_file=RulesFile.named_by("ours.toml"))
     file.write_text("limit = 60")
     assert "played at 60" in typing("no\nhelp\n", keyboard=True).out
     host = Host(DataFolder())
-    resumed = host.resume(saved_games(host.folder)[-1])
+    resumed = resume(saved_games(host.folder)[-1])
     assert (resumed.setup.rules.limit, host.deal(resumed.setup).setup.rules.limit) == (50, 60)
     file.unlink()
     assert "There is no rules file" in typing("", "--seed", 1, keyboard=True).err

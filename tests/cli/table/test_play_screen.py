@@ -11,7 +11,7 @@ import pytest
 import ninetynine_agents
 from ninetynine_cli.session.analysis import Chance, Hint
 from ninetynine_cli.session.controller import Phase
-from ninetynine_cli.session.data_folder import DataFolder, Preferences, load_preferences
+from ninetynine_cli.session.data_folder import DataFolder, Settings
 from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.setup import SPEEDS
@@ -232,7 +232,7 @@ async def test_speed_applies_at_once_and_is_remembered(monkeypatch):
         await choose(visit, "#speed", 3)
         await visit.sees("Your turn")
         assert visit.screen.game.has_focus
-    assert load_preferences(DataFolder()) == Preferences(speed="instant")
+    assert DataFolder().settings() == Settings(speed="instant")
 
 
 @asynchronous
@@ -244,7 +244,7 @@ async def test_a_change_of_opponents_asks_first():
         await visit.answer("#no")
         assert visit.controller is first
         assert visit.text_of("#opponents").startswith("1")
-        assert load_preferences(DataFolder()) == Preferences()
+        assert DataFolder().settings() == Settings()
         await visit.press("tab", "enter", "home", "down", "down", "enter")
         await visit.answer("#yes")
         assert all(name in visit.text for name in ("West", "North", "East"))
@@ -252,7 +252,7 @@ async def test_a_change_of_opponents_asks_first():
         await visit.click("#new-game")
         await visit.answer("#yes")
         assert visit.controller is not second
-    assert load_preferences(DataFolder()) == Preferences(opponents=3)
+    assert DataFolder().settings() == Settings(opponents=3)
     assert [result.outcome for result in load_record(DataFolder())] == ["given up"]
 
 
@@ -271,7 +271,7 @@ async def test_a_trained_policy_is_listed_from_runs_under_its_own_name():
         # A private part: Textual has no public list.
         assert "[z].safetensors" in next(iter(visit.app._notifications)).message  # noqa: SLF001
         assert visit.controller.seats[1].level == "[red]x"
-    assert load_preferences(DataFolder()).computer == str(Path("runs/[red]x").absolute())
+    assert DataFolder().settings().computer == str(Path("runs/[red]x").absolute())
 
 
 @asynchronous

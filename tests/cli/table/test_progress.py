@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_cli.session.data_folder import DataFolder, write_record
+from ninetynine_cli.session.data_folder import DataFolder
 from ninetynine_cli.session.record import FinishedGame, load_record, promotion, winning_streaks
 from support.table import SHORT, deal, play_until, seed_dealing
 
@@ -70,7 +70,7 @@ def test_a_result_from_the_first_release_gets_its_date_and_place(data):
         for game in (play_until(deal(seed, ["hard"] * 3, SHORT)) for seed in range(20))
         if game.can_watch_on
     )
-    record = data / "record" / lost.slot.replay_path.name
+    record = data / "record" / lost.saved.replay_path.name
     write_record(record, "result", {"opponents": ["hard"] * 3, "rules": "x", "outcome": "lost"})
     by_rules = {game.rules: game for game in load_record(DataFolder())}
     assert (by_rules["mini"].place, f"{by_rules['mini'].ended:%F %R}") == (1, "2026-12-25 10:54")

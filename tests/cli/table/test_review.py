@@ -232,4 +232,4 @@ async def test_the_review_of_a_finished_game_deals_you_back_in():
         await visit.until(lambda: isinstance(visit.app.screen, PlayScreen))
         await visit.sees("Your turn.")
         again = visit.app.screen.controller
-        assert (again.slot, again.table.hands[0]) == (None, finished.replay().hands[0].dealt[0])
+        assert (again.saved, again.table.hands[0]) == (None, finished.replay().hands[0].dealt[0])

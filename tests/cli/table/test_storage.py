@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from ninetynine_cli.session.controller import Phase
-from ninetynine_cli.session.data_folder import DataFolder, Preferences, load_preferences, remember
-from ninetynine_cli.session.host import Host
+from ninetynine_cli.session.data_folder import DataFolder, Settings
+from ninetynine_cli.session.host import Host, resume
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
 from ninetynine_env import NinetyNineError, Replay, Rules
@@ -22,12 +22,12 @@ SAMPLE = Path(__file__).parents[2] / "samples" / "data-folder-v1"
 def test_a_data_folder_of_the_first_format_still_opens(data):
     shutil.copytree(SAMPLE, data)
     host = Host(DataFolder())
-    chosen = Preferences(2, "hard", "fast", Rules.load("jacks-zero"), counter=True)
-    assert load_preferences(host.folder) == chosen
+    chosen = Settings(2, "hard", "fast", Rules.load("jacks-zero"), counter=True)
+    assert host.folder.settings() == chosen
     (result,) = load_record(host.folder)
     assert (result.opponents, result.rules) == (("easy",), "mini")
     assert Replay.load(result.replay).names == ("You", "North (easy)")
-    table = host.resume(*saved_games(host.folder)).table
+    table = resume(*saved_games(host.folder)).table
     assert (table.total, len(table.pile)) == (25, 6)
     assert host.folder.take_notices() == []
 
@@ -57,9 +57,9 @@ def test_two_games_at_once_keep_their_own_saves_and_both_reach_the_record(data):
 
 
 def test_two_tables_do_not_undo_each_others_choices():
-    remember(DataFolder(), speed="slow")
-    remember(DataFolder(), opponents=3)
-    assert load_preferences(DataFolder()) == Preferences(opponents=3, speed="slow")
+    DataFolder().remember(speed="slow")
+    DataFolder().remember(opponents=3)
+    assert DataFolder().settings() == Settings(opponents=3, speed="slow")
 
 
 def damaged_forms(path):
@@ -84,7 +84,7 @@ def test_a_damaged_file_is_set_aside_whole_with_a_message(data, pattern):
     for content in list(damaged_forms(path)):
         path.write_bytes(content)
         folder = DataFolder()
-        load_preferences(folder), load_record(folder), saved_games(folder)
+        folder.settings(), load_record(folder), saved_games(folder)
         (notice,) = folder.take_notices()
         aside = Path(re.search(r"set aside as (\S+damaged)", notice)[1])
         assert aside.read_bytes() == content
@@ -118,12 +118,12 @@ def test_a_folder_that_cannot_be_written_gives_one_warning(typing, data, monkeyp
 
 def test_the_new_rules_and_eight_seats_are_saved_remembered_and_resumed():
     rules = Rules.load("taiwan,jokers")
-    remember(DataFolder(), opponents=7, rules=rules)
-    assert load_preferences(DataFolder()) == Preferences(opponents=7, rules=rules)
+    DataFolder().remember(opponents=7, rules=rules)
+    assert DataFolder().settings() == Settings(opponents=7, rules=rules)
     controller = play_until(deal(1, ["easy"] * 7, rules), lambda game: game.table.stuck)
     controller.leave()
     host = Host(DataFolder())
-    assert host.resume(*saved_games(host.folder)).table == controller.table
+    assert resume(*saved_games(host.folder)).table == controller.table
 
 
 def test_a_save_that_another_window_has_taken_since_it_was_listed_is_refused():
@@ -131,9 +131,9 @@ def test_a_save_that_another_window_has_taken_since_it_was_listed_is_refused():
     advance(controller)
     controller.leave()
     (listed,) = saved_games(host.folder)
-    other = host.resume(listed)
+    other = resume(listed)
     with pytest.raises(NinetyNineError, match="another window"):
-        host.resume(listed)
+        resume(listed)
     advance(other)
     other.leave()
-    assert host.resume(listed).table == other.table
+    assert resume(listed).table == other.table
