@@ -26,8 +26,7 @@ from ninetynine_agents.evaluation.search_gains import mean_and_margin
 from ninetynine_agents.search.odds import LATER_WORK, Trials, playouts_from
 from ninetynine_agents.search.position import position_in
 from ninetynine_cli.session.analysis import Chance, hint_for
-from ninetynine_cli.session.controller import level_of
-from ninetynine_cli.session.setup import YOU, SeatLabel, Setup, seat_names
+from ninetynine_cli.session.setup import SeatLabel, Setup, seat_labels
 from ninetynine_env import Batch, Game, View
 from ninetynine_env.files import write_atomically
 from ninetynine_env.players.player import Player, player_for
@@ -60,9 +59,10 @@ class Table:
         return Game(self.players, self.rules, derive_seed(SEED, self.name, number), first_player=0)
 
     def hint(self, view: View) -> Chance:
-        level = level_of(self.level, Setup((self.level,) * (self.players - 1), view.rules))
-        others = (SeatLabel(name, level * self.told) for name in seat_names(self.players)[1:])
-        return hint_for(view, [SeatLabel(YOU), *others]).chances[0]
+        seats = seat_labels(Setup((self.level,) * (self.players - 1), view.rules))
+        return hint_for(
+            view, [SeatLabel(own.name, own.level * self.told) for own in seats]
+        ).chances[0]
 
     def player(self, level: str) -> Player:
         return player_for(load_agent(level, rules=self.rules, num_players=self.players))

@@ -9,8 +9,8 @@ import typer
 from rich.text import Text
 from typer.core import TyperCommand, TyperGroup
 
-from ninetynine_cli.commands import advise, evaluate, exploit, listings, play, train
-from ninetynine_cli.output import err, out, set_up_printing
+from ninetynine_cli.commands import advise, evaluate, listings, play, train
+from ninetynine_cli.output import say, set_up_printing, tell
 from ninetynine_cli.stopping import INTERRUPTED, STOPPED
 from ninetynine_env.errors import MissingExtraError, NinetyNineError
 
@@ -35,7 +35,7 @@ class Command(TyperCommand):
         except NinetyNineError as error:
             raise NinetyNineError(self._naming_the_flag(str(error))) from error
         except KeyboardInterrupt:  # of which typer would say nothing
-            err.print(STOPPED)
+            tell(STOPPED)
             raise typer.Exit(INTERRUPTED) from None
 
     def _naming_the_flag(self, message: str) -> str:
@@ -68,7 +68,7 @@ for command in (
     advise.advise,
     play.stats,
     train.train,
-    exploit.exploit,
+    train.exploit,
     evaluate.match,
     evaluate.arena,
     evaluate.benchmark,
@@ -81,7 +81,7 @@ for command in (
 
 def _show_version(asked: bool) -> None:
     if asked:
-        out.print(f"ninetynine {metadata.version('ninetynine-env')}")
+        say(f"ninetynine {metadata.version('ninetynine-env')}")
         raise typer.Exit
 
 
@@ -107,5 +107,5 @@ def run(arguments: list[str] | None) -> None:
 
 
 def _fail(message: str) -> None:
-    err.print(Text.assemble(("Error: ", "bold red"), message), soft_wrap=True)
+    tell(Text.assemble(("Error: ", "bold red"), message))
     sys.exit(1)

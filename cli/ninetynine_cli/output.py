@@ -10,13 +10,17 @@ import shlex
 import sys
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from time import monotonic
 from typing import Any
 
 from numba.core import event
+from rich import box
+from rich import progress as bars
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.segment import Segment
+from rich.table import Column, Table
 from rich.text import Text
 
 from ninetynine_env.text import printable, printable_lines
@@ -39,6 +43,60 @@ class _Console(Console):
 out = _Console(markup=False, highlight=False, emoji=False)
 err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+
+def say(words: str | Text = "", style: str | None = None) -> None:
+    """One line of the result, however narrow the terminal."""
+    out.print(words, style=style, soft_wrap=True)
+
+
+def tell(words: str | Text, style: str | None = None) -> None:
+    """One line beside the result, on the standard error."""
+    err.print(words, style=style, soft_wrap=True)
+
+
+def say_rows(rows: Sequence[Sequence[object]], worded: Container[int] = (0,), gap: int = 2) -> None:
+    """Headings, then rows. The `worded` columns wrap, so that no number is cut short."""
+    columns = (
+        Column(str(heading), overflow="fold")
+        if number in worded
+        else Column(str(heading), justify="right", no_wrap=True)
+        for number, heading in enumerate(rows[0])
+    )
+    grid = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, gap - 1), pad_edge=False)
+    for row in rows[1:]:
+        grid.add_row(*map(str, row))
+    out.print(grid)
+
+
+SECONDS_BETWEEN_LINES = 5
+
+
+@contextlib.contextmanager
+def progress(starting: str = "") -> Iterator[Callable[[float, str], None]]:
+    """Gives a function that takes the share done and some words.
+
+    A terminal gets a live bar. Anything else gets a line every few seconds, and the first of them
+    at once if the work is slow enough to have words for `starting`.
+    """
+    due = monotonic() + (0 if starting else SECONDS_BETWEEN_LINES)
+
+    def log(share: float, words: str) -> None:
+        nonlocal due
+        if monotonic() >= due:
+            due = monotonic() + SECONDS_BETWEEN_LINES
+            with contextlib.suppress(OSError):  # the terminal has gone
+                tell(f"{share:4.0%}  {words}")
+
+    if not err.is_terminal:
+        yield log
+        return
+    text = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.BarColumn(12), bars.TaskProgressColumn(), text, bars.TimeRemainingColumn()
+    with bars.Progress(*columns, console=err, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(starting, total=1)
+        yield lambda share, words: bar.update(task, completed=share, description=words)
+
+
 _PLAIN = {
     **dict(zip("♠♥♦♣♤♡♢♧", "SHDC" * 2, strict=True)),
     **dict.fromkeys("−–—─━", "-"),
@@ -49,7 +107,7 @@ _PLAIN = {
 
 def set_up_printing() -> None:
     """Print warnings through `err`, and what the encoding lacks, such as a suit, in plain text."""
-    warnings.showwarning = _show_warning
+    warnings.showwarning = _show_warning  # type: ignore[assignment]
     codecs.register_error("ninetynine-plain", _in_plain_characters)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -57,15 +115,9 @@ def set_up_printing() -> None:
 
 
 def _show_warning(
-    message: Warning | str,
-    category: type[Warning],
-    filename: str,
-    lineno: int,
-    file: object = None,
-    line: str | None = None,
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: object
 ) -> None:
-    words = warnings.formatwarning(message, category, filename, lineno, line)
-    err.print(words, end="", soft_wrap=True)
+    tell(warnings.formatwarning(message, category, filename, lineno).rstrip())
 
 
 def _in_plain_characters(error: UnicodeError) -> tuple[str, int]:
@@ -106,6 +158,9 @@ def has_full_screen() -> bool:
     return has_keyboard() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
+_tell_dimly = partial(tell, style="dim")
+
+
 class _Announcer(event.Listener):
     def __init__(self, tell: Callable[[str], None]) -> None:
         self._tell, self._told = tell, -math.inf
@@ -120,8 +175,7 @@ class _Announcer(event.Listener):
 
 
 @contextlib.contextmanager
-def explaining_waits(tell: Callable[[str], None] | None = None) -> Iterator[None]:
+def explaining_waits(announce: Callable[[str], None] = _tell_dimly) -> Iterator[None]:
     """Say so if anything in the block has to be compiled because it is not cached."""
-    announcer = _Announcer(tell or (lambda words: err.print(words, style="dim", soft_wrap=True)))
-    with event.install_listener("numba:compile", announcer):
+    with event.install_listener("numba:compile", _Announcer(announce)):
         yield

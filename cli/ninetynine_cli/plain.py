@@ -1,35 +1,28 @@
-"""The line-by-line game, review and record, for a keyboard or a pipe."""
+"""The line-by-line game and review, for a keyboard or a pipe."""
 
 import contextlib
 import io
 import sys
 import time
-from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 
-from rich import box
-from rich.progress import track
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
-from ninetynine_cli.output import err, out, shell_words
+from ninetynine_cli.output import out, progress, say, tell
 from ninetynine_cli.session.analysis import CostlyPlay, Hint, Review, hint_for, worst_first
-from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.controller import Controller, Host, Phase, resume, retry
 from ninetynine_cli.session.data_folder import DataFolder
-from ninetynine_cli.session.host import Host, resume, retry
 from ninetynine_cli.session.narration import (
     Line,
     choice_words,
     listed,
-    ordinal,
     question_between,
     rule_notes,
     tips,
 )
-from ninetynine_cli.session.record import OUTCOMES, FinishedGame, by_bracket, winning_streaks
 from ninetynine_cli.session.saves import SavedGame
-from ninetynine_cli.session.setup import SPEEDS, SeatLabel, Setup, opponents_words, starting_at
+from ninetynine_cli.session.setup import SPEEDS, SeatLabel, Setup, starting_at
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import Choice, face, options_of
 from ninetynine_env.games.describe import card_effects, rules_in_words
@@ -41,26 +34,22 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
 HOW_TO_PLAY = "Type a card to play it (k, ten, qh, a 11), or hint, counter, help or quit."
+MAX_LINE = 200
+_QUIT = ("quit", "exit", ":q")
 _STYLES = {"deal": "bold", "note": "dim", "loss": "yellow", "result": "bold", "trouble": "yellow"}
-
-
-def say(words: str | Text = "", style: str | None = None) -> None:
-    """One line, however narrow the terminal."""
-    out.print(words, style=style, soft_wrap=True)
 
 
 def say_notices(folder: DataFolder) -> None:
     for notice in folder.take_notices():
-        err.print(notice, style="yellow", soft_wrap=True)
+        tell(notice, "yellow")
 
 
 def say_line(line: Line, aside: str = "") -> None:
     if line.kind in ("deal", "result"):
         say()
     if line.kind == "play":
-        say(
-            Text.assemble(f"  {line.words}. Total ", (str(line.total), "bold"), ".", (aside, "dim"))
-        )
+        total = Text(str(line.total), "bold")
+        say(Text.assemble(f"  {line.words}. Total ", total, ".", (aside, "dim")))
     else:
         say("  " * (line.kind == "note") + line.words, _STYLES[line.kind])
 
@@ -73,12 +62,8 @@ def say_turn(table: TableState, seat: int) -> None:
     lives = ", ".join(_lives_of(table, each) for each in starting_at(seat, range(len(table.names))))
     following = table.names[table.order_of_play(seat)[1]]
     say()
-    say(
-        Text.assemble(
-            (f"Total {table.total}", "bold"),
-            f" | {table.direction_name}, {following} next | lives: {lives}",
-        )
-    )
+    standing = f" | {table.direction_name}, {following} next | lives: {lives}"
+    say(Text.assemble((f"Total {table.total}", "bold"), standing))
     cards = (_card_text(table, card) for card in table.hands[seat] if card is not None)
     say(Text.assemble("Your hand:  ", Text("   ").join(cards)))
 
@@ -92,9 +77,8 @@ def say_hint(hint: Hint, table: TableState) -> None:
 
 
 def say_counter(table: TableState) -> None:
-    counts = (
-        f"{rank}: {left} of {copies}" for rank, (left, copies) in table.unseen_escapes().items()
-    )
+    unseen = table.unseen_escapes()
+    counts = (f"{rank}: {left} of {copies}" for rank, (left, copies) in unseen.items())
     say(f"Escapes not yet seen. {', '.join(counts) or 'These rules have none'}.")
 
 
@@ -114,17 +98,16 @@ def _lives_of(table: TableState, seat: int) -> str:
 
 
 def _card_text(table: TableState, card: Card) -> Text:
-    rules = table.rules
-    options = options_of(rules, table.total, card)
-    if legal := [choice for choice in options if choice.legal]:
-        totals = " or ".join(dict.fromkeys(str(choice.total) for choice in legal))
-        own = [rules.actions[choice.action][1] for choice in legal]
-        steering = (words for option in own for words in words_on(option, rules.limit, "turn"))
-        turns = dict.fromkeys(words.label for words in steering)
-        return Text.assemble((face(card), "bold"), f" ({', '.join([totals, *turns])})")
-    miss = min(choice.total for choice in options)
-    why = f"{miss}, too high" if miss > rules.limit else f"not at {rules.limit}"
-    return Text(f"[x {face(card)}: {why}]", "dim")
+    rules, made = table.rules, table.totals_made(card)
+    if table.is_barred(card):
+        why = f"{made[0]}, too high" if made[0] > rules.limit else f"not at {rules.limit}"
+        return Text(f"[x {face(card)}: {why}]", "dim")
+    legal = (own.action for own in options_of(rules, table.total, card) if own.legal)
+    turns = (
+        own for action in legal for own in words_on(rules.actions[action][1], rules.limit, "turn")
+    )
+    does = [" or ".join(map(str, made)), *dict.fromkeys(turn.face for turn in turns)]
+    return Text.assemble((face(card), "bold"), f" ({', '.join(does)})")
 
 
 def say_game(review: Review) -> None:
@@ -143,15 +126,12 @@ def say_game(review: Review) -> None:
 def say_costly_plays(review: Review) -> None:
     if not review.num_decisions:
         return
-    verdicts = track(
-        review.judge(),
-        "Weighing each play",
-        review.num_decisions,
-        console=err,
-        transient=True,
-        disable=not err.is_terminal,
-    )
-    costly = worst_first([play for play in verdicts if play])
+    found = []
+    with progress() as show:
+        for done, play in enumerate(review.judge(), 1):
+            show(done / review.num_decisions, "Weighing each play")
+            found.append(play)
+    costly = worst_first(found)
     say()
     if not costly:
         say(f"No play cost {review.whom} more than sampling error could explain.")
@@ -173,52 +153,6 @@ def _cost_words(play: CostlyPlay, table: TableState) -> str:
 
 def _cards(table: TableState, seat: int) -> str:
     return " ".join(map(face, table.hands[seat]))
-
-
-def say_record(games: list[FinishedGame], latest: int) -> None:
-    if not games:
-        say("You have finished no game yet. Start one with: ninetynine play")
-        return
-    out.print(_by_level(games))
-    now, best = winning_streaks(games)
-    say(f"Wins in a row: {now} now, {best} at best. Playing since {games[0].ended:%Y-%m-%d}.")
-    if latest:
-        say("\nYour latest games:", "bold")
-    for game in games[::-1][:latest]:
-        players = game.bracket.num_players
-        place = "" if game.place is None else f", {ordinal(game.place)} of {players},"
-        against = opponents_words(game.opponents, game.rules)
-        say(f"  {game.ended:%Y-%m-%d %H:%M}  {game.outcome}{place} {against}")
-        say(f"    ninetynine replay {shell_words(game.replay)}", "dim")
-
-
-def _by_level(games: list[FinishedGame]) -> Table:
-    happened = {"won", "lost"} | {game.outcome for game in games}
-    outcomes = [outcome for outcome in OUTCOMES if outcome in happened]
-    numbers = ("players", "games", *outcomes, "win rate", "mean place", "best streak")
-    table = Table(
-        Column("level", overflow="fold"),
-        Column("rules", overflow="fold"),
-        *(Column(each.replace(" ", "\n"), justify="right", no_wrap=True) for each in numbers),
-        box=box.SIMPLE_HEAD,
-        padding=0,
-    )
-    for (level, players, rules), own in by_bracket(games).items():
-        counts = Counter(game.outcome for game in own)
-        places = [game.place for game in own if game.place]
-        table.add_row(
-            level,
-            rules,
-            *map(str, (players, len(own), *(counts[outcome] for outcome in outcomes))),
-            f"{counts['won'] / len(own):.0%}",
-            f"{fmean(places):.1f}" if places else "-",
-            str(winning_streaks(own)[1]),
-        )
-    return table
-
-
-MAX_LINE = 200
-_QUIT = ("quit", "exit", ":q")
 
 
 class QuitError(Exception):
@@ -379,8 +313,8 @@ class PlainGame:
         while self._catch_up() is not Phase.GAME_OVER:
             if controller.phase is Phase.YOUR_TURN:
                 choice = self._your_play()
-                if controller.saved is not None and not self._interactive:
-                    controller.saved.content.piped = True  # even if a person began it
+                if not self._interactive:
+                    controller.keep_off_the_record()  # even if a person began it
                 controller.play(choice)
             elif controller.phase is Phase.COMPUTER_TURN:
                 time.sleep(self._pause)

@@ -8,14 +8,11 @@ import tempfile
 from pathlib import Path
 
 from ninetynine_agents import load_agent
-from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.controller import Controller, Host, Phase
 from ninetynine_cli.session.data_folder import DataFolder
-from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
-from ninetynine_env import View
-from ninetynine_env.games.choices import Choice, legal_choices
 
 SIZE = 104, 33
 SETUP = Setup(("hard",) * 3)
@@ -24,7 +21,7 @@ SETUP = Setup(("hard",) * 3)
 def is_tense(controller: Controller) -> bool:
     """Lives are gone but nobody is out, the total is high and one card is dead."""
     table, view = controller.table, controller.view()
-    live = {choice.card.rank for choice in legal_choices(view)}
+    live = {choice.card.rank for choice in controller.choices}
     different = len({card.rank for card in view.hand}) == 3
     return (
         table.hand_number > 2
@@ -34,11 +31,6 @@ def is_tense(controller: Controller) -> bool:
         and len(live) == 2
         and different
     )
-
-
-def sound_play(view: View) -> Choice:
-    action = load_agent("tactician").act(view)
-    return next(choice for choice in legal_choices(view) if choice.action == action)
 
 
 def tense_game(host: Host) -> Controller:
@@ -53,7 +45,8 @@ def tense_game(host: Host) -> Controller:
             elif is_tense(controller):
                 return controller
             else:
-                controller.play(sound_play(controller.view()))
+                action = load_agent("tactician").act(controller.view())
+                controller.play(next(own for own in controller.choices if own.action == action))
 
 
 async def picture(host: Host) -> str:

@@ -117,6 +117,12 @@ class TableState:
             return False
         return not any(choice.legal for choice in options_of(self.rules, self.total, card))
 
+    def totals_made(self, card: Card) -> list[int]:
+        """Those of a card's legal plays or, if it is barred, its nearest miss."""
+        options = options_of(self.rules, self.total, card)
+        legal = dict.fromkeys(choice.total for choice in options if choice.legal)
+        return list(legal) or [min(choice.total for choice in options)]
+
     def last_play(self, seat: int) -> Play | None:
         return next((play for play in reversed(self.plays) if play.seat == seat), None)
 

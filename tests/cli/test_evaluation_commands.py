@@ -2,16 +2,18 @@ import csv
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from ninetynine_agents import match
+from ninetynine_cli.commands import evaluate
 
-OPTIONS = "ninetynine_cli.commands.evaluation_run"
 IMPATIENT = """
 import os, signal
 
@@ -19,7 +21,8 @@ calls = []
 
 def play(view):
     calls.append(None)
-    if len(calls) == 2500:
+    if len(calls) == 2500 and not os.path.exists("once"):
+        open("once", "w").close()
         os.kill(os.getpid(), signal.SIGINT)
     return view.legal_actions[0]
 """
@@ -120,25 +123,15 @@ def test_an_output_replaces_its_own_kind_and_no_other(line, command):
 
 
 def test_a_stopped_run_leaves_finished_outputs_as_they_were(command, tmp_path, monkeypatch):
-    def press_ctrl_c(self, done, total):
-        if done:
+    def press_ctrl_c(share, words):
+        if share:
             raise KeyboardInterrupt
 
-    line = [
-        "arena",
-        "greedy",
-        "novice",
-        "--games",
-        "20",
-        "--json",
-        "done.json",
-        "--csv",
-        "done.csv",
-    ]
+    line = shlex.split("arena greedy novice --games 20 --json done.json --csv done.csv")
     command(*line)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with monkeypatch.context() as patch:
-        patch.setattr(f"{OPTIONS}._Milestones.__call__", press_ctrl_c)
+        patch.setattr(evaluate, "progress", lambda: nullcontext(press_ctrl_c))
         run = command(*line)
     [spare] = set(tmp_path.iterdir()) - before.keys()
     assert {path: path.read_bytes() for path in before} == before
@@ -147,12 +140,12 @@ def test_a_stopped_run_leaves_finished_outputs_as_they_were(command, tmp_path, m
 
 
 def test_a_run_saves_as_it_goes_and_tidies_up_at_its_end(command, tmp_path, monkeypatch):
-    def look(self, done, total):
+    def look(share, words):
         saved.extend(json.loads(path.read_text())["games"] for path in tmp_path.iterdir())
 
     saved = []
     monkeypatch.setattr("ninetynine_agents.evaluation.runner.SECONDS_BETWEEN_PARTIALS", 0)
-    monkeypatch.setattr(f"{OPTIONS}._Milestones.__call__", look)
+    monkeypatch.setattr(evaluate, "progress", lambda: nullcontext(look))
     run = command("match", "greedy", "random", "--games", 10_000)
     assert saved == [0, 4608, 9216, 9216]
     assert run.err.count("--resume ninetynine-match-partial-") == 1

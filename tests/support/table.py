@@ -7,9 +7,8 @@ import itertools
 
 from textual import events
 
-from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.controller import Host, Phase
 from ninetynine_cli.session.data_folder import DataFolder
-from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.felt import Felt

@@ -7,14 +7,12 @@ import unicodedata
 from typing import Annotated
 
 import typer
-from rich import box
-from rich.table import Column, Table
 
 from ninetynine_agents.search.from_text import ReportedTurn, position_from_pile, position_from_plays
 from ninetynine_agents.search.odds import checked_samples
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
-from ninetynine_cli.commands.options import RulesOption, was_typed
-from ninetynine_cli.output import out
+from ninetynine_cli.commands import RulesOption, was_typed
+from ninetynine_cli.output import out, say_rows
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.parse import OPTION_PATTERN
 from ninetynine_env.rules.cards import NamedCards
@@ -84,7 +82,7 @@ def advise(
         return
 
     verdict = verdict_on(position, opponent or None, seed, effort)
-    out.print(_odds_table(verdict))
+    _print_odds(verdict)
     names = {action: loaded.action_name(action) for action in position.legal_actions}
     reason = verdict.reason(["the next player"] * len(left), names)
     out.print(f"Play {names[verdict.odds[0].action]}: {reason}.")
@@ -96,22 +94,18 @@ def advise(
         out.print(line)
 
 
-def _odds_table(verdict: Verdict) -> Table:
-    rules, odds = verdict.position.rules, verdict.odds
-    headings = "total", "survives\nthe hand", "wins\nthe game"
-    numbers = (Column(name, justify="right") for name in headings)
-    table = Table("play", *numbers, "verdict", box=box.SIMPLE_HEAD)
-    for play in odds:
-        if play is odds[0]:
-            words = "best" if len(odds) > 1 else "your only play"
-        else:
-            words = (
-                "too close to call" if is_close(play) else f"{100 * play.win_gap:.1f} points worse"
-            )
-        total = rules.total_after(verdict.position.total, play.action)
-        name = rules.action_name(play.action)
-        table.add_row(name, str(total), f"{play.survival:.0%}", f"{play.win:.0%}", words)
-    return table
+def _print_odds(verdict: Verdict) -> None:
+    rules, total = verdict.position.rules, verdict.position.total
+    rows: list[tuple[object, ...]] = [
+        ("play", "total", "survives\nthe hand", "wins\nthe game", "verdict")
+    ]
+    for play in verdict.odds:
+        words = "too close to call" if is_close(play) else f"{100 * play.win_gap:.1f} points worse"
+        if play is verdict.odds[0]:
+            words = "best" if len(verdict.odds) > 1 else "your only play"
+        name, made = rules.action_name(play.action), rules.preview(total, play.action).total
+        rows.append((name, made, f"{play.survival:.0%}", f"{play.win:.0%}", words))
+    say_rows(rows, worded=[0, 4])
 
 
 def _doubts(verdict: Verdict, knows_opponents: bool, knows_lives: bool, seed: int) -> list[str]:

@@ -1,24 +1,40 @@
 """`ninetynine play`, `replay` and `stats`"""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 import typer
 
-from ninetynine_cli.commands.options import RULES_HELP, AllowOtherRulesOption, SeedOption
-from ninetynine_cli.output import err, explaining_waits, has_full_screen, has_keyboard, shell_words
-from ninetynine_cli.plain import PlainGame, say_costly_plays, say_game, say_notices, say_record
+from ninetynine_cli.commands import RULES_HELP, AllowOtherRulesOption, SeedOption
+from ninetynine_cli.output import (
+    explaining_waits,
+    has_full_screen,
+    has_keyboard,
+    say,
+    say_rows,
+    shell_words,
+    tell,
+)
+from ninetynine_cli.plain import PlainGame, say_costly_plays, say_game, say_notices
+from ninetynine_cli.session import controller as games
 from ninetynine_cli.session.analysis import Review
-from ninetynine_cli.session.record import load_record
-from ninetynine_cli.session import host as hosting
-from ninetynine_cli.session.controller import Controller
+from ninetynine_cli.session.controller import Controller, Host
 from ninetynine_cli.session.data_folder import DataFolder, Settings
-from ninetynine_cli.session.host import Host
+from ninetynine_cli.session.narration import ordinal
+from ninetynine_cli.session.record import (
+    OUTCOMES,
+    FinishedGame,
+    by_bracket,
+    load_record,
+    winning_streaks,
+)
 from ninetynine_cli.session.saves import SavedGame, saved_games
-from ninetynine_cli.session.setup import RulesFile, Setup, seated
-from ninetynine_env.errors import NinetyNineError, one_of
+from ninetynine_cli.session.setup import RulesFile, Setup, opponents_words, seated
+from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.game import Replay
 from ninetynine_env.rules.rules import Rules
 
@@ -43,7 +59,6 @@ def play(
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
     """Play 99 against the computer. What you leave out is as you last chose it at the table."""
-
     if resume and watch:
         raise NinetyNineError("A watched game is never saved. Give --resume or --watch, not both.")
     deal_flags = {
@@ -79,7 +94,7 @@ def play(
         if not resume:
             controller = _first_game(host, setup, flags_over)
         elif saves:
-            controller, saves = hosting.resume(saves[0]), []
+            controller, saves = games.resume(saves[0]), []
         else:
             none = "There is no saved game to resume that is not open already. Leave out --resume."
             raise NinetyNineError(" ".join([*host.folder.take_notices(), none]))
@@ -102,7 +117,7 @@ def replay(
     """Check a saved game against the rules, and show it with all cards face up."""
     with explaining_waits():
         review = Review(Replay.load(file), seat)
-        again = None if retry is None else hosting.retry(review, retry)
+        again = None if retry is None else games.retry(review, retry)
         if again is None and (plain or not has_full_screen()):
             say_game(review)
             say_costly_plays(review)
@@ -124,9 +139,38 @@ def stats(
 ) -> None:
     """Show your record by level and table size, your streaks, and your latest games."""
     folder = DataFolder()
-    games = load_record(folder)
+    record = load_record(folder)
     say_notices(folder)
-    say_record(games, latest)
+    if not record:
+        say("You have finished no game yet. Start one with: ninetynine play")
+        return
+    _print_brackets(record)
+    now, best = winning_streaks(record)
+    say(f"Wins in a row: {now} now, {best} at best. Playing since {record[0].ended:%Y-%m-%d}.")
+    if latest:
+        say("\nYour latest games:", "bold")
+    for game in record[::-1][:latest]:
+        players = game.bracket.num_players
+        place = "" if game.place is None else f", {ordinal(game.place)} of {players},"
+        against = opponents_words(game.opponents, game.rules)
+        say(f"  {game.ended:%Y-%m-%d %H:%M}  {game.outcome}{place} {against}")
+        say(f"    ninetynine replay {shell_words(game.replay)}", "dim")
+
+
+def _print_brackets(record: list[FinishedGame]) -> None:
+    happened = {"won", "lost"} | {game.outcome for game in record}
+    outcomes = [outcome for outcome in OUTCOMES if outcome in happened]
+    numbers = "players", "games", *outcomes, "win rate", "mean place", "best streak"
+    rows: list[Sequence[object]] = [
+        ["level", "rules", *(own.replace(" ", "\n") for own in numbers)]
+    ]
+    for (level, players, rules), own in by_bracket(record).items():
+        counts = Counter(game.outcome for game in own)
+        places = [game.place for game in own if game.place]
+        rate, place = f"{counts['won'] / len(own):.0%}", f"{fmean(places):.1f}" if places else "-"
+        tally = len(own), *(counts[outcome] for outcome in outcomes)
+        rows.append([level, rules, players, *tally, rate, place, winning_streaks(own)[1]])
+    say_rows(rows, worded=[0, 1], gap=1)
 
 
 def _remembered(folder: DataFolder) -> Settings:
@@ -140,8 +184,8 @@ def _first_game(host: Host, setup: Setup, flags_over: Callable[[Settings], Setup
     except NinetyNineError as error:
         controller = host.deal(flags_over(Settings()))  # raises if the flags are at fault
         host.folder.notify(f"Your remembered choices are left aside this time. {error}")
-    if controller.saved is not None:
-        controller.saved.content.piped = not has_keyboard()
+    if not has_keyboard():
+        controller.keep_off_the_record()
     return controller
 
 
@@ -167,8 +211,7 @@ def _launch(
     controller.leave()
     saved = controller.saved
     if saved is not None and saved.replay_path is not None:
-        path = shell_words(saved.replay_path)
-        err.print(f"To see this game again: ninetynine replay {path}", soft_wrap=True)
+        tell(f"To see this game again: ninetynine replay {shell_words(saved.replay_path)}")
     elif saved is not None and saved.written:
-        err.print("Your game is saved. To go on: ninetynine play --resume", soft_wrap=True)
+        tell("Your game is saved. To go on: ninetynine play --resume")
     raise typer.Exit(status)

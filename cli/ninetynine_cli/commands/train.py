@@ -1,81 +1,40 @@
-"""`ninetynine train`, and showing a run as it goes."""
+"""`ninetynine train` and `exploit`, which each make a run in a folder."""
 
 import contextlib
 import dataclasses
 import inspect
+import json
+import math
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from ninetynine_cli.output import err, out, shell_words
+from ninetynine_cli.commands import RulesOption, SeedOption, was_typed
+from ninetynine_cli.output import progress, say, shell_words, tell
 from ninetynine_cli.stopping import INTERRUPTED, quitting_at_once
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.files import is_file
+from ninetynine_env.files import FileKind, check_outputs, expanded, is_file, write_output
 from ninetynine_env.mix import Mix
-from ninetynine_env.text import printable
 from ninetynine_training.recipe import Recipe, load_recipe, shipped_recipes
 
 if TYPE_CHECKING:
     from ninetynine_training import RunResult, SeedsResult
-    from ninetynine_training.lookahead import Progress as Looking
-
-Result = TypeVar("Result", "RunResult", "SeedsResult", "Looking")
-_SECONDS_BETWEEN_LINES = 5  # without a terminal
-
-
-def win_rate_in_words(run: "RunResult") -> str:
-    point = run.curve[-1]
-    return (
-        f"{point.win_rate:.1%} against {run.against} "
-        f"(95% interval {point.low:.1%} to {point.high:.1%}, {point.games:,} games)"
-    )
-
-
-@contextlib.contextmanager
-def training_progress(describe: Callable[[Result], str]) -> Iterator[Callable[[Result], None]]:
-    """A live bar in a terminal, and a line every few seconds anywhere else."""
-    columns = BarColumn(12), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=err, transient=True, refresh_per_second=4)
-    task = bar.add_task("Starting. The first run compiles for a few seconds.", total=1)
-    last_line = -float("inf")
-
-    def report(run: Result) -> None:
-        nonlocal last_line
-        status = describe(run)
-        bar.update(task, completed=run.progress, description=status)
-        if not err.is_terminal and time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-            err.print(f"{run.progress:4.0%}  {status}", soft_wrap=True)
-            last_line = time.monotonic()
-
-    with bar if err.is_terminal else contextlib.nullcontext():
-        yield report
-
-
-def status_of_run(run: "RunResult") -> str:
-    point = run.curve[-1]
-    return (
-        f"{run.seconds:.0f} s, {run.steps / 1e6:.1f}M steps, wins {point.win_rate:.1%} "
-        f"±{(point.high - point.low) / 2:.1%} against {run.against}"
-    )
-
-
-def status_of_seeds(result: "SeedsResult") -> str:
-    runs = result.runs
-    rates = sorted(run.curve[-1].win_rate for run in runs)
-    return (
-        f"{sum(run.finished for run in runs)} of {len(result.seeds)} seeds done, "
-        f"{sum(run.steps for run in runs) / 1e6:.1f}M steps, wins {rates[0]:.1%} to "
-        f"{rates[-1]:.1%} against {runs[0].against}"
-    )
-
+    from ninetynine_training.attacks import Attack, ExploitResult
+    from ninetynine_training.lookahead import Progress
 
 RUNS = Path("runs")
 _HARDWARE = "device", "precision", "checkpoint_seconds"
 _MAIN_SETTINGS = {"algo", "rules", "players", "opponents", "seed", "steps", "seconds", "device"}
+_ATTACK_SETTINGS = "players", "rules", "seed", "seconds", "steps", "start_from", "device", "threads"
+_ATTACK_RESULT = FileKind.json("ninetynine-exploit", "result of exploit")
+
+OutOption = Annotated[
+    Path | None, typer.Option("--out", help="The run's folder. By default a new one in runs/.")
+]
 
 
 def train(
@@ -83,9 +42,7 @@ def train(
         Path | None,
         typer.Argument(metavar="[FOLDER]", help="The same as --out.", show_default=False),
     ] = None,
-    out_folder: Annotated[
-        Path | None, typer.Option("--out", help="The run's folder. By default a new one in runs/.")
-    ] = None,
+    out_folder: OutOption = None,
     recipe: Annotated[
         str | None,
         typer.Option(
@@ -123,7 +80,7 @@ def train(
         unsaid = [n for n in _HARDWARE if n not in changes and vars(chosen)[n] == vars(Recipe)[n]]
         changes = {n: v for n, v in vars(chosen).items() if v is not None and n not in unsaid}
     if chosen and not resume:
-        folder = folder or new_run_folder(chosen.algo)
+        folder = folder or _new_run_folder(chosen.algo)
     else:
         folder, chosen = folder or _latest_run(), None
 
@@ -147,19 +104,19 @@ def _train_one(
     with quitting_at_once():
         from ninetynine_training import resume, train
 
-    with training_progress(status_of_run) as report:
+    with _reporting(_run_status) as report:
         if new:
             run = train(new, folder, report=report)
         else:
-            run = resume(folder, report=report, notify=err.print, **changes)
+            run = resume(folder, report=report, notify=tell, **changes)
     done = f"{run.steps:,} steps in {run.seconds:.0f} s"
     if not run.finished:
-        _stop(f"Stopped and saved after {done}.", run.folder, {})
-    _say(f"Trained for {done}, with seed {run.recipe.seed}.")
-    _say(f"It wins {win_rate_in_words(run)}.")
-    _say(f"Saved in {run.folder}: {', '.join(_outputs(run.folder))}.")
+        _stop(f" after {done}", "train", "--resume", "--out", run.folder)
+    say(f"Trained for {done}, with seed {run.recipe.seed}.")
+    say(f"It wins {_win_rate_in_words(run)}.")
+    say(f"Saved in {run.folder}: {', '.join(_outputs(run.folder))}.")
     rules = _rules_flag(typed_rules, run.recipe)
-    _say(f"To play it: {shell_words('ninetynine', 'play', '--computer', run.folder, *rules)}")
+    say(f"To play it: {shell_words('ninetynine', 'play', '--computer', run.folder, *rules)}")
 
 
 def _train_seeds(
@@ -173,59 +130,24 @@ def _train_seeds(
     with quitting_at_once():
         from ninetynine_training import resume_seeds, train_seeds
 
-    with training_progress(status_of_seeds) as report:
+    with _reporting(_seeds_status) as report:
         if new and seeds is not None:
-            result = train_seeds(new, folder, seeds, report=report, notify=err.print, **places)
+            result = train_seeds(new, folder, seeds, report=report, notify=tell, **places)
         else:
-            result = resume_seeds(
-                folder, seeds, report=report, notify=err.print, **places | changes
-            )
+            result = resume_seeds(folder, seeds, report=report, notify=tell, **places | changes)
     if result.final is None:
-        _stop(f"Stopped and saved at {result.progress:.0%}.", result.folder, places)
+        again = "train", "--resume", "--out", result.folder, *_as_flags(places)
+        _stop(f" at {result.progress:.0%}", *again)
     for run in result.runs:
-        _say(f"{run.folder.name}, after {run.steps:,} steps, wins {win_rate_in_words(run)}.")
-    _say(
+        say(f"{run.folder.name}, after {run.steps:,} steps, wins {_win_rate_in_words(run)}.")
+    say(
         f"The mean is {result.final.win_rate:.1%} (95% interval {result.final.low:.1%} to "
         f"{result.final.high:.1%}, over {len(result.seeds)} seeds)."
     )
-    _say(f"Saved in {result.folder}: a folder for each seed, and curve.png.")
+    say(f"Saved in {result.folder}: a folder for each seed, and curve.png.")
     rules = _rules_flag(typed_rules, result.recipe)
     command = ["arena", result.folder, *rules] if rules else ["benchmark", result.folder]
-    _say(f"To score them: {shell_words('ninetynine', *command)}")
-
-
-def _stop(said: str, folder: Path, places: dict[str, Any]) -> NoReturn:
-    flags = [word for name, value in places.items() for word in (f"--{name}", value)]
-    _say(f"{said} To go on:")
-    _say(f"  {shell_words('ninetynine', 'train', '--resume', '--out', folder, *flags)}")
-    raise typer.Exit(INTERRUPTED)
-
-
-def _say(line: str) -> None:
-    out.print(printable(line), soft_wrap=True)
-
-
-def _rules_flag(typed: str | None, recipe: Recipe) -> list[str]:
-    if isinstance(recipe.rules, Mix):  # its policy plays any rules
-        return []
-    rules = typed or recipe.rules.name
-    return [] if rules == "standard" else ["--rules", rules]
-
-
-def new_run_folder(kind: str) -> Path:
-    return RUNS / f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
-
-
-def _latest_run() -> Path:
-    runs = [file.parent for name in ("run", "seeds") for file in RUNS.glob(f"*/{name}.json")]
-    if not runs:
-        raise NinetyNineError(f"There is no run in {RUNS}/ to resume. Name its folder with --out.")
-    return max(runs, key=lambda run: run.stat().st_mtime)
-
-
-def _outputs(folder: Path) -> list[str]:
-    names = "policy.safetensors", "model.zip", "curve.png", "checkpoints/", "tensorboard/"
-    return [name for name in names if (folder / name).exists()]
+    say(f"To score them: {shell_words('ninetynine', *command)}")
 
 
 def _flag_for(setting: dataclasses.Field[Any]) -> inspect.Parameter:
@@ -253,3 +175,176 @@ def _give_each_setting_a_flag(command: Any) -> None:
 
 
 _give_each_setting_a_flag(train)
+
+
+def exploit(
+    context: typer.Context,
+    agent: Annotated[str, typer.Argument(help="The agent to attack. It fills every other seat.")],
+    players: Annotated[int, typer.Option(help="The table size.")] = 2,
+    seconds: Annotated[
+        float | None, typer.Option(help="The attack's time. By default 120.")
+    ] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="N", help="Train for this many moves instead.")
+    ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(
+            help="Games to measure by. After training 200,000, or 1,000 for a slow agent."
+        ),
+    ] = None,
+    rules: RulesOption = "standard",
+    seed: SeedOption = None,
+    start_from: Annotated[
+        str | None, typer.Option(help="The policy to start from. By default the strongest at hand.")
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(help="Where torch runs: cpu, cuda, mps or auto.")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(help="Torch's threads; 1 by default.")] = None,
+    folder: OutOption = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    json_file: Annotated[
+        Path | None, typer.Option("--json", help="Also write the result to this file.")
+    ] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(help="train a best response (the default), or lookahead: read its cards."),
+    ] = None,
+) -> None:
+    """Attack an agent, for a lower bound on how beatable it is."""
+    if resume and folder is None:
+        raise NinetyNineError("Name the run to resume with --out.")
+    folder = expanded(folder or _new_run_folder("exploit"))
+    check_outputs((json_file, _ATTACK_RESULT))
+    attack: Callable[..., ExploitResult]
+    status: Any
+    with quitting_at_once():
+        from ninetynine_training import attacks, lookahead
+        from ninetynine_training.runs.folder import LOOKAHEAD_FILE, RUN_FILE, RunFolder
+
+        if lookahead.method_of(method, folder, resume) == attacks.LOOKAHEAD:
+            attack, status, saved = lookahead.look_ahead, _lookahead_status, folder / LOOKAHEAD_FILE
+        else:
+            from ninetynine_training import exploit as train_against
+
+            attack, status = partial(train_against, notify=tell), _run_status
+            saved = folder / RUN_FILE
+    if json_file and RunFolder(folder).needs(json_file):
+        raise NinetyNineError(f"The run itself needs the path {json_file}. Choose another --json.")
+    # On a resume, what was not typed is the saved run's.
+    typed = {name: context.params[name] for name in _ATTACK_SETTINGS if was_typed(context, name)}
+    try:
+        with _reporting(status) as report:
+            result = attack(agent, folder, games=games, resume=resume, report=report, **typed)
+    except KeyboardInterrupt:
+        if not saved.exists():
+            raise
+        flags = _as_flags({"out": folder, "games": games, "json": json_file})
+        _stop("", "exploit", agent, "--resume", *flags)
+    say("\n".join(_result_in_words(result)))
+    if json_file:
+        write_output(json_file, _ATTACK_RESULT, json.dumps(result.to_dict(), indent=1) + "\n")
+
+
+@contextlib.contextmanager
+def _reporting(status: Callable[[Any], str]) -> Iterator[Callable[[Any], None]]:
+    with progress("Starting. The first run compiles for a few seconds.") as show:
+        yield lambda run: show(run.progress, status(run))
+
+
+def _stop(done: str, *command: object) -> NoReturn:
+    say(f"Stopped and saved{done}. To go on:\n  {shell_words('ninetynine', *command)}")
+    raise typer.Exit(INTERRUPTED)
+
+
+def _as_flags(values: dict[str, Any]) -> list[object]:
+    return [word for name, value in values.items() if value for word in (f"--{name}", value)]
+
+
+def _rules_flag(typed: str | None, recipe: Recipe) -> list[str]:
+    if isinstance(recipe.rules, Mix):  # its policy plays any rules
+        return []
+    rules = typed or recipe.rules.name
+    return [] if rules == "standard" else ["--rules", rules]
+
+
+def _new_run_folder(kind: str) -> Path:
+    return RUNS / f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
+
+
+def _latest_run() -> Path:
+    runs = [file.parent for name in ("run", "seeds") for file in RUNS.glob(f"*/{name}.json")]
+    if not runs:
+        raise NinetyNineError(f"There is no run in {RUNS}/ to resume. Name its folder with --out.")
+    return max(runs, key=lambda run: run.stat().st_mtime)
+
+
+def _outputs(folder: Path) -> list[str]:
+    names = "policy.safetensors", "model.zip", "curve.png", "checkpoints/", "tensorboard/"
+    return [name for name in names if (folder / name).exists()]
+
+
+def _run_status(run: "RunResult") -> str:
+    point = run.curve[-1]
+    return (
+        f"{run.seconds:.0f} s, {run.steps / 1e6:.1f}M steps, wins {point.win_rate:.1%} "
+        f"±{(point.high - point.low) / 2:.1%} against {run.against}"
+    )
+
+
+def _seeds_status(result: "SeedsResult") -> str:
+    runs = result.runs
+    rates = sorted(run.curve[-1].win_rate for run in runs)
+    return (
+        f"{sum(run.finished for run in runs)} of {len(result.seeds)} seeds done, "
+        f"{sum(run.steps for run in runs) / 1e6:.1f}M steps, wins {rates[0]:.1%} to "
+        f"{rates[-1]:.1%} against {runs[0].against}"
+    )
+
+
+def _win_rate_in_words(run: "RunResult") -> str:
+    point = run.curve[-1]
+    return (
+        f"{point.win_rate:.1%} against {run.against} "
+        f"(95% interval {point.low:.1%} to {point.high:.1%}, {point.games:,} games)"
+    )
+
+
+def _lookahead_status(looked: "Progress") -> str:
+    found = f", {100 * looked.gain:+.2f} ±{100 * looked.margin:.2f} points"
+    return f"{looked.seconds:.0f} s, {looked.games:,} games{found * (looked.margin < 1)}"
+
+
+def _result_in_words(result: "ExploitResult") -> list[str]:
+    start = f"from {result.baseline.name}" if result.baseline else "from scratch"
+    did = f"Trained an exploiter {start} for {result.steps:,} steps"
+    if result.method == "lookahead":
+        did = f"Looked ahead {start} at {result.steps:,} choices"
+    lines = [
+        f"{did} in {result.seconds:.0f} s, with seed {result.seed}. It is in {result.folder}.",
+        f"Against {result.agent} on fresh deals, {result.players} players, where an even share is "
+        f"{1 / result.players:.1%}:",
+        *(_attack_in_words(attack) for attack in (result.exploiter, result.baseline) if attack),
+    ]
+    if result.lower_bound:
+        found = f"can be beaten by at least {100 * result.lower_bound:.2f} points"
+    else:
+        found = "showed no weakness beyond sampling error"
+    return [
+        *lines,
+        f"{result.agent} {found}. This is a lower bound: a longer attack may find more.",
+    ]
+
+
+def _attack_in_words(attack: "Attack") -> str:
+    if not attack.games:
+        return f"  {attack.name} is the agent's own policy, so it has an even share"
+    wins = f"wins {attack.win_rate:.2%} of"
+    if attack.name == "lookahead":
+        wins = f"would win {attack.win_rate:.2%}, by the worth of its plays in"
+    interval = f"95% interval {100 * attack.low:+.2f} to {100 * attack.high:+.2f}"
+    if math.isclose(attack.high - attack.low, 1):  # every win rate is in it
+        interval = "too few games for an interval"
+    found = f"{100 * attack.gain:+.2f} points ({interval})"
+    return f"  {attack.name} {wins} {attack.games:,} games: {found}"

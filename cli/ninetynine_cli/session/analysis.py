@@ -18,6 +18,12 @@ from ninetynine_env.rendering.table import TableState
 from ninetynine_env.store.history import Move
 from ninetynine_env.text import printable
 
+MOST_SHOWN = 8
+_MAX_NAME = 60
+# A game has dozens of plays, so some look bad by chance. A gap must be this many standard errors.
+_BEYOND_CHANCE = 3.0
+_LEAST_GAP = 0.01
+
 
 @dataclass(frozen=True)
 class Chance:
@@ -66,13 +72,6 @@ def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
 def built_in_at(seat: SeatLabel) -> str | None:
     name = (seat.level or seat.name).rpartition(": ")[2].partition(" #")[0]
     return name if name in (*BOTS, *LEVELS) else None
-
-
-MOST_SHOWN = 8
-_MAX_NAME = 60
-# A game has dozens of plays, so some look bad by chance. A gap must be this many standard errors.
-_BEYOND_CHANCE = 3.0
-_LEAST_GAP = 0.01
 
 
 @dataclass(frozen=True)
@@ -154,8 +153,8 @@ class Review:
         self.steps.append(ReviewStep(table, None, start, len(self.log)))
 
 
-def worst_first(plays: list[CostlyPlay]) -> list[CostlyPlay]:
-    return sorted(plays, key=lambda play: -play.cost)[:MOST_SHOWN]
+def worst_first(plays: list[CostlyPlay | None]) -> list[CostlyPlay]:
+    return sorted(filter(None, plays), key=lambda play: -play.cost)[:MOST_SHOWN]
 
 
 def _costly(step: int, view: View, move: Move, seats: tuple[SeatLabel, ...]) -> CostlyPlay | None:
@@ -163,10 +162,8 @@ def _costly(step: int, view: View, move: Move, seats: tuple[SeatLabel, ...]) -> 
         return None
     verdict = verdict_at_table(view, seats)
     odds = verdict.odds_of(move.action)
-    if (
-        odds.win_gap <= _BEYOND_CHANCE * odds.win_gap_error
-        or max(odds.gap, odds.win_gap) < _LEAST_GAP
-    ):
+    is_chance = odds.win_gap <= _BEYOND_CHANCE * odds.win_gap_error
+    if is_chance or max(odds.gap, odds.win_gap) < _LEAST_GAP:
         return None
     hint = hint_from(verdict, view, seats, move.action)
     chances, place = list(hint.chances), verdict.odds.index(odds)

@@ -1,34 +1,37 @@
-"""One game and its computer seats. Both front ends drive this, and only draw what it shows."""
+"""A game against computers: new, resumed or tried again. The front ends only draw it."""
 
 import contextlib
+import itertools
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
-from ninetynine_agents.policies.onnx_agent import OnnxAgent
-from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_agents.fingerprints import fingerprint
 from ninetynine_agents.loading import load_agent
+from ninetynine_agents.policies.onnx_agent import OnnxAgent
+from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_agents.search.models import prior_for
-from ninetynine_cli.session.analysis import Review
+from ninetynine_cli.session.analysis import Review, built_in_at
+from ninetynine_cli.session.data_folder import DataFolder
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
+from ninetynine_cli.session.record import Promotion, load_record, promotion
 from ninetynine_cli.session.saves import SavedGame
-from ninetynine_cli.session.setup import Setup, is_built_in, seat_labels
-from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.choices import Choice
+from ninetynine_cli.session.setup import Setup, is_built_in, seat_labels, starting_at
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.games.view import View
 from ninetynine_env.players.player import Act, player_for
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.rules import Rules
-from ninetynine_env.seeds import derive_seed
+from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.history import Move
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.text import printable
 
 STAND_IN = "medium"
+UNKNOWN_OPPONENT = "expert"  # for an opponent whom a replay only names
 _MAX_CAUSE = 300
 
 
@@ -181,6 +184,16 @@ class Controller:
     def can_watch_on(self) -> bool:
         return self.phase is Phase.GAME_OVER and self._game.to_play is not None
 
+    @property
+    def counts(self) -> bool:
+        """Whether its result goes in your record."""
+        return self.saved is not None and not self.saved.content.piped
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        """Your legal plays. There are none unless the turn is yours."""
+        return legal_choices(self.view()) if self.phase is Phase.YOUR_TURN else ()
+
     def view(self) -> View:
         """What the seat to play knows."""
         return self._game.view(self._seat_to_play())
@@ -233,6 +246,10 @@ class Controller:
             outcome = "won" if self.won else "lost" if self.you_are_out else "drawn"
             self.saved.finish(self.replay(), outcome)
 
+    def keep_off_the_record(self) -> None:
+        if self.saved is not None:
+            self.saved.content.piped = True
+
     def leave(self) -> None:
         """Stop playing, and keep the save for another day."""
         if self.saved is not None:
@@ -274,3 +291,66 @@ class Controller:
     def _expect(self, phase: Phase) -> None:
         if self.phase is not phase:
             raise NinetyNineError("That cannot be done at this point of the game.")
+
+
+class Host:
+    """Deals the games of one sitting. A seed fixes the first and every rematch."""
+
+    def __init__(self, folder: DataFolder, seed: int | None = None) -> None:
+        self.folder = folder
+        self._seed = None if seed is None else checked_seed(seed)
+        self._games_dealt = 0
+
+    def deal(self, setup: Setup) -> Controller:
+        """Nothing is written until the first card is played."""
+        if setup.rules_file is not None:
+            setup = replace(setup, rules=setup.rules_file.read())
+        seed = checked_seed(self._seed)
+        if self._seed is not None and self._games_dealt:
+            seed = derive_seed(seed, self._games_dealt)
+        saved = None if setup.watch else SavedGame.new(self.folder, setup, seed)
+        controller = Controller(setup, seed, saved)
+        self._games_dealt += 1
+        return controller
+
+    def promotion(self, finished: Controller) -> Promotion | None:
+        """The next level, if this game has earned it."""
+        recorded = finished.counts and finished.saved and finished.saved.replay_path
+        return promotion(load_record(self.folder)) if finished.won and recorded else None
+
+
+def resume(listed: SavedGame) -> Controller:
+    saved = listed.claim()
+    try:
+        controller = Controller(saved.content.setup, saved.content.seed, saved)
+    except NinetyNineError as error:
+        saved.unlock()
+        raise NinetyNineError(f"That game cannot go on, but is kept. {error}") from None
+    controller.save()
+    return controller
+
+
+def retry(review: Review, play: int, played_with: Setup | None = None) -> Controller:
+    """The game just before a play, counted from 1, with you in the reviewed seat.
+
+    Every hand is as it was, and the stock is shuffled afresh. Nothing is saved.
+    """
+    replay, seat = review.replay, review.seat
+    if not replay.moves:
+        raise NinetyNineError("No card was played in this game, so there is nothing to try again.")
+    play = whole_number("The play to try again", play, 1, len(replay.moves))
+    if played_with is None:
+        others = starting_at(seat, review.seats)[1:]
+        setup = Setup(tuple(built_in_at(own) or UNKNOWN_OPPONENT for own in others), replay.rules)
+    else:  # the reviewed seat is yours, or the first of a watched game
+        computers = played_with.computers[played_with.watch :]
+        setup = replace(played_with, computers=computers, watch=False)
+    retold = Review(replay, seats=seat_labels(setup, seat))
+    step = [step for step in retold.steps if step.move][play - 1]
+    if not step.table.lives[seat]:
+        raise NinetyNineError("That seat was out of the game by then. Go back to an earlier play.")
+    game, seed = next(itertools.islice(replay.positions(), play - 1, None)), checked_seed(None)
+    game.store.reseed(seed, derive_seed(seed, "stock"))
+    note = Line("note", "You try again from here, off the record. The stock is shuffled afresh.")
+    log = [*retold.log[: step.log_to], note]
+    return Controller(setup, seed, takeover=Takeover(game, seat, step.table, log))

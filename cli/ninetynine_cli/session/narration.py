@@ -8,7 +8,7 @@ from ninetynine_cli.session.setup import YOU
 from ninetynine_env.games.choices import Choice, face, option_label, play_name
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.effects import profile_of, words_of
+from ninetynine_env.rules.effects import Words, words_of
 from ninetynine_env.rules.rules import Rules
 
 _MOST_NAMED = 3
@@ -46,13 +46,12 @@ def move_lines(after: TableState) -> list[Line]:
         label, objects = option_label(after.rules, move.action), map(_as_object, after.names)
         played = play_name(face(move.card), label, move.target, list(objects))
         lines = [Line("play", f"{_does(name, 'plays')} {played}", move.total)]
-        _, option = after.rules.actions[move.action]
-        notes = {
-            "It stands in for an illegal play.": move.illegal,
-            **dict.fromkeys(words_of(option, after.rules.limit).news, True),
-            "The pile is shuffled into a new stock.": move.reshuffled,
-        }
-        lines += [Line("note", words) for words, happened in notes.items() if happened]
+        notes = [
+            *["It stands in for an illegal play."] * move.illegal,
+            *action_words(after.rules, move.action).news,
+            *["The pile is shuffled into a new stock."] * move.reshuffled,
+        ]
+        lines += [Line("note", words) for words in notes]
     return lines + [Line("loss", " ".join(_loss(after, loser))) for loser in move.lost_lives]
 
 
@@ -161,6 +160,10 @@ def question_between(choices: tuple[Choice, ...], table: TableState) -> OpenQues
 _SHORTER = {" or ": "/", "reverse": "rev", "choose": "pick", "to ": "=", "pass": "+0", " ": ""}
 
 
+def action_words(rules: Rules, action: int) -> Words:
+    return words_of(rules.actions[action][1], rules.limit)
+
+
 def card_effect(rules: Rules, card: Card, width: int) -> str:
     """As in "reverse", "to 99" or "1 or 11", shortened until it fits."""
     options = rules.kind_of(rules.actions_of(card)[0]).options
@@ -183,8 +186,9 @@ def shortened(effect: str, width: int) -> str:
 
 def rule_notes(rules: Rules) -> list[str]:
     """The point on which tellings of the game differ most."""
-    kings = [profile_of(option, rules.limit) for rank, option in rules.actions if rank == "K"]
-    if not any(king.reaches_limit and king.least_room == 0 for king in kings):
+    kings = (action for action, (rank, _) in enumerate(rules.actions) if rank == "K")
+    to_limit = (action for action in kings if rules.preview(0, action).total == rules.limit)
+    if not any(rules.preview(rules.limit, action).legal for action in to_limit):
         return []
     return [
         f"A King may be played when the total is already {rules.limit}. Some families forbid "

@@ -74,7 +74,9 @@ def add_to_record(
     folder: DataFolder, name: str, opponents: Sequence[str], replay: Replay, outcome: str
 ) -> None:
     """Adding one game twice counts it once."""
-    result = ResultFile(tuple(opponents), replay.rules.name, outcome, _place(replay), datetime.now())
+    result = ResultFile(
+        tuple(opponents), replay.rules.name, outcome, _place(replay), datetime.now()
+    )
     write_file(folder.path / "record" / name, RESULT, result)
 
 
@@ -120,7 +122,9 @@ def by_bracket(games: Sequence[FinishedGame]) -> dict[Bracket, list[FinishedGame
     groups = defaultdict(list)
     for game in games:
         groups[game.bracket].append(game)
-    order = sorted(groups, key=lambda key: (key.rules != "standard", _easiest_first(key.level), key))
+    order = sorted(
+        groups, key=lambda key: (key.rules != "standard", _easiest_first(key.level), key)
+    )
     return {bracket: groups[bracket] for bracket in order}
 
 

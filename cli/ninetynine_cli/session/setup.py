@@ -121,19 +121,6 @@ def opponents_words(labels: Iterable[str], rules: str) -> str:
     return f"against {' and '.join(counted)}" + f", under {rules}" * (rules != "standard")
 
 
-def trained_policies(folder: Path = Path("runs")) -> list[str]:
-    """The runs and policy files in a folder."""
-    try:
-        entries = sorted(folder.absolute().iterdir())
-    except OSError:
-        return []
-    return [
-        str(entry)
-        for entry in entries
-        if is_file(entry / POLICY_FILE) or (entry.suffix == ".safetensors" and is_file(entry))
-    ]
-
-
 def is_built_in(name: str) -> bool:
     return name_key(name) in (*LEVELS, *BOTS)
 

@@ -34,7 +34,8 @@ from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import Rules
 
 Answer = TypeVar("Answer")
-
+GAMES = ("standard", "taiwan", "ninety-eight")
+HOUSE_RULES = tuple(name for name in PRESETS if name not in (*GAMES, "mini"))  # mini is for study
 _KEYS = (
     ("click, or ← → Enter", "play a card"),
     ("A 2…9 T J K O", "play that rank: T or 0 is a 10, and O a joker"),
@@ -49,172 +50,146 @@ _KEYS = (
 
 
 class Dialog(ModalScreen[Answer | None]):
-    """Escape answers None."""
+    """A title, a body and a row of buttons, by their keys. Escape answers None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "answer_nothing"),
+        Binding("escape", "answer(None)"),
         Binding("left", "app.focus_previous"),
         Binding("right", "app.focus_next"),
     ]
+    FOOTNOTE = ""
 
-    def on_mount(self) -> None:
-        self.mount(MoreRoom())
+    def __init__(self, title: str, buttons: dict[str, str]) -> None:
+        super().__init__()
+        self._title, self._buttons = title, buttons
 
-    def answer(self, answer: Answer | None) -> None:
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title, frame.border_subtitle = self._title, self.FOOTNOTE
+            yield from self.body()
+            with Horizontal(classes="buttons"):
+                for key, label in self._buttons.items():
+                    yield quiet_button(label, key, focusable=True)
+        yield MoreRoom()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def press(self, key: str) -> None:
+        raise NotImplementedError
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        if event.button.id == "cancel":
+            self.action_answer(None)
+        else:
+            self.press(str(event.button.id))
+
+    def action_answer(self, answer: Answer | None) -> None:
         if self.is_active:  # a double click must not close the screen below too
             self.dismiss(answer)
-
-    def action_answer_nothing(self) -> None:
-        self.answer(None)
-
-
-def dialog_frame(title: str) -> Vertical:
-    frame = Vertical(classes="dialog")
-    frame.border_title = title
-    return frame
-
-
-def button_row(labels: dict[str, str]) -> Horizontal:
-    buttons = (quiet_button(label, name, focusable=True) for name, label in labels.items())
-    return Horizontal(*buttons, classes="buttons")
 
 
 class Question(Dialog[str]):
     """Answers with the key of the button pressed."""
 
     def __init__(self, title: str, words: str, answers: dict[str, str]) -> None:
-        super().__init__()
-        self._title, self._words, self._answers = title, words, answers
+        super().__init__(title, answers)
+        self._words = words
 
-    def compose(self) -> ComposeResult:
-        with dialog_frame(self._title):
-            yield Static(Text(self._words))
-            yield button_row(self._answers)
+    def body(self) -> ComposeResult:
+        yield Static(Text(self._words))
 
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.answer(event.button.id)
+    def press(self, key: str) -> None:
+        self.action_answer(key)
 
 
 class SavesDialog(Dialog[tuple[str, SavedGame]]):
     """Answers "resume" or "give-up", with the game."""
 
     def __init__(self, title: str, saves: Sequence[SavedGame], leave: str) -> None:
-        super().__init__()
-        self._title, self._saves, self._leave = title, saves, leave
+        super().__init__(title, {"resume": "Resume", "cancel": leave, "give-up": "Give it up"})
+        self._saves = saves
 
-    def compose(self) -> ComposeResult:
+    def body(self) -> ComposeResult:
         count = len(self._saves)
-        with dialog_frame(self._title):
-            yield Static(
-                f"You have {count if count > 1 else 'an'} unfinished game{'s' * (count > 1)}:"
-            )
-            yield OptionList(
-                *(Text(str(saved)) for saved in self._saves), compact=True
-            )
-            yield button_row({"resume": "Resume", "later": self._leave, "give-up": "Give it up"})
+        yield Static(f"You have {count if count > 1 else 'an'} unfinished game{'s' * (count > 1)}:")
+        yield OptionList(*(Text(str(saved)) for saved in self._saves), compact=True)
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "enter" and isinstance(self.focused, OptionList):
-            self._choose("resume")  # a click only points, so that any game can be given up
+            self.press("resume")  # a click only points, so that any game can be given up
 
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        if event.button.id == "later":
-            self.answer(None)
-        else:
-            self._choose(str(event.button.id))
-
-    def _choose(self, wish: str) -> None:
-        self.answer((wish, self._saves[self.query_one(OptionList).highlighted or 0]))
+    def press(self, key: str) -> None:
+        self.action_answer((key, self._saves[self.query_one(OptionList).highlighted or 0]))
 
 
 class HelpDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,question_mark,f1", "answer(None)")]
+    FOOTNOTE = "↑ ↓ to scroll"
+
     def __init__(self, rules: Rules) -> None:
-        super().__init__()
+        super().__init__("Help", {"cancel": "Close"})
         self._rules = rules
 
-    def compose(self) -> ComposeResult:
+    def body(self) -> ComposeResult:
         rules = self._rules
         expert = "Under house rules the expert is the generalist, which trained on many others."
         sections: dict[str, list[Text | Table]] = {
             f"Rules: {rules.name}": [
-                Text(rules_in_words(rules)),
-                Text(),
+                Text(f"{rules_in_words(rules)}\n"),
                 _two_columns(card_effects(rules)),
                 *(Text(f"\n{note}") for note in rule_notes(rules) + [expert] * (rules != Rules())),
             ],
             "Tips": [_two_columns([("•", tip) for tip in tips(rules)])],
-            "Keys": [_two_columns(list(_KEYS))],
+            "Keys": [_two_columns(_KEYS)],
         }
-        with dialog_frame("Help") as frame:
-            frame.border_subtitle = "↑ ↓ to scroll"
-            with VerticalScroll():
-                for heading, parts in sections.items():
-                    yield Static(Group(Text(heading, f"bold {palette.GOLD}"), *parts))
-            yield button_row({"close": "Close"})
-
-    def on_button_pressed(self) -> None:
-        self.answer(None)
-
-    def on_key(self, event: events.Key) -> None:
-        if event.key in ("enter", "question_mark", "f1"):
-            event.stop()
-            self.answer(None)
+        with VerticalScroll():
+            for heading, parts in sections.items():
+                yield Static(Group(Text(heading, f"bold {palette.GOLD}"), *parts))
 
 
-def _two_columns(rows: list[tuple[str, str]]) -> Table:
-    table = Table.grid(padding=(0, 2))
+def _two_columns(rows: Sequence[tuple[str, str]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
     for left, right in rows:
-        table.add_row(Text(left, "bold"), Text(right))
-    return table
-
-
-GAMES = ("standard", "taiwan", "ninety-eight")
-HOUSE_RULES = tuple(name for name in PRESETS if name not in (*GAMES, "mini"))  # mini is for study
+        grid.add_row(Text(left, "bold"), Text(right))
+    return grid
 
 
 class RulesDialog(Dialog[Setup]):
     """Answers the setup with its new rules."""
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__()
+        super().__init__("Rules", {"use": "Use these rules", "cancel": "Cancel"})
         self._setup, self._rules = setup, setup.rules
         self._name = LIVES_IN_NAME.sub("", setup.rules.name)
         self._presets = [] if setup.rules_file else _presets_of(setup.rules, self._name)
         # Rules that cannot be ticked together are one more game on the list.
         self._games = [*GAMES, *[""] * (not self._presets)]
 
-    def compose(self) -> ComposeResult:
+    def body(self) -> ComposeResult:
         presets = self._presets
         game = next((name for name in GAMES if name in presets), "standard" if presets else "")
         house_rules = ((_described(name), name, name in presets) for name in HOUSE_RULES)
         own_lives = str(self._rules.lives) if self._name != self._rules.name else ""
-        with dialog_frame("Rules"):
-            yield Label("Game", classes="heading")
-            with RadioSet(compact=True):
-                for name in self._games:
-                    label = _described(name) if name else Text(f"as now: {self._name}")
-                    yield RadioButton(label, name == game, compact=True)
-            yield Label("House rules: tick any", classes="heading")
-            yield SelectionList(*house_rules, compact=True)
-            with Horizontal(id="fields"):
-                yield Label("Lives", classes="heading")
-                yield Input(own_lives, "usual", id="lives", compact=True, max_length=4)
-                yield Label("Rules file", classes="heading")
-                path = "a path, in place of the game"
-                yield Input(placeholder=path, id="file", compact=True, max_length=1000)
-            yield Static(id="refusal")
-            yield button_row({"use": "Use these rules", "cancel": "Cancel"})
+        yield Label("Game", classes="heading")
+        with RadioSet(compact=True):
+            for name in self._games:
+                label = _described(name) if name else Text(f"as now: {self._name}")
+                yield RadioButton(label, name == game, compact=True)
+        yield Label("House rules: tick any", classes="heading")
+        yield SelectionList(*house_rules, compact=True)
+        with Horizontal(id="fields"):
+            yield Label("Lives", classes="heading")
+            yield Input(own_lives, "usual", id="lives", compact=True, max_length=4)
+            yield Label("Rules file", classes="heading")
+            path = "a path, in place of the game"
+            yield Input(placeholder=path, id="file", compact=True, max_length=1000)
+        yield Static(id="refusal")
 
     def on_input_submitted(self) -> None:
-        self._use()
+        self.press("use")
 
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        if event.button.id == "use":
-            self._use()
-        else:
-            self.answer(None)
-
-    def _use(self) -> None:
+    def press(self, key: str) -> None:
         try:
             rules, file = self._chosen()
             lives = typed_lives(self.query_one("#lives", Input).value)
@@ -224,7 +199,7 @@ class RulesDialog(Dialog[Setup]):
             self.query_one("#refusal", Static).update(Text(str(error), palette.ALARM))
         else:
             file = file and replace(file, lives=lives)
-            self.answer(replace(self._setup, rules=rules, rules_file=file))
+            self.action_answer(replace(self._setup, rules=rules, rules_file=file))
 
     def _chosen(self) -> tuple[Rules, RulesFile | None]:
         path = self.query_one("#file", Input).value.strip().strip("'\"")

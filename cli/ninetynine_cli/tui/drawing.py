@@ -6,19 +6,13 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.geometry import Region
 
-from ninetynine_cli.session.narration import (
-    card_effect,
-    ordinal,
-    shortened,
-)
+from ninetynine_cli.session.narration import action_words, card_effect, ordinal, shortened
 from ninetynine_cli.session.setup import SeatLabel
 from ninetynine_cli.tui import art, palette
 from ninetynine_cli.tui.art import Canvas, CardSize
-from ninetynine_env.games.choices import options_of
 from ninetynine_env.games.parse import initials
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.effects import words_of
 from ninetynine_env.rules.rules import Rules
 
 
@@ -320,13 +314,12 @@ def _last_play(table: TableState, seat: int, width: int, tall: bool) -> list[Tex
         return [*margin, _standing(table, seat), *margin]
     card = art.card_face(choice.card, _SMALL_CARD if tall else (4, 1))
     room = width - card[0].cell_len - 1
-    effect = words_of(table.rules.actions[choice.action][1], table.rules.limit).face
+    effect = action_words(table.rules, choice.action).face
     if choice.target is not None:
         name = table.names[choice.target]
         start = effect.replace("choose", "→ ")
-        effect = (
-            start + (name if len(start + name) <= room else initials(name))[: room - len(start)]
-        )
+        name = name if len(start + name) <= room else initials(name)
+        effect = start + name[: room - len(start)]
     latest = table.move is not None and table.move.seat == seat
     words = Text(shortened(effect, room), f"bold {palette.CHALK}" if latest else palette.FAINT)
     blank = [Text(" " * words.cell_len)] * tall
@@ -351,11 +344,9 @@ def _caption(picture: Picture, place: int, width: int) -> Text:
     card, limit = table.hands[near][place], table.rules.limit
     if card is None or near in table.stuck or not picture.is_judged(near):
         return Text()
-    options = options_of(table.rules, table.total, card)
-    made = dict.fromkeys(choice.total for choice in options if choice.legal)
-    if not made:
-        miss = min(choice.total for choice in options)
-        return Text(f"✗ {miss if miss > limit else 'no'}", palette.DIM_INK)
+    made = table.totals_made(card)
+    if table.is_barred(card):
+        return Text(f"✗ {made[0] if made[0] > limit else 'no'}", palette.DIM_INK)
     totals = Text("/").join(Text(str(each), f"bold {palette.heat(each, limit)}") for each in made)
     sign = ("★ ", palette.GOLD) if card == picture.starred else ("→ ", palette.FAINT)
     if totals.cell_len > width:  # never half a number

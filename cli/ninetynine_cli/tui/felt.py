@@ -78,12 +78,8 @@ class Felt(Widget):
             return
         if before is None or picture.table != before.table:
             self.flight = None
-            if (
-                before
-                and flight_seconds
-                and before.table.to_play is not None
-                and picture.table.move
-            ):
+            was_played = picture.table.move is not None and flight_seconds > 0
+            if before and was_played and before.table.to_play is not None:
                 self.flight = Flight(_top_card(before), monotonic(), flight_seconds)
                 self._frames.resume()
         self._draw()
@@ -108,10 +104,8 @@ class Felt(Widget):
             self.post_message(self.CardPointed(self._hovered, clicked=False))
 
     def _card_at(self, event: events.MouseEvent) -> int | None:
-        cards = self.places.cards if self.places else ()
-        return next(
-            (place for place, card in enumerate(cards) if card.contains_point(event.offset)), None
-        )
+        cards = enumerate(self.places.cards if self.places else ())
+        return next((place for place, card in cards if event.offset in card), None)
 
     def _draw(self) -> None:
         if self.picture is not None and self.size.area:
@@ -129,13 +123,9 @@ class Felt(Widget):
             self._frames.pause()
         else:
             canvas.paste(pile, played_card(rules, flight.covers, pile.size))
-            start = _source(picture, places).center
-            eased = 1 - (1 - share) ** 2
-            steps = (
-                round((one - other) * (1 - eased))
-                for one, other in zip(start, pile.center, strict=True)
-            )
-            pile = pile.translate((next(steps), next(steps)))
+            (x, y), (to_x, to_y) = _source(picture, places).center, pile.center
+            left = (1 - share) ** 2  # it slows as it lands
+            pile = pile.translate((round((x - to_x) * left), round((y - to_y) * left)))
         canvas.paste(pile, played_card(rules, _top_card(picture), pile.size))
         self._canvas = canvas
         self.refresh()

@@ -1,9 +1,7 @@
 """One game on the screen: drawing it, pacing the bots, and taking your plays."""
 
 import asyncio
-import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 
@@ -21,8 +19,8 @@ from ninetynine_cli.tui.app import in_background
 from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.turn import Turn, prompt_words
-from ninetynine_cli.tui.widgets import PlayLog, Prompt, counter_panel, odds_panel
-from ninetynine_env.games.choices import Choice, legal_choices
+from ninetynine_cli.tui.widgets import PlayLog, Prompt, counter_panel, odds_panel, panel
+from ninetynine_env.games.choices import Choice
 from ninetynine_env.rules.cards import JOKER, RANKS
 
 QUIET_SECONDS = 0.4
@@ -77,10 +75,8 @@ class GameView(Horizontal, can_focus=True):
             yield Felt()
             yield Prompt()
         with Vertical(id="side"):
-            for name, title in (("odds", "Hint"), ("counter", "Escapes not yet seen")):
-                panel = Static(id=name, classes="panel")
-                panel.border_title = title
-                yield panel
+            yield panel("odds", "Hint")
+            yield panel("counter", "Escapes not yet seen")
             yield PlayLog()
 
     def begin(self, controller: Controller) -> None:
@@ -264,8 +260,7 @@ class GameView(Horizontal, can_focus=True):
 
     def _went_on(self, played: bool) -> None:
         controller = self.controller
-        legal = legal_choices(controller.view()) if controller.phase is Phase.YOUR_TURN else ()
-        self.turn = Turn(controller.table, controller.seat, legal, self.turn.place)
+        self.turn = Turn(controller.table, controller.seat, controller.choices, self.turn.place)
         self.draw(min(_FLIGHT_SHARE * self._pace, _LONGEST_FLIGHT) * played)
         self.post_message(self.Moved())
 
@@ -303,7 +298,5 @@ class GameView(Horizontal, can_focus=True):
 
     async def _pause(self, began: float) -> None:
         plays = _PLAYS_PER_PAUSE if self.turn.table.just_stuck else 1
-        while (
-            self._held or not self.screen.is_active or monotonic() < began + plays * self._pace
-        ):
+        while self._held or not self.screen.is_active or monotonic() < began + plays * self._pace:
             await asyncio.sleep(_TICK)

@@ -12,8 +12,7 @@ from textual.lazy import Lazy
 from textual.screen import Screen
 from textual.widgets import Button, Footer, Select
 
-from ninetynine_cli.session.controller import Controller, Phase
-from ninetynine_cli.session.host import Host, resume
+from ninetynine_cli.session.controller import Controller, Host, Phase, resume
 from ninetynine_cli.session.saves import SavedGame, saved_games
 from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui.app import in_background, warn
@@ -22,8 +21,6 @@ from ninetynine_cli.tui.game_view import GameView
 from ninetynine_cli.tui.review import ReviewScreen
 from ninetynine_cli.tui.widgets import MoreRoom, Toolbar
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.text import printable_lines
-
 
 
 class PlayScreen(Screen[None]):
@@ -239,8 +236,7 @@ class PlayScreen(Screen[None]):
     async def _may_leave(self) -> bool:
         if self.controller.is_decided:
             return True
-        saved = self.controller.saved
-        counted = self.controller.you_have_played and saved is not None and not saved.content.piped
+        counted = self.controller.you_have_played and self.controller.counts
         words = "That ends this game" + ", and your record will show it as given up" * counted
         answers = {"yes": "Start a new game", "no": "Keep playing"}
         if counted:  # "nine" and Enter must not give a game up
@@ -269,4 +265,3 @@ class PlayScreen(Screen[None]):
     def _tell_notices(self) -> None:
         for notice in self._host.folder.take_notices():
             warn(self, notice)
-

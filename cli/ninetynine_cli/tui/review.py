@@ -13,17 +13,15 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
 from ninetynine_cli.session.analysis import CostlyPlay, Review, ReviewStep, worst_first
-from ninetynine_cli.session.controller import Controller
-from ninetynine_cli.session.host import retry
+from ninetynine_cli.session.controller import Controller, retry
 from ninetynine_cli.session.narration import choice_words, loss_summary
 from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.app import in_background, warn
 from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
-from ninetynine_cli.tui.widgets import MoreRoom, PlayLog, Prompt, odds_panel
+from ninetynine_cli.tui.widgets import MoreRoom, PlayLog, Prompt, odds_panel, panel
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.text import printable
 
 _BUTTONS = {
     "◀ Back": "step(-1)",
@@ -75,8 +73,7 @@ class ReviewScreen(Screen[None]):
                     yield Static(id="progress")
                     yield (plays := OptionList(compact=True))
                     plays.can_focus = False
-                yield (odds := Static(id="odds", classes="panel"))
-                odds.border_title = "What could be known"
+                yield panel("odds", "What could be known")
                 yield PlayLog()
         yield Footer(show_command_palette=False)
 
@@ -142,8 +139,7 @@ class ReviewScreen(Screen[None]):
         verdicts, found = review.judge(), []
         for done in range(review.num_decisions):
             progress.update(Text(f"Weighing play {done + 1} of {review.num_decisions}…"))
-            if play := await in_background(partial(next, verdicts)):
-                found.append(play)
+            found.append(await in_background(partial(next, verdicts)))
         self.costly = worst_first(found)
         progress.update(Text(f"None cost {review.whom} more than sampling error could explain."))
         progress.display = not self.costly
@@ -175,10 +171,8 @@ class ReviewScreen(Screen[None]):
                 (f"   rules: {table.rules.name}", palette.FAINT),
             )
         )
-        steps = [play.step for play in self.costly or ()]
-        number = steps.index(self.step) if self.step in steps else None
-        play = None if number is None or self.costly is None else self.costly[number]
-        self.query_one(OptionList).highlighted = number
+        listed = (each for each in enumerate(self.costly or ()) if each[1].step == self.step)
+        self.query_one(OptionList).highlighted, play = next(listed, (None, None))
         self.query_one(Prompt).show(self._words(step, play), tuple(_BUTTONS))
         odds = self.query_one("#odds", Static)
         odds.display = play is not None

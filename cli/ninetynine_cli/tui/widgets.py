@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -10,29 +11,23 @@ from rich.table import Column, Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
-from textual.widgets import Button, Label, Select, Static
+from textual.widgets import Button, Label, RichLog, Select, Static
 
 from ninetynine_agents.bots.catalog import LEVELS
+from ninetynine_agents.policies.policy_file import POLICY_FILE
 from ninetynine_cli.session.analysis import Chance
 from ninetynine_cli.session.narration import Line, choice_words
-from ninetynine_cli.session.setup import (
-    MAX_OPPONENTS,
-    SPEEDS,
-    YOU,
-    Setup,
-    label_of,
-    trained_policies,
-)
+from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, YOU, Setup, label_of
 from ninetynine_cli.tui import palette
+from ninetynine_env.files import is_file
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.parse import initials
 from ninetynine_env.rendering.table import TableState
 
 COLUMNS, ROWS = 80, 24
+_MIXED = ""  # no source is empty
+_AROUND_A_LABEL = 3
 
 
 class MoreRoom(Static):
@@ -43,7 +38,10 @@ class MoreRoom(Static):
         )
 
 
-_MIXED = ""  # no source is empty
+def panel(name: str, title: str) -> Static:
+    made = Static(id=name, classes="panel")
+    made.border_title = title
+    return made
 
 
 def quiet_button(label: str, name: str, focusable: bool = False) -> Button:
@@ -77,18 +75,17 @@ class Toolbar(Horizontal):
             yield quiet_button(label, name, focusable=True)
 
     def show(self, setup: Setup, speed: str) -> None:
-        sources = dict.fromkeys((*LEVELS, *trained_policies(), *setup.computers))
+        sources = dict.fromkeys((*LEVELS, *_trained_policies(), *setup.computers))
         options = [(Text(label_of(source)), source) for source in sources]
         mixed = len(set(setup.computers)) > 1
+        options += [(Text("mixed"), _MIXED)] * mixed
         self._shown = {
             "opponents": setup.num_players - 1,
             "computer": _MIXED if mixed else setup.computers[0],
             "speed": speed,
         }
         with self.prevent(Select.Changed):
-            self.query_one("#computer", Select).set_options(
-                options + [(Text("mixed"), _MIXED)] * mixed
-            )
+            self.query_one("#computer", Select).set_options(options)
             for setting, value in self._shown.items():
                 self.query_one(f"#{setting}", Select).value = value
 
@@ -101,7 +98,17 @@ class Toolbar(Horizontal):
             self.post_message(self.Chosen(setting, event.value))
 
 
-_AROUND_A_LABEL = 3
+def _trained_policies(folder: Path = Path("runs")) -> list[str]:
+    """The runs and policy files in a folder."""
+    try:
+        entries = sorted(folder.absolute().iterdir())
+    except OSError:
+        return []
+    return [
+        str(entry)
+        for entry in entries
+        if is_file(entry / POLICY_FILE) or (entry.suffix == ".safetensors" and is_file(entry))
+    ]
 
 
 class Prompt(Vertical):
@@ -157,30 +164,16 @@ def odds_panel(
     """The heading starts with the sign that the marked play gets."""
     names = list(map(initials, table.names))
     shown = sorted(chances, key=lambda chance: chance.choice.action != marked.action)[:_MOST_ODDS]
-    grid = Table.grid(
-        Column(),
-        Column(ratio=1),
-        Column(justify="right"),
-        Column(justify="right"),
-        padding=(0, 1),
-        expand=True,
-    )
+    numbers = Column(justify="right"), Column(justify="right")
+    grid = Table.grid(Column(), Column(ratio=1), *numbers, padding=(0, 1), expand=True)
     grid.add_row("", "", "hand", "game", style=palette.FAINT)
     for chance in filter(shown.__contains__, chances):
         chosen = chance.choice.action == marked.action
         colour = palette.GOLD if chosen else palette.CHALK
-        grid.add_row(
-            Text(f"{heading[0] if chosen else ' '} {chance.choice.words(names)}", colour),
-            ProgressBar(
-                1,
-                chance.survival,
-                style=palette.GROOVE,
-                complete_style=colour,
-                finished_style=colour,
-            ),
-            Text(f"{chance.survival:.0%}", colour),
-            Text(f"{chance.win:.0%}", colour),
-        )
+        play = Text(f"{heading[0] if chosen else ' '} {chance.choice.words(names)}")
+        bar = ProgressBar(1, chance.survival, style=palette.GROOVE)
+        bar.complete_style = bar.finished_style = colour
+        grid.add_row(play, bar, f"{chance.survival:.0%}", f"{chance.win:.0%}", style=colour)
     legend = Text("Chances to survive the hand and to win the game", palette.FAINT)
     if len(shown) < len(chances):
         legend.append(f". {len(chances) - len(shown)} worse not shown")
@@ -197,39 +190,32 @@ def counter_panel(table: TableState) -> RenderableType:
     return grid if grid.rows else Text("These rules have none.")
 
 
-class PlayLog(ScrollView, can_focus=False):
+class PlayLog(RichLog, can_focus=False):
     """Keeps its latest line in view, and wraps its lines again when it is resized."""
+
+    BORDER_TITLE = "Log"
 
     def __init__(self) -> None:
         super().__init__(id="log")
-        self.border_title = "Log"
-        self._lines: list[Line] = []
-        self._rows: list[Text] = []
+        self._shown: list[Line] = []
         self._limit = self._wrapped_at = 0
 
     def show(self, lines: Sequence[Line], limit: int) -> None:
         width = max(self.size.width - 2, 12)  # room for the scroll bar
-        if width != self._wrapped_at or lines[: len(self._lines)] != self._lines:
-            self._lines, self._rows = [], []
-        elif len(lines) == len(self._lines):
-            return
+        if width != self._wrapped_at or lines[: len(self._shown)] != self._shown:
+            self.clear()
+            self._shown = []
         self._limit, self._wrapped_at = limit, width
-        for line in lines[len(self._lines) :]:
-            self._rows += self._wrapped(line, width)
-        self._lines = list(lines)
-        self.virtual_size = Size(width, len(self._rows))
-        self.scroll_end(animate=False, x_axis=False)
-        self.refresh()
+        if rows := [
+            row for line in lines[len(self._shown) :] for row in self._wrapped(line, width)
+        ]:
+            first = not self._shown and not rows[0]  # the log starts with no blank row
+            self.write(Text("\n").join(rows[first:]), width=width)
+        self._shown = list(lines)
 
     def on_resize(self) -> None:
-        self.show(self._lines, self._limit)
+        self.show(self._shown, self._limit)
         self.scroll_end(animate=False, x_axis=False)
-
-    def render_line(self, y: int) -> Strip:
-        number = y + self.scroll_offset.y
-        row = self._rows[number] if number < len(self._rows) else Text()
-        strip = Strip(Text.assemble(row).render(self.app.console))
-        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
 
     def _wrapped(self, line: Line, width: int) -> list[Text]:
         total = "" if line.total is None else f" {line.total}"
@@ -242,4 +228,4 @@ class PlayLog(ScrollView, can_focus=False):
         if line.total is not None:
             rows[-1].pad_right(width - len(total) - rows[-1].cell_len)
             rows[-1].append(total, f"bold {palette.heat(line.total, self._limit)}")
-        return [Text()] * (line.kind == "deal" and bool(self._rows)) + rows
+        return [Text()] * (line.kind == "deal") + rows

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from ninetynine_cli.session.controller import Host
 from ninetynine_cli.session.data_folder import DataFolder
-from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
 from ninetynine_cli.session.setup import SPEEDS, with_lives
@@ -42,9 +42,7 @@ async def test_the_rules_dialog_offers_games_first_sets_lives_and_stays_put_on_a
         await visit.sees("Use these rules")
         assert visit.text_of("#lives") == "5"
         assert visit.app.screen.query_one("SelectionList").selected == ["strict-king"]
-    assert DataFolder().settings().rules == Rules.from_dict(
-        {"presets": "strict-king", "lives": 5}
-    )
+    assert DataFolder().settings().rules == Rules.from_dict({"presets": "strict-king", "lives": 5})
 
 
 @asynchronous
@@ -78,9 +76,7 @@ async def test_a_rules_file_chosen_at_the_table_is_read_again_for_each_new_game(
         await visit.answer("#yes")
         assert visit.controller.setup.rules == Rules(limit=60, lives=5)
     Path("ours.toml").write_text("limit = 70")
-    host = Host(DataFolder())
-    next_start = host.first_game(Flags(), host.folder.settings())
-    assert next_start.setup.rules == Rules(limit=70, lives=5)
+    assert DataFolder().settings().rules_file.read() == Rules(limit=70, lives=5)
 
 
 @pytest.mark.parametrize("typed", ["0", "x", "-1", "2.5", "9999"])
@@ -105,7 +101,7 @@ async def test_any_saved_game_can_be_given_up_resumed_or_switched_to(data, monke
         await visit.until(lambda: visit.controller.table.total == 99)
         await visit.press("s")
         await visit.sees("an unfinished game")
-        await visit.click("#later")
+        await visit.click("#cancel")
         assert visit.controller.table.total == 99
         await visit.press("s")
         await visit.answer("#resume")

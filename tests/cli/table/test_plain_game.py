@@ -7,8 +7,8 @@ import numba
 import pytest
 
 from ninetynine_cli import output
+from ninetynine_cli.session.controller import Host, resume
 from ninetynine_cli.session.data_folder import DataFolder
-from ninetynine_cli.session.host import Host, resume
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
 from ninetynine_cli.session.setup import RulesFile

@@ -10,9 +10,8 @@ import pytest
 
 import ninetynine_agents
 from ninetynine_cli.session.analysis import Chance, Hint
-from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.controller import Host, Phase
 from ninetynine_cli.session.data_folder import DataFolder, Settings
-from ninetynine_cli.session.host import Host
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.setup import SPEEDS
 from ninetynine_cli.tui import felt, game_view, palette

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from datetime import date, datetime
@@ -71,7 +72,8 @@ def test_a_result_from_the_first_release_gets_its_date_and_place(data):
         if game.can_watch_on
     )
     record = data / "record" / lost.saved.replay_path.name
-    write_record(record, "result", {"opponents": ["hard"] * 3, "rules": "x", "outcome": "lost"})
+    old = {"opponents": ["hard"] * 3, "rules": "x", "outcome": "lost"}
+    record.write_text(json.dumps({"format": "ninetynine-result", "version": 1} | old))
     by_rules = {game.rules: game for game in load_record(DataFolder())}
     assert (by_rules["mini"].place, f"{by_rules['mini'].ended:%F %R}") == (1, "2026-12-25 10:54")
     assert by_rules["x"].place == 1 + sum(map(bool, lost.table.lives)) > 2

@@ -15,8 +15,7 @@ from ninetynine_agents.search.verdict import Verdict
 from ninetynine_cli.commands import play as replay_command
 from ninetynine_cli.session import analysis
 from ninetynine_cli.session.analysis import Review, hint_for, hint_from
-from ninetynine_cli.session.controller import Controller, Phase
-from ninetynine_cli.session.host import retry
+from ninetynine_cli.session.controller import Controller, Phase, retry
 from ninetynine_cli.session.setup import SeatLabel, Setup
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
@@ -182,11 +181,14 @@ def test_any_seat_can_be_dealt_back_into_a_position_off_the_record(data, rules, 
     replay = play_until(deal(3, ["easy", "hard"] * (players // 2), rules, watch=True)).replay()
     before = list(replay.positions())[29]
     again = retry(Review(replay, seat=1), 30)
-    table, turned = again.table, (*range(1, players), 0)
-    assert table.hands[0] == before.hands[1]
-    assert (table.total, turned[table.to_play]) == (before.total, before.to_play)
-    assert table.lives == tuple(before.lives[seat] for seat in turned)
-    assert again.seats[1].level == "easy"
+    table = again.table
+    assert (again.human, table.hands[1], any(table.hands[0])) == (
+        1,
+        before.hands[1],
+        0 in table.stuck,
+    )
+    assert (table.total, table.to_play, table.lives) == (before.total, before.to_play, before.lives)
+    assert (again.seats[0].level, again.seats[1].name) == ("easy", "You")
     assert play_until(again).replay().moves[28].card == replay.moves[28].card
     assert not list(data.rglob("*.json"))
 
@@ -218,7 +220,7 @@ def test_a_replay_on_the_full_screen_deals_you_back_in(command, monkeypatch, dat
     monkeypatch.setattr(NinetyNineApp, "run", headless)
     monkeypatch.setattr(replay_command, "has_full_screen", lambda: True)
     assert command("replay", "game.json", "--seat", 1).code == 0
-    assert [(own.total, own.hands[0]) for own in tables] == [(99, replay.hands[0].dealt[1])]
+    assert [(own.total, own.hands[1]) for own in tables] == [(99, replay.hands[0].dealt[1])]
     assert not data.exists()
 
 

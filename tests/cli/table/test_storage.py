@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ninetynine_cli.session.controller import Phase
+from ninetynine_cli.session.controller import Host, Phase, resume
 from ninetynine_cli.session.data_folder import DataFolder, Settings
-from ninetynine_cli.session.host import Host, resume
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
 from ninetynine_env import NinetyNineError, Replay, Rules
