@@ -2,7 +2,9 @@
 
 import pytest
 
+from ninetynine_agents.search.from_text import position_from_plays
 from ninetynine_cli.commands.advise import parse_cards, parse_plays
+from ninetynine_env import Rules
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,5 @@ def test_a_is_an_ace_where_it_is_no_article(typed):
     "typed", ["ace as eleven, then ten as minus ten", "A(11) -> 10(-10)", "a as an 11, 10 as -10"]
 )
 def test_a_plays_choice_may_be_in_words_or_brackets(typed):
-    assert [(own.cards[0].rank, own.option) for own in parse_plays(typed)] == [
-        ("A", "11"),
-        ("10", "-10"),
-    ]
+    rules, hand = Rules.load("plus-minus-ten"), parse_cards("--hand", "K 7 2")
+    assert position_from_plays(rules, [3, 3], hand, None, parse_plays(typed)).total == 1

@@ -103,7 +103,7 @@ def _print_odds(verdict: Verdict) -> None:
         words = "too close to call" if is_close(play) else f"{100 * play.win_gap:.1f} points worse"
         if play is verdict.odds[0]:
             words = "best" if len(verdict.odds) > 1 else "your only play"
-        name, made = rules.action_name(play.action), rules.preview(total, play.action).total
+        name, made = rules.action_name(play.action), rules.total_after(total, play.action)
         rows.append((name, made, f"{play.survival:.0%}", f"{play.win:.0%}", words))
     say_rows(rows, worded=[0, 4])
 

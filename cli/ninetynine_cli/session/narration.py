@@ -8,7 +8,7 @@ from ninetynine_cli.session.setup import YOU
 from ninetynine_env.games.choices import Choice, face, option_label, play_name
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.effects import Words, words_of
+from ninetynine_env.rules.effects import Words, profile_of, words_of
 from ninetynine_env.rules.rules import Rules
 
 _MOST_NAMED = 3
@@ -186,9 +186,8 @@ def shortened(effect: str, width: int) -> str:
 
 def rule_notes(rules: Rules) -> list[str]:
     """The point on which tellings of the game differ most."""
-    kings = (action for action, (rank, _) in enumerate(rules.actions) if rank == "K")
-    to_limit = (action for action in kings if rules.preview(0, action).total == rules.limit)
-    if not any(rules.preview(rules.limit, action).legal for action in to_limit):
+    kings = [profile_of(option, rules.limit) for rank, option in rules.actions if rank == "K"]
+    if not any(king.reaches_limit and king.least_room == 0 for king in kings):
         return []
     return [
         f"A King may be played when the total is already {rules.limit}. Some families forbid "
