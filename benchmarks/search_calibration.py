@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from ninetynine_agents import load_agent
-from ninetynine_agents.evaluation.search_gains import mean_and_margin
+from ninetynine_agents.evaluation.scores import mean_and_margin
 from ninetynine_agents.search.odds import LATER_WORK, Trials, playouts_from
 from ninetynine_agents.search.position import position_in
 from ninetynine_cli.session.analysis import Chance, hint_for

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ninetynine_agents import match
-from ninetynine_agents.evaluation import search_gains as gains
+from ninetynine_agents.evaluation.scores import mean_and_margin
 from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_agents.search.models import built_in
 from ninetynine_env import NinetyNineError, Rules
@@ -27,22 +27,15 @@ def quickly(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_estimate_of_a_gain_agrees_with_wins_counted_directly():
+def test_the_estimate_of_a_gain_agrees_with_wins_counted_directly(monkeypatch):
     rules = Rules(limit=21, lives=2)
     own, opponent = (built_in(name, rules, 2) for name in ("random", "tactician"))
-    duel = gains.Duel(
-        rules=rules,
-        players=2,
-        own=own,
-        opponent=opponent,
-        told=True,
-        effort=QUICK,
-        fresh_samples=50,
-    )
+    monkeypatch.setattr(lookahead, "_FRESH_SAMPLES", 50)
+    duel = lookahead.Duel(rules, 2, own, opponent)
     base = match(["random", "tactician"], 20_000, 1, rules, workers=1).entrants[0].win_rate
     played = [duel.play(seed) for seed in range(150)]
-    gain, margin = gains.mean_and_margin([game.gain for game in played])
-    error, doubt = gains.mean_and_margin([game.won - base - game.gain for game in played])
+    gain, margin = mean_and_margin([gain for gain, _, _ in played])
+    error, doubt = mean_and_margin([won - base - gain for gain, _, won in played])
     assert gain - margin > 1.5 * doubt > abs(error)
 
 
@@ -109,7 +102,7 @@ def test_bad_input_is_refused_and_nothing_is_changed(command, words, cause):
 def test_an_interval_covers_the_mean_of_gains_that_are_rare_and_skewed(games, share, size):
     generator, shape = np.random.default_rng(1), (600, games)
     draws = (generator.random(shape) < share) * generator.exponential(size, shape)
-    means, margins = np.transpose([gains.gain_and_margin(own) for own in draws])
+    means, margins = np.transpose([lookahead.gain_and_margin(own) for own in draws])
     assert (abs(means - share * size) <= margins).mean() >= 0.94
 
 
@@ -129,10 +122,6 @@ def test_a_second_attack_into_one_folder_is_refused(monkeypatch):
 
     exploit("hoarder", "one", games=2, report=resume_meanwhile, **MINI)
 
-    def begin_meanwhile(**settings):
-        shutil.copytree("one", "two")
-        return gains.Duel(**settings)
-
-    monkeypatch.setattr(lookahead, "Duel", begin_meanwhile)
+    monkeypatch.setattr(lookahead, "Duel", lambda *_: shutil.copytree("one", "two"))
     with pytest.raises(NinetyNineError, match="already in use"):
         exploit("greedy", "two", games=2, **MINI)

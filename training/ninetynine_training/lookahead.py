@@ -1,16 +1,29 @@
-"""How beatable an agent is to a player who reads its cards. It needs no training, nor torch."""
+"""How beatable an agent is to a player who reads its cards. It needs no training, nor torch.
+
+Counting wins would take a hundred thousand games to show one point. Instead each departure from
+the starting policy is valued on fresh play-outs, and the values are added up along the game that
+the search really plays. By the performance-difference lemma, that sum's mean is the gain.
+"""
 
 import json
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ninetynine_agents.evaluation.search_gains import Duel, gain_and_margin
-from ninetynine_agents.search.action_elimination import Effort
-from ninetynine_agents.search.models import EXPERT, Model
+import numpy as np
+from numpy.typing import NDArray
+
+from ninetynine_agents.evaluation.scores import mean_and_margin
+from ninetynine_agents.search.action_elimination import Effort, best_action
+from ninetynine_agents.search.models import EXPERT, Model, OpponentPrior, priors_by_seat, store_for
+from ninetynine_agents.search.odds import Trials
+from ninetynine_agents.search.playouts import PlayOuts
+from ninetynine_agents.search.position import Position, position_in
+from ninetynine_env.core.arrays import Indices
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import (
     Format,
@@ -20,11 +33,14 @@ from ninetynine_env.files import (
     load_versioned,
     write_atomically,
 )
+from ninetynine_env.games.game import Game
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import agent_name, resolve_agent
+from ninetynine_env.players.driver import Driver
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.setups import Setups
+from ninetynine_env.store.store import Store
 from ninetynine_training.attacks import (
     LOOKAHEAD,
     METHODS,
@@ -44,6 +60,10 @@ _FORMAT = Format("attack", 1, "ninetynine-lookahead", 64 * 2**20, "Start again i
 _EFFORT = Effort(work=500_000, doubt=1.5)
 _SECONDS, _MAX_GAMES = 120.0, 1_000_000
 _BASELINE_GAMES, _BASELINE_GAMES_WITH_SLOW_AGENTS, _PILOT_SHARE = 60_000, 1_000, 10
+_SEAT = 0  # the first leader is drawn, so no seat is special
+_FRESH_SAMPLES, _LATER_GAMES = 2_000, 96
+_SLOWER = 16  # times fewer of both, where an agent is asked game by game
+_TELLING_GAMES = 30  # with a gain, after which the size of gains is known
 _SETTINGS = "players", "rules", "seed", "seconds", "start_from"
 
 
@@ -59,7 +79,7 @@ class Progress:
 
 
 @dataclass(kw_only=True)
-class _State:
+class _SavedAttack:
     """All that is saved. Everything down to `seed` must be the same on a resume."""
 
     agent: str
@@ -119,9 +139,11 @@ def look_ahead(
     own = opponent if own.digest and own.digest == opponent.digest else own
 
     players, rules = setups.max_players, setups.rules
-    run = _State(agent=name, players=players, rules=rules, start_from=str(start_from), seed=seed)
+    run = _SavedAttack(
+        agent=name, players=players, rules=rules, start_from=str(start_from), seed=seed
+    )
     games = None if games is None else whole_number("games", games, 2, _MAX_GAMES)
-    duel = Duel(rules=rules, players=players, own=own, opponent=opponent, told=True, effort=_EFFORT)
+    duel = Duel(rules, players, own, opponent)
     with RunFolder(folder).locked():  # another attack may have written here since it was read
         if saved:
             run = _continued(_load(folder), run)
@@ -142,7 +164,94 @@ def look_ahead(
     return result
 
 
-def _set_length(run: _State, games: int | None, seconds: float | None) -> None:
+@dataclass(frozen=True)
+class Duel:
+    """A search on top of `own`, which knows that `opponent` has every other seat."""
+
+    rules: Rules
+    players: int
+    own: Model
+    opponent: Model
+
+    def play(self, seed: int) -> tuple[float, int, bool]:
+        """One game's gain, how many choices were searched, and whether it was won."""
+        game = Game(self.players, self.rules, seed, on_illegal="lose_life")
+        seats = [derive_seed(seed, "seat", seat) for seat in range(self.players)]
+        acts = [self.opponent.player(own).take_seat(own) for own in seats]
+        gain, choices = 0.0, 0
+        while game.to_play is not None and game.lives[_SEAT]:
+            view = game.view(game.to_play)
+            if game.to_play != _SEAT or len(view.legal_actions) == 1:
+                game.play(acts[view.seat](view) if view.seat != _SEAT else view.legal_actions[0])
+                continue
+            position, choices = position_in(view), choices + 1
+            playouts = self._playouts(position, derive_seed(seed, "search", view.moves))
+            usual = playouts.usual_action()
+            action = best_action(Trials(playouts), usual, _EFFORT)
+            if action != usual:
+                fresh = derive_seed(seed, "value", view.moves)
+                gain += self._advantage(game, position, action, usual, fresh)
+            game.play(action)
+        return gain, choices, game.winner == _SEAT
+
+    def _playouts(self, position: Position, seed: int) -> PlayOuts:
+        known: Any = OpponentPrior((self.opponent,))
+        return PlayOuts(position, self.own, priors_by_seat(position, known), seed)
+
+    def _advantage(
+        self, game: Game, position: Position, action: int, usual: int, seed: int
+    ) -> float:
+        """How a play shifts the chance of each end to the hand, times what that end is worth."""
+        playouts, slower = self._playouts(position, seed), self._slower
+        dealt, seated = playouts.deal(_FRESH_SAMPLES // slower)
+        if any(turn.reshuffled for turn, _ in position.turns or ()):
+            # After a reshuffle the beliefs are not exact. The true cards are noisier, but fair.
+            streams = dealt.seeds.copy()
+            dealt.copy_games(game.store, np.zeros(len(dealt), np.int64))
+            dealt.reseed(streams, streams)
+        ends, _ = playouts.play([action, usual], dealt, seated)
+        keys = np.column_stack([ends.lives_left, ends.turns, ends.are_between_hands])
+        _, firsts, which = np.unique(keys, True, True, axis=0)
+        shifts = np.bincount(which.ravel(), np.repeat([1, -1], len(dealt))) / len(dealt)
+        changed = np.flatnonzero(shifts)
+        if not len(changed):
+            return 0.0
+        return float(shifts[changed] @ self._worth(ends, firsts[changed], seed))
+
+    def _worth(self, ends: Store, rows: Indices, seed: int) -> NDArray[np.float64]:
+        """The policy's share of the wins from each row, by playing the rest of the game."""
+        models, count = [self.own, self.opponent], _LATER_GAMES // self._slower
+        store = store_for(ends.setups, len(rows) * count, models)
+        store.copy_games(ends, rows.repeat(count))
+        streams = np.random.default_rng(seed).integers(2**63, size=(2, count), dtype=np.uint64)
+        store.reseed(*np.tile(streams, len(rows)))
+        store.deal_owed()
+        driver = Driver(store)
+        driver.seat([model.player(seed) for model in models])
+        driver.seating.ended[:] = store.are_over | (store.lives_left[:, _SEAT] == 0)
+        driver.play_out(np.tile(np.arange(self.players) != _SEAT, (len(store), 1)).astype(np.int64))
+        is_shared = store.are_over & (store.winners == NOBODY)
+        shares = (store.winners == _SEAT) + is_shared / self.players
+        return np.asarray(shares.reshape(len(rows), count).mean(axis=1))
+
+    @property
+    def _slower(self) -> int:
+        return _SLOWER if self.own.needs_views or self.opponent.needs_views else 1
+
+
+def gain_and_margin(gains: Sequence[float]) -> tuple[float, float]:
+    """The same for the gains of games, which are mostly near 0 and now and then large.
+
+    Student's interval alone misses the large gains that have not come up yet. By the rule of three,
+    three games in as many as were played may be of such a kind. They are taken to be as large as
+    the largest so far, or up to a whole win while few games have had any gain.
+    """
+    mean, margin = mean_and_margin(gains)
+    unseen = max(np.abs(gains).max(), 1 - np.count_nonzero(gains) / _TELLING_GAMES)
+    return mean, math.hypot(margin, 3 * unseen / len(gains))
+
+
+def _set_length(run: _SavedAttack, games: int | None, seconds: float | None) -> None:
     is_shortened = (seconds or math.inf) < (run.most_seconds or math.inf)
     if (games or math.inf) < len(run.gains) or (is_shortened and (seconds or 0) < run.seconds):
         raise NinetyNineError(
@@ -152,15 +261,18 @@ def _set_length(run: _State, games: int | None, seconds: float | None) -> None:
     run.most_games, run.most_seconds = games, seconds
 
 
-def _play(duel: Duel, run: _State, folder: Path, report: Callable[[Progress], None] | None) -> None:
+def _play(
+    duel: Duel, run: _SavedAttack, folder: Path, report: Callable[[Progress], None] | None
+) -> None:
     while run.progress < 1 or len(run.gains) < 2:
-        began, game = time.process_time(), duel.play(derive_seed(run.seed, "game", len(run.gains)))
-        run.gains.append(game.gain)
-        run.choices += game.choices
+        began = time.process_time()
+        gain, choices, _ = duel.play(derive_seed(run.seed, "game", len(run.gains)))
+        run.gains.append(gain)
+        run.choices += choices
         run.seconds += time.process_time() - began
         _save(folder, run)
         if report:
-            found = gain_and_margin(run.gains) if len(run.gains) > 1 else (game.gain, math.inf)
+            found = gain_and_margin(run.gains) if len(run.gains) > 1 else (gain, math.inf)
             report(Progress(run.progress, run.seconds, len(run.gains), *found))
 
 
@@ -213,7 +325,7 @@ def _measured(
     return measure_attack(agent_name(start), start, opposition, games, seed, partial)
 
 
-def _result(run: _State, baseline: Attack, agent: str, folder: Path) -> ExploitResult:
+def _result(run: _SavedAttack, baseline: Attack, agent: str, folder: Path) -> ExploitResult:
     added, margin = gain_and_margin(run.gains)
     gain, margin = baseline.gain + added, math.hypot(margin, (baseline.high - baseline.low) / 2)
     even = 1 / run.players
@@ -237,7 +349,7 @@ def _result(run: _State, baseline: Attack, agent: str, folder: Path) -> ExploitR
     )
 
 
-def _continued(saved: _State, given: _State) -> _State:
+def _continued(saved: _SavedAttack, given: _SavedAttack) -> _SavedAttack:
     for name in "agent", "players", "rules", "start_from", "seed":
         if (was := getattr(saved, name)) != getattr(given, name):
             raise NinetyNineError(
@@ -247,16 +359,16 @@ def _continued(saved: _State, given: _State) -> _State:
     return saved
 
 
-def _save(folder: Path, run: _State) -> None:
+def _save(folder: Path, run: _SavedAttack) -> None:
     baseline = run.baseline and vars(run.baseline)
     fields = vars(run) | {"rules": run.rules.to_dict(), "baseline": baseline}
     write_atomically(folder / LOOKAHEAD_FILE, json.dumps(_FORMAT.header | fields) + "\n")
 
 
-def _load(folder: Path) -> _State:
+def _load(folder: Path) -> _SavedAttack:
     if not is_file(path := folder / LOOKAHEAD_FILE):
         raise NinetyNineError(f"{folder} holds no attack by lookahead to resume. Check --out.")
-    run = load_versioned(path, _State, _FORMAT)
+    run = load_versioned(path, _SavedAttack, _FORMAT)
     if (run.most_games or run.most_seconds or 0) <= 0 or (run.most_games or 0) > _MAX_GAMES:
         raise NinetyNineError(f"{path} is damaged: it has no valid length. {_FORMAT.advice}")
     return run

@@ -61,6 +61,12 @@ def student_t(freedom: int) -> float:
     return float(stdtrit(freedom, 0.975))
 
 
+def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
+    """The mean of two values or more, and half the width of its 95% interval."""
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return statistics.fmean(values), student_t(len(values) - 1) * error
+
+
 def interval(rate: float, variance: float, deals: int, orders: int) -> tuple[float, float]:
     """Wilson's interval, for as many independent games as would give the rate this variance."""
     if deals < 2:
@@ -130,10 +136,8 @@ def over_seeds(scores: Sequence[Score], least: float = 0, most: float = math.inf
     """Student's interval for the mean, widened by the luck of the deals, which all seeds share."""
     if len(scores) == 1:
         return scores[0]
-    values = [own.score for own in scores]
-    spread = student_t(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
-    mean, margin = statistics.fmean(values), statistics.fmean(own.margin for own in scores)
-    margin = math.hypot(spread, margin)
+    mean, spread = mean_and_margin([own.score for own in scores])
+    margin = math.hypot(spread, statistics.fmean(own.margin for own in scores))
     return Score(score=mean, low=max(least, mean - margin), high=min(most, mean + margin))
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from ninetynine_agents import Policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
 from ninetynine_agents.evaluation.ray_backend import RayActor, is_local
-from ninetynine_agents.evaluation.scores import student_t
+from ninetynine_agents.evaluation.scores import mean_and_margin
 from ninetynine_agents.evaluation.workers import TRIES, Workers, cause_of, checked_count
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
@@ -309,10 +309,9 @@ def _mean(points: Sequence[Measurement]) -> Measurement:
 
     They may agree by chance, so it is never narrower than the luck of their games makes it.
     """
-    rates = [point.win_rate for point in points]
-    mean, error = statistics.fmean(rates), statistics.stdev(rates) / len(rates) ** 0.5
+    mean, spread = mean_and_margin([point.win_rate for point in points])
     luck = math.hypot(*(point.high - point.low for point in points)) / 2 / len(points)
-    margin = max(student_t(len(rates) - 1) * error, luck)
+    margin = max(spread, luck)
     return Measurement(
         steps=round(statistics.fmean(point.steps for point in points)),
         seconds=statistics.fmean(point.seconds for point in points),
