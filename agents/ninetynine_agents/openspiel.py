@@ -148,12 +148,12 @@ class OpenSpielAgent:
 
     def __getstate__(self) -> dict[str, Any]:
         if isinstance(self.policy, pyspiel.TabularPolicy):  # which has no pickling of its own
-            return vars(self) | {"policy": _Table(sorted(self.policy.policy_table().items()))}
+            return vars(self) | {"policy": _PolicyRows(sorted(self.policy.policy_table().items()))}
         return vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if isinstance(self.policy, _Table):
+        if isinstance(self.policy, _PolicyRows):
             self.policy = pyspiel.TabularPolicy(dict(self.policy))
 
     def reset(self, seed: int | None = None) -> None:
@@ -267,7 +267,7 @@ def _not_from_the_deal() -> NinetyNineError:
     )
 
 
-class _Table(list[tuple[str, Any]]):
+class _PolicyRows(list[tuple[str, Any]]):
     """The rows of a `pyspiel.TabularPolicy`."""
 
 

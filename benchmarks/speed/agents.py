@@ -90,6 +90,6 @@ def playouts(effort: Effort) -> Job:
         position = next(positions)
         tried = playouts_from(position, None, next(seeds), later_work=None)
         tried.try_actions(position.legal_actions, 1000)
-        return tried.lineup.moves
+        return tried.simulator.moves
 
     return Job(work)

@@ -91,7 +91,7 @@ OPTION_PATTERN = (
 )
 
 
-class _Reading(NamedTuple):
+class _Split(NamedTuple):
     """One way to split a sentence into a card and the words after it."""
 
     named: NamedCards
@@ -178,12 +178,12 @@ def _announced(sentence: str) -> Iterator[str]:
             yield play
 
 
-def _is_only_a_play(reading: _Reading) -> bool:
+def _is_only_a_play(reading: _Split) -> bool:
     known = {*_SPELT.values(), *_NAMING, "player", "seat", "low", "high"}
     return all(word in known or word[-1].isdigit() for word in _words(reading.rest))
 
 
-def _readings(text: str, hand: Sequence[Card] = ()) -> Iterator[_Reading]:
+def _readings(text: str, hand: Sequence[Card] = ()) -> Iterator[_Split]:
     """ "A" is an Ace or an article, so "I play a 10" is read both ways."""
     lead_in = _LEAD_IN.match(text)
     assert lead_in is not None  # all of it is optional
@@ -198,18 +198,18 @@ def _readings(text: str, hand: Sequence[Card] = ()) -> Iterator[_Reading]:
     yield from _split(words)
 
 
-def _split(words: str) -> Iterator[_Reading]:
+def _split(words: str) -> Iterator[_Split]:
     """The longest card at the start, if there is one."""
     for end in range(min(len(words), _LONGEST_CARD), 0, -1):
         start, rest = words[:end], words[end:]
         if rest[:1].isalpha() or (start[-1].isdigit() and rest[:1].isdigit()):
             continue  # the middle of a word or a number
         if named := NamedCards.find(start):
-            yield _Reading(named, rest)
+            yield _Split(named, rest)
             return
 
 
-def _choices(reading: _Reading, view: "View", names: Sequence[str]) -> list[Choice]:
+def _choices(reading: _Split, view: "View", names: Sequence[str]) -> list[Choice]:
     rules, named = view.rules, reading.named
     cards = [card for card in view.hand if card in named.cards]
     if not cards:

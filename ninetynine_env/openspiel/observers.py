@@ -45,11 +45,12 @@ class Observer(ABC):
     def string_from(self, state: Any, player: int) -> str:
         return self.text(state.node, self._seat(player))
 
-    @abstractmethod
-    def shapes(self, root: Node) -> Shapes: ...
+    def shapes(self, root: Node) -> Shapes:
+        """An observer with none gives only text."""
+        return {}
 
-    @abstractmethod
-    def write(self, node: Node, seat: int, tensor: Floats) -> None: ...
+    def write(self, node: Node, seat: int, tensor: Floats) -> None:
+        raise NotImplementedError
 
     @abstractmethod
     def text(self, node: Node, seat: int) -> str: ...
@@ -135,12 +136,6 @@ class PublicObservation(Observer):
 
 class PublicHistory(Observer):
     """All that a spectator has seen, as text only."""
-
-    def shapes(self, root: Node) -> Shapes:
-        return {}
-
-    def write(self, node: Node, seat: int, tensor: Floats) -> None:
-        pass
 
     def text(self, node: Node, seat: int) -> str:
         return node.public

@@ -18,7 +18,7 @@ from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.cards import CARD_CODES, Card
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.public_hands import PublicHand, Turn, public_hands
+from ninetynine_env.store.public_hands import PublicHand, PublicTurn, public_hands
 from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.store import Store, seeds_from
 from ninetynine_env.store.tables import kind_numbers
@@ -40,7 +40,7 @@ def determinize(store: Store, view: Redacted, seed: int) -> None:
         raise NinetyNineError("Nobody is to play in this view, so no game can go on from it.")
     if store.has_history and logged is None:
         raise NinetyNineError(
-            "This view has no history for its worlds to keep. Leave history=True out, or take the "
+            "This view has no history for its games to keep. Leave history=True out, or take the "
             "view from a Batch that has it."
         )
     [hand] = public_hands(view, 1)
@@ -116,7 +116,7 @@ def redeal(
     `drawn` are the kinds of the first cards that `seat` drew, and `held` any that it ends with.
     """
     rules, seats = hand.rules, [other for other, left in enumerate(hand.lives) if left]
-    turns = *hand.turns, Turn(seat, None, tuple(held))
+    turns = *hand.turns, PublicTurn(seat, None, tuple(held))
     found = _origins(rules, seats, turns, kind_numbers(rules).of, chance, seat, drawn)
     rests = [chance.sample(sorted(stock.elements()), stock.total()) for stock in found.stocks]
     cards = found.cards | {card.draw: rests[card.stock].pop() for card in found.held}
@@ -140,7 +140,7 @@ def _layout(
     return layout, np.array(draws, np.uint8).reshape(1, len(draws), 3)
 
 
-def _deal_after_reshuffle(store: Store, view: Redacted, turns: Sequence[Turn], seed: int) -> None:
+def _deal_after_reshuffle(store: Store, view: Redacted, turns: Sequence[PublicTurn], seed: int) -> None:
     rules, known, chance = view.rules, view.record(), random.Random(seed)
 
     def dealt_in() -> list[int]:
@@ -151,7 +151,7 @@ def _deal_after_reshuffle(store: Store, view: Redacted, turns: Sequence[Turn], s
     drawn = sum(turn.action is not None for turn in turns[:first])
     if drawn + rules.hand_size * len(dealt_in()) != len(rules.deck):
         turns = turns[first:]
-    seats, shown = dealt_in(), (*turns, Turn(view.seat, None, view.hand()))
+    seats, shown = dealt_in(), (*turns, PublicTurn(view.seat, None, view.hand()))
 
     wanted = min(len(store), MAX_LAYOUTS) if len(set(rules.deck)) < len(rules.deck) else 1
     layouts: list[tuple[Records, Draws]] = []
@@ -235,7 +235,7 @@ class _Origins(NamedTuple):
 def _origins(
     rules: Rules,
     seats: Iterable[int],
-    turns: Iterable[Turn],
+    turns: Iterable[PublicTurn],
     number_of: Callable[[Card], int],
     chance: random.Random,
     observer: int = NOBODY,

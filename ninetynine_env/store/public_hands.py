@@ -16,7 +16,7 @@ from ninetynine_env.store.single import OneGame
 from ninetynine_env.store.tables import kind_numbers
 
 
-class Turn(NamedTuple):
+class PublicTurn(NamedTuple):
     """A play, or with no action a lost life, and the cards that it showed."""
 
     seat: int
@@ -32,7 +32,7 @@ class PublicHand(NamedTuple):
     lives: tuple[int, ...]
     moves: int
     leader: int | None  # None if the log lacks the deal
-    turns: tuple[Turn, ...]
+    turns: tuple[PublicTurn, ...]
     has_forfeit: bool  # a life was lost for an illegal action, and not for being stuck
 
 
@@ -50,10 +50,10 @@ def public_hands(view: Redacted, most: int | None = None) -> list[PublicHand]:
                 leader = turn
             elif event & log.EVENT_BITS == log.PLAY:
                 reshuffled = bool(event & log.RESHUFFLED)
-                turns.append(Turn(seat, action, cards_from_codes(cards[:1]), reshuffled))
+                turns.append(PublicTurn(seat, action, cards_from_codes(cards[:1]), reshuffled))
                 moves -= 1
             elif event & log.EVENT_BITS == log.STUCK:
-                turns.append(Turn(seat, None, cards_from_codes(cards)))
+                turns.append(PublicTurn(seat, None, cards_from_codes(cards)))
                 lives = (*lives[:seat], lives[seat] + 1, *lives[seat + 1 :])
             else:
                 has_forfeit = True
@@ -69,7 +69,7 @@ class PublicGame:
     """
 
     def __init__(self, rules: Rules, lives: Sequence[int], leader: int, moves: int = 0) -> None:
-        self.turns: list[tuple[Turn, Redacted]] = []
+        self.turns: list[tuple[PublicTurn, Redacted]] = []
         self._store = store = OneGame(Setups(rules, len(lives), None), REFUSE)
         self.rules, self._kinds = store.rules, kind_numbers(store.rules)
         open_position(store, lives, leader)
@@ -124,7 +124,7 @@ class PublicGame:
         """The seat to play plays a card, or with no action is stuck with these."""
         store, seat = self._store, self.to_play
         reshuffles = action is not None and not self.stock_size
-        self.turns.append((Turn(seat, action, cards, reshuffles), store.redacted(store.all)[0]))
+        self.turns.append((PublicTurn(seat, action, cards, reshuffles), store.redacted(store.all)[0]))
         store.games["hands"][0, seat, : len(cards)] = [CARD_CODES[card] for card in cards]
         records = store.games, store.tables, store.logs
         if action is None:
@@ -148,7 +148,7 @@ class PublicGame:
         entry_points.recount(store.games, store.setups.tables(1))
         return store.redacted(store.all)[0]
 
-    def _allows(self, turn: Turn) -> bool:
+    def _allows(self, turn: PublicTurn) -> bool:
         kinds = self._kinds.of_all(turn.cards)
         return (
             turn.seat == self.to_play

@@ -29,19 +29,19 @@ TO_PLAY = Effort(work=250_000, doubt=1.5)
 def best_action(trials: Trials, usual: int, effort: Effort) -> int:
     """The best play, which is the `usual` one unless another is convincingly better."""
     playouts, running = trials.playouts, list(trials.wins)
-    at_first, games = playouts.lineup.work, int(_FIRST_WORK / playouts.most_work_a_game)
+    at_first, games = playouts.simulator.work, int(_FIRST_WORK / playouts.most_work_a_game)
     done, samples = 0, min(max(games // len(running), _FEWEST_SAMPLES), effort.most)
     while samples > 0:
-        before = playouts.lineup.work
+        before = playouts.simulator.work
         trials.add(running, samples)
-        cost = (playouts.lineup.work - before) / (samples * len(running))
+        cost = (playouts.simulator.work - before) / (samples * len(running))
         done += samples
         if done >= effort.least:
             close = _contenders(trials, running, effort.doubt)
             running = [action for action in running if action in close or action == usual]
             if len(close) == 1:
                 break
-        affordable = (effort.work - playouts.lineup.work) / (cost * len(running))
+        affordable = (effort.work - playouts.simulator.work) / (cost * len(running))
         if done + affordable < effort.least:  # in long hands, half the work is kept for the best
             affordable -= (effort.work - at_first) / 2 / (cost * len(running))
         samples = int(min(max(done, effort.least - done), effort.most - done, affordable))
@@ -54,7 +54,7 @@ def best_action(trials: Trials, usual: int, effort: Effort) -> int:
     }
     best = max(margins, key=margins.__getitem__)
     best = best if margins[best] > 0 else usual
-    if (samples := int(min(effort.least - done, (effort.work - playouts.lineup.work) / cost))) > 0:
+    if (samples := int(min(effort.least - done, (effort.work - playouts.simulator.work) / cost))) > 0:
         trials.add([best], samples)
     return best
 

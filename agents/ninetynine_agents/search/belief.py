@@ -20,7 +20,7 @@ from ninetynine_env.games.batch import Batch
 from ninetynine_env.games.choices import seats_after
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.determinize import CardCodes, suppose_hands
-from ninetynine_env.store.public_hands import PublicGame, PublicHand, Turn
+from ninetynine_env.store.public_hands import PublicGame, PublicHand, PublicTurn
 from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.tables import KindNumbers, kind_numbers
@@ -162,7 +162,7 @@ def _turns_of(hand: PublicHand) -> Turns:
 
 def _own_turns(
     rules: Rules, turns: Turns, unseen: Indices, seat: int
-) -> list[tuple[Turn, Redacted, Indices]]:
+) -> list[tuple[PublicTurn, Redacted, Indices]]:
     """Each with the cards that the seat could then hold: those still unseen, or that it will show.
 
     Cards from before a reshuffle can only be told to have been in somebody's hand.
@@ -180,7 +180,7 @@ def _own_turns(
 
 def _follow(
     setups: Setups,
-    turns: list[tuple[Turn, Redacted, Indices]],
+    turns: list[tuple[PublicTurn, Redacted, Indices]],
     prior: OpponentPrior,
     styles: Weights,
     generator: np.random.Generator,

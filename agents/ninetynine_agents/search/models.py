@@ -82,7 +82,7 @@ class Model:
         return np.asarray((answers == action).reshape(-1, hands).mean(axis=0))
 
 
-class Lineup:
+class Simulator:
     """Models that play hands out. It counts their `moves`, and the `work` that those cost."""
 
     def __init__(self, rules: Rules, models: Iterable[Model]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.kernels.playouts import NEVER, STUCK_AT_ONCE
 from ninetynine_agents.search.belief import Belief, beliefs_in, styles_of, work_of_beliefs
-from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, store_for
+from ninetynine_agents.search.models import Simulator, Model, OpponentPrior, store_for
 from ninetynine_agents.search.position import Position
 from ninetynine_agents.search.win_probability import LaterHands, chances_among_equals
 from ninetynine_env.core.arrays import Seats
@@ -48,8 +48,8 @@ class PlayOuts:
     ) -> None:
         self.position, self._seed = position, seed
         seated = (priors[seat].models for seat in position.others_in_hand)
-        self.lineup = Lineup(position.rules, [own, *(model for each in seated for model in each)])
-        self.lineup.work, self._models = work_of_beliefs(position, priors), self.lineup.models
+        self.simulator = Simulator(position.rules, [own, *(model for each in seated for model in each)])
+        self.simulator.work, self._models = work_of_beliefs(position, priors), self.simulator.models
         self.most_work_a_game = _ROUGH_HORIZON * max(model.work for model in self._models)
         self.beliefs = beliefs_in(position, priors, self._next_seed)
         guesses = {seat: self._guesses(own, priors[seat]) for seat, own in self.beliefs.items()}
@@ -59,7 +59,7 @@ class PlayOuts:
             styles = {seat: self._styles(seat, each) for seat, each in priors.items()}
             self.later = LaterHands(position, own, priors, styles, later_work)
             # Counted even if the sample hands are at hand, so that a position has one result.
-            self.lineup.work += later_work * self.later.may_come
+            self.simulator.work += later_work * self.later.may_come
 
     def usual_action(self) -> int:
         """What the searcher's own model would play here."""
@@ -90,7 +90,7 @@ class PlayOuts:
         """Every dealt game after each action in turn, at its hand's end; and `Outcomes.stuck`."""
         store, seated = self._store_of(dealt, len(actions)), np.tile(seated, (len(actions), 1))
         first = np.repeat(actions, len(dealt))
-        seats = self.lineup.play(store, seated, first, self._next_seed, horizon, watched)
+        seats = self.simulator.play(store, seated, first, self._next_seed, horizon, watched)
         return store, seats[STUCK_AT_ONCE]
 
     def _outcomes(

@@ -9,13 +9,13 @@ from ninetynine_env.core.arrays import Indices
 from ninetynine_env.games.view import View, redacted_in
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.public_hands import PublicGame, PublicHand, Turn, public_hands
+from ninetynine_env.store.public_hands import PublicGame, PublicHand, PublicTurn, public_hands
 from ninetynine_env.store.redacted import Redacted
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.tables import kind_numbers
 
 EARLIER_HANDS = 4  # that are read for the opponents' styles
-Turns: TypeAlias = Sequence[tuple[Turn, Redacted]]  # each with the game before it
+Turns: TypeAlias = Sequence[tuple[PublicTurn, Redacted]]  # each with the game before it
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import playouts as kernels
-from ninetynine_agents.search.models import Lineup, Model, OpponentPrior, store_for
+from ninetynine_agents.search.models import Simulator, Model, OpponentPrior, store_for
 from ninetynine_agents.search.position import Position
 from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.bits import set_bits
@@ -40,10 +40,10 @@ class SampleHands:
 
     def __init__(self, rules: Rules, models: tuple[Model, ...], work: float) -> None:
         self._rules, self._setups = rules, Setups(rules, len(models), None)
-        self._lineup = Lineup(rules, models)
+        self._simulator = Simulator(rules, models)
         work *= _MORE_FOR_VIEWS if any(model.needs_views for model in models) else 1
         self._seated = np.zeros(MAX_PLAYERS, np.int8)
-        self._seated[: len(models)] = [self._lineup.models.index(model) for model in models]
+        self._seated[: len(models)] = [self._simulator.models.index(model) for model in models]
         self._generator = np.random.default_rng(0)
         self._finishes: dict[tuple[tuple[int, ...], int], Indices] = {}
 
@@ -62,7 +62,7 @@ class SampleHands:
 
         pilot = np.append(firsts, spread(_FEWEST_HANDS))
         parts = [self._played(seats[pilot], leaders[pilot])]
-        rest = spread(max(int(len(pilot) * (work / self._lineup.work_of_moves - 1)), 0))
+        rest = spread(max(int(len(pilot) * (work / self._simulator.work_of_moves - 1)), 0))
         for done in range(0, len(rest), _HANDS_AT_ONCE):
             some = rest[done : done + _HANDS_AT_ONCE]
             parts.append(self._played(seats[some], leaders[some]))
@@ -94,10 +94,10 @@ class SampleHands:
         count, rules, seed = len(seats), self._rules, int(self._generator.integers(2**63))
         lives = self._generator.integers(1, rules.lives + 1, (count, MAX_PLAYERS))
         lives *= seats[:, None] >> np.arange(MAX_PLAYERS) & 1
-        store = store_for(self._setups, count, self._lineup.models)
+        store = store_for(self._setups, count, self._simulator.models)
         store.start_hands(seed, lives, leaders)
         seated, seeds = np.tile(self._seated, (count, 1)), itertools.count(seed)
-        stuck = self._lineup.play(store, seated, np.full(count, NO_ACTION), seeds.__next__)
+        stuck = self._simulator.play(store, seated, np.full(count, NO_ACTION), seeds.__next__)
 
         order = _clockwise(seats, leaders)
         lost = np.take_along_axis(store.lives_left < lives, order, 1)

@@ -66,7 +66,7 @@ def test_reading_a_long_hand_of_many_cards_leaves_work_for_play_outs():
     for _ in range(70):
         game.play(bot.act(game.view(game.to_play)))
     playouts = playouts_from(position_in(game.view(game.to_play)), None, 1)
-    assert playouts.lineup.work < TO_PLAY.work / 2
+    assert playouts.simulator.work < TO_PLAY.work / 2
 
 
 def test_the_guesses_ignore_the_true_hidden_cards():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ninetynine_agents import load_agent, match, play_odds
-from ninetynine_agents.bots import search as search_module
+from ninetynine_agents.bots import catalog
 from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import verdict_on
@@ -17,7 +17,7 @@ from support.decks import stacked_game
 
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
-    monkeypatch.setattr(search_module, "TO_PLAY", Effort(work=0, doubt=1))
+    monkeypatch.setattr(catalog, "TO_PLAY", Effort(work=0, doubt=1))
 
 
 def attacked():
@@ -100,7 +100,7 @@ def test_odds_come_best_first_with_their_gaps():
 
 @pytest.mark.parametrize(("rules", "players"), [("nines-high", 2), ("jokers,play-on", 5)])
 def test_master_beats_random_at_any_table(monkeypatch, rules, players):
-    monkeypatch.setattr(search_module, "TO_PLAY", Effort(work=0, doubt=1, most=8))
+    monkeypatch.setattr(catalog, "TO_PLAY", Effort(work=0, doubt=1, most=8))
     one_hand = dataclasses.replace(Rules.load(rules), lives=1, limit=30)
     result = match(["master", *["random"] * (players - 1)], 30, 21, one_hand, workers=1).entrants[0]
     assert result.win_rate > 1.2 / players

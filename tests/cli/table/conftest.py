@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ninetynine_agents.bots import search
+from ninetynine_agents.bots import catalog
 from ninetynine_agents.search import verdict
 from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_cli.commands import play
@@ -24,7 +24,7 @@ def quick_thinking(request, monkeypatch):
     if not request.module.__name__.endswith("test_review"):
         quickly = Effort(work=0, doubt=1, most=8)
         monkeypatch.setattr(verdict, "TO_ADVISE", quickly)
-        monkeypatch.setattr(search, "TO_PLAY", quickly)
+        monkeypatch.setattr(catalog, "TO_PLAY", quickly)
 
 
 @pytest.fixture
