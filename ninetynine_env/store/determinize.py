@@ -140,7 +140,9 @@ def _layout(
     return layout, np.array(draws, np.uint8).reshape(1, len(draws), 3)
 
 
-def _deal_after_reshuffle(store: Store, view: Redacted, turns: Sequence[PublicTurn], seed: int) -> None:
+def _deal_after_reshuffle(
+    store: Store, view: Redacted, turns: Sequence[PublicTurn], seed: int
+) -> None:
     rules, known, chance = view.rules, view.record(), random.Random(seed)
 
     def dealt_in() -> list[int]:

@@ -124,7 +124,9 @@ class PublicGame:
         """The seat to play plays a card, or with no action is stuck with these."""
         store, seat = self._store, self.to_play
         reshuffles = action is not None and not self.stock_size
-        self.turns.append((PublicTurn(seat, action, cards, reshuffles), store.redacted(store.all)[0]))
+        self.turns.append(
+            (PublicTurn(seat, action, cards, reshuffles), store.redacted(store.all)[0])
+        )
         store.games["hands"][0, seat, : len(cards)] = [CARD_CODES[card] for card in cards]
         records = store.games, store.tables, store.logs
         if action is None:

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ninetynine_agents.bots import heuristics
+from ninetynine_agents.policies.policy import Policy
+from ninetynine_agents.policies.policy_file import load_policy
 from ninetynine_agents.search.action_elimination import TO_PLAY, best_action
 from ninetynine_agents.search.odds import Trials, playouts_from
 from ninetynine_agents.search.position import position_in
+from ninetynine_env.core.limits import VERSION_0_PLAYERS
 from ninetynine_env.games.view import View
-from ninetynine_env.players.agents import check_same_rules, check_turn
+from ninetynine_env.players.agents import Agent, check_same_rules, check_turn
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
-from ninetynine_agents.policies.policy import Policy
-from ninetynine_agents.policies.policy_file import load_policy
-from ninetynine_env.core.limits import VERSION_0_PLAYERS
-from ninetynine_env.players.agents import Agent
-from ninetynine_env.rules.rules import Rules
 
 YARDSTICKS = ("random", "greedy", "hoarder", "tactician")
 _LEVELS = {

@@ -54,7 +54,9 @@ def best_action(trials: Trials, usual: int, effort: Effort) -> int:
     }
     best = max(margins, key=margins.__getitem__)
     best = best if margins[best] > 0 else usual
-    if (samples := int(min(effort.least - done, (effort.work - playouts.simulator.work) / cost))) > 0:
+    if (
+        samples := int(min(effort.least - done, (effort.work - playouts.simulator.work) / cost))
+    ) > 0:
         trials.add([best], samples)
     return best
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ninetynine_agents.kernels.playouts import NEVER, STUCK_AT_ONCE
 from ninetynine_agents.search.belief import Belief, beliefs_in, styles_of, work_of_beliefs
-from ninetynine_agents.search.models import Simulator, Model, OpponentPrior, store_for
+from ninetynine_agents.search.models import Model, OpponentPrior, Simulator, store_for
 from ninetynine_agents.search.position import Position
 from ninetynine_agents.search.win_probability import LaterHands, chances_among_equals
 from ninetynine_env.core.arrays import Seats
@@ -48,7 +48,9 @@ class PlayOuts:
     ) -> None:
         self.position, self._seed = position, seed
         seated = (priors[seat].models for seat in position.others_in_hand)
-        self.simulator = Simulator(position.rules, [own, *(model for each in seated for model in each)])
+        self.simulator = Simulator(
+            position.rules, [own, *(model for each in seated for model in each)]
+        )
         self.simulator.work, self._models = work_of_beliefs(position, priors), self.simulator.models
         self.most_work_a_game = _ROUGH_HORIZON * max(model.work for model in self._models)
         self.beliefs = beliefs_in(position, priors, self._next_seed)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_agents.kernels import playouts as kernels
-from ninetynine_agents.search.models import Simulator, Model, OpponentPrior, store_for
+from ninetynine_agents.search.models import Model, OpponentPrior, Simulator, store_for
 from ninetynine_agents.search.position import Position
 from ninetynine_env.core.arrays import Indices, Records
 from ninetynine_env.core.bits import set_bits

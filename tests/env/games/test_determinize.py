@@ -7,7 +7,9 @@ import pytest
 from scipy.stats import chisquare
 
 from ninetynine_env import Batch, Card, Game, Mix, NinetyNineError, Rules
+from ninetynine_env.games.view import redacted_in
 from ninetynine_env.rules.cards import cards_from_codes
+from ninetynine_env.store.public_hands import PublicGame, public_hands
 from support.houses import wider_houses
 from support.playing import deck_with
 
@@ -196,3 +198,20 @@ def test_any_position_that_the_engine_reaches_can_be_set_up_and_played_on():
 def test_an_impossible_position_is_refused_with_the_cause(changes, cause):
     with pytest.raises(NinetyNineError, match=cause):
         Game.from_position(**{"hands": HANDS} | changes)
+
+
+@pytest.mark.parametrize("rules", ["standard", "play-on,rotating-lead"])
+def test_public_hands_give_each_deal_and_what_was_shown_after_it(rules):
+    game, chance = Game(3, rules, seed=1), np.random.default_rng(1)
+    deals, shown = [], []
+    while game.to_play is not None:
+        if len(deals) == len(shown):
+            deals.append((game.lives, game.view(0).moves, game.to_play))
+            turns = []
+        move = play_randomly(game, chance)
+        turns += [(move.seat, (move.card,)), *zip(move.lost_lives, move.shown, strict=True)]
+        shown += [turns] * move.hand_ended
+    hands = public_hands(redacted_in(game.view(0)))
+    assert [(hand.lives, hand.moves, hand.leader) for hand in hands] == deals
+    assert [[(turn.seat, turn.cards) for turn in hand.turns] for hand in hands] == shown
+    assert all(PublicGame.after(hand).has_ended for hand in hands)
