@@ -2,14 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ninetynine_env.rules.cards import JOKER, SUIT_SYMBOLS, Card
 from ninetynine_env.rules.effects import label_among
 from ninetynine_env.rules.rules import Rules
+from ninetynine_env.store.history import Play
 
-if TYPE_CHECKING:
-    from ninetynine_env.games.view import View
+
+@dataclass(frozen=True)  # which makes the members read-only
+class ViewLike(Protocol):
+    """The fields of a `View` that are put into words. `View` itself imports those words."""
+
+    rules: Rules
+    seat: int
+    to_play: int | None
+    hand: tuple[Card, ...]
+    total: int
+    direction: int
+    lives: tuple[int, ...]
+    stock_size: int
+    history: tuple[Play, ...]
+    legal_actions: tuple[int, ...]
+    in_hand: tuple[int, ...]
+    pile: tuple[Card, ...]
 
 
 @dataclass(frozen=True)
@@ -58,7 +74,7 @@ def options_of(rules: Rules, total: int, card: Card) -> tuple[Choice, ...]:
     return tuple(choice_at(rules, total, card, action) for action in actions)
 
 
-def legal_choices(view: "View") -> tuple[Choice, ...]:
+def legal_choices(view: ViewLike) -> tuple[Choice, ...]:
     """Every legal action with each card that makes it, in the order of the hand."""
     rules = view.rules
     targets = (None, *seats_after(view.seat, view.direction, view.in_hand))

@@ -1,9 +1,9 @@
 """A view in words: all that a person or a language model needs in order to play."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ninetynine_env.games.choices import (
+    ViewLike,
     legal_choices,
     option_label,
     play_name,
@@ -13,13 +13,10 @@ from ninetynine_env.games.choices import (
 from ninetynine_env.rules.cards import Card, spelt
 from ninetynine_env.rules.rules import Rules
 
-if TYPE_CHECKING:
-    from ninetynine_env.games.view import View
-
 MOST_PLAYS = 100
 
 
-def describe(view: "View") -> str:
+def describe(view: ViewLike) -> str:
     parts = _rules(view.rules), _position(view), _plays(view), _turn(view)
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
@@ -32,7 +29,7 @@ def _rules(rules: Rules) -> list[str]:
     ]
 
 
-def _position(view: "View") -> list[str]:
+def _position(view: ViewLike) -> list[str]:
     players = len(view.lives)
     lives = (f"{_who(view, seat)}: {_standing(view, seat)}" for seat in range(players))
     lines = [f"You are {seat_name(view.seat)}, of {players}. Lives left, {'; '.join(lives)}."]
@@ -46,7 +43,7 @@ def _position(view: "View") -> list[str]:
     return lines
 
 
-def _plays(view: "View") -> list[str]:
+def _plays(view: ViewLike) -> list[str]:
     history = view.history
     if not history or view.to_play is None:
         return []
@@ -58,7 +55,7 @@ def _plays(view: "View") -> list[str]:
     return lines
 
 
-def _turn(view: "View") -> list[str]:
+def _turn(view: ViewLike) -> list[str]:
     if view.to_play is None:
         left = [seat for seat, lives in enumerate(view.lives) if lives]
         return [f"The game is over. Winner: {_who(view, left[0]) if len(left) == 1 else 'nobody'}."]
@@ -73,14 +70,14 @@ def _turn(view: "View") -> list[str]:
     return [*lines, *listed.values()]
 
 
-def _standing(view: "View", seat: int) -> str:
+def _standing(view: ViewLike, seat: int) -> str:
     if not view.lives[seat]:
         return "0 (out)"
     sits_out = view.to_play is not None and seat not in view.in_hand
     return f"{view.lives[seat]}{' (sits out this hand)' if sits_out else ''}"
 
 
-def _who(view: "View", seat: int) -> str:
+def _who(view: ViewLike, seat: int) -> str:
     return "you" if seat == view.seat else seat_name(seat)
 
 

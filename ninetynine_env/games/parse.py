@@ -4,11 +4,12 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.choices import (
     Choice,
+    ViewLike,
     face,
     legal_choices,
     options_of,
@@ -20,9 +21,6 @@ from ninetynine_env.rules.cards import Card, NamedCards
 from ninetynine_env.rules.effects import EFFECTS, words_of
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import NUMBER_WORD, in_digits
-
-if TYPE_CHECKING:
-    from ninetynine_env.games.view import View
 
 MAX_TEXT = 20_000
 _MAX_PLAY = 200  # a longer sentence is reasoning
@@ -107,7 +105,7 @@ def tidy(text: str) -> str:
     return " ".join(plain.split()).strip("'\u2018().,;!#> ")
 
 
-def read_action(text: object, view: "View") -> int:
+def read_action(text: object, view: ViewLike) -> int:
     """The one legal action that the text names."""
     if not isinstance(text, str):
         raise NinetyNineError(f'A play is text such as "ace as 11", not {brief(text)}.')
@@ -121,7 +119,7 @@ def read_action(text: object, view: "View") -> int:
     return meant[0].action
 
 
-def read_play(text: str, view: "View", names: Sequence[str] = ()) -> tuple[Choice, ...]:
+def read_play(text: str, view: ViewLike, names: Sequence[str] = ()) -> tuple[Choice, ...]:
     """The legal plays that fit one sentence: several if it leaves something open."""
     if not view.legal_actions:
         raise NinetyNineError(f"It is not the turn of {seat_name(view.seat, names)}.")
@@ -209,7 +207,7 @@ def _split(words: str) -> Iterator[_Split]:
             return
 
 
-def _choices(reading: _Split, view: "View", names: Sequence[str]) -> list[Choice]:
+def _choices(reading: _Split, view: ViewLike, names: Sequence[str]) -> list[Choice]:
     rules, named = view.rules, reading.named
     cards = [card for card in view.hand if card in named.cards]
     if not cards:
@@ -247,7 +245,7 @@ def _words(text: str) -> list[str]:
 
 
 def _without_target(
-    words: list[str], view: "View", names: Sequence[str]
+    words: list[str], view: ViewLike, names: Sequence[str]
 ) -> tuple[list[str], int | None]:
     """Take a player's name or number off the end."""
     others = seats_after(view.seat, view.direction, view.in_hand)
@@ -298,7 +296,7 @@ def choices_meant(text: str, options: Sequence[Choice], rules: Rules) -> list[Ch
     ]
 
 
-def _no_such_option(card: Card, rest: str, view: "View", names: Sequence[str]) -> str:
+def _no_such_option(card: Card, rest: str, view: ViewLike, names: Sequence[str]) -> str:
     options, typed = options_of(view.rules, view.total, card), brief(rest.strip(" ,=:"))
     if options[0].label:
         return (
@@ -309,10 +307,10 @@ def _no_such_option(card: Card, rest: str, view: "View", names: Sequence[str]) -
     return f"{face(card)} has no choice to make, so {typed} means nothing. Name the card alone."
 
 
-def _your_cards(view: "View") -> str:
+def _your_cards(view: ViewLike) -> str:
     return f"Your cards are {' '.join(map(face, view.hand))}."
 
 
-def _any_other(view: "View", names: Sequence[str]) -> str:
+def _any_other(view: ViewLike, names: Sequence[str]) -> str:
     others = seats_after(view.seat, view.direction, view.in_hand)
     return " or ".join(seat_name(other, names) for other in others)

@@ -5,8 +5,8 @@ from typing import Any
 
 from ninetynine_env.core.arrays import Floats, Indices, Masks
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.games import describe as wording
-from ninetynine_env.games import parse as typed_plays
+from ninetynine_env.games.describe import describe
+from ninetynine_env.games.parse import read_action
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.history import HandEnd, Play, Stuck
@@ -73,14 +73,14 @@ class View:
         That is the rules in brief, the position, this hand's plays, and the legal plays as
         `parse_action` reads them. Seats are called "player 0", "player 1" and so on.
         """
-        return wording.describe(self)
+        return describe(self)
 
     def parse_action(self, text: str) -> int:
         """The action meant by text such as "ace as 11", "5 to player 2" or "I play the King."
 
         Text that is illegal, names no play or could mean two is refused with the cause.
         """
-        return typed_plays.read_action(text, self)
+        return read_action(text, self)
 
 
 class _Lazy:
