@@ -1,6 +1,7 @@
 """`load_agent`, policy files, and the `agents` command."""
 
 import dataclasses
+import io
 import json
 import sys
 from pathlib import Path
@@ -260,6 +261,20 @@ def test_a_policy_of_version_1_that_met_one_rule_set_is_refused_under_another(no
     with pytest.raises(NinetyNineError, match="loaded for other rules"):
         load_agent(policy, rules=rules).act(view)
     assert load_agent(policy, allow_other_rules=True).act(view) in view.legal_actions
+
+
+def test_a_game_that_release_0_2_saved_against_such_a_policy_goes_on(command, folder, monkeypatch):
+    [sample] = SAMPLE.parent.glob("release-0.2/data-folder/saves/*.json")
+    save = json.loads(sample.read_text())
+    save["computers"][0] = "standard.safetensors"
+    save_policy(trained_on(rules=[Rules().to_dict()]), save["computers"][0])
+    (folder / "saves").mkdir()
+    (folder / "saves" / sample.name).write_text(json.dumps(save))
+    monkeypatch.setenv("NINETYNINE_DATA_DIR", str(folder))
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    run = command("play", "--resume", "--plain")
+    assert (run.code, run.err) == (0, "")
+    assert "taiwan" in run.out
 
 
 def test_a_policy_that_met_several_rule_sets_plays_any():

@@ -2,8 +2,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -102,51 +100,50 @@ def test_the_sample_folder_of_format_1_resumes(tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
-def test_a_killed_worker_is_replaced_and_one_that_grows_is_kept(tmp_path, alone, monkeypatch):
+def test_workers_may_die_or_grow_and_are_stopped_without_psutil_or_pgrep(
+    command, tmp_path, alone, monkeypatch, recwarn
+):
     def train(trainer, recipe, folder, seconds):
         """It is sent to the workers, where `trainer.train` is the real one."""
         with (tmp_path / f"calls-{recipe.seed}").open("a+") as calls:
             print(os.getpid(), file=calls, flush=True)
             calls.seek(0)
-            is_third = len(calls.readlines()) == 3
-        if is_third and recipe.seed == 1:
+            count = len(calls.readlines())
+        if (recipe.seed, count) == (1, 3):
             os.kill(os.getpid(), signal.SIGKILL)
-        elif is_third:
+        elif count == 3:
             trainer.ballast = b"x" * 400_000_000
             time.sleep(1.1)  # loky looks at a worker's size once a second
+        elif count == 6:  # once both are here, every process is signalled, as by a scheduler
+            (tmp_path / f"far-{recipe.seed}").touch()
+            while len(list(tmp_path.glob("far-*"))) < 2:
+                time.sleep(0.02)
+            for process in (os.getpid(), os.getppid())[: recipe.seed]:
+                os.kill(process, signal.SIGTERM)
+            time.sleep(0.5)
         return trainer.train(recipe, folder, seconds)
 
-    monkeypatch.setattr(seed_worker.SeedTrainer, "train", train)
-    recipe, notes = Recipe(**TINY, checkpoint_seconds=0), []
-    train_seeds(recipe, tmp_path / "seeds", 2, workers=2, notify=notes.append)
-    assert digests(tmp_path / "seeds") == alone
-    assert notes == ["The worker with seed 1 died. It goes on from its checkpoint."]
-    processes = [set((tmp_path / f"calls-{seed}").read_text().split()) for seed in (1, 2)]
+    def hide_both(*_):
+        """They are needed only to clear away the dead worker."""
+        if len(list(tmp_path.glob("far-*"))) == 2:
+            patch.setattr("loky.backend.utils.psutil", None)
+            patch.setenv("PATH", "")
+
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(seed_worker.SeedTrainer, "train", train)
+        patch.setattr("ninetynine_training.runs.seeds.write_files", hide_both)
+        flags = "--checkpoint-seconds 0 --seeds 2 --workers 2 --out seeds"
+        run = command("train", *TINY_FLAGS, *flags.split())
+    said = [line for line in (run.err + run.out).splitlines() if "seeds done" not in line]
+    assert (run.code, len(said)) == (130, 3), said
+    assert said[0] == "The worker with seed 1 died. It goes on from its checkpoint."
+    assert said[1].startswith("Stopped and saved")
+    assert not [own for own in recwarn if "loky" in own.filename]
+    processes = [set(Path(f"calls-{seed}").read_text().split()) for seed in (1, 2)]
     assert list(map(len, processes)) == [2, 1]
-
-
-@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
-def test_stopping_workers_needs_neither_psutil_nor_pgrep(tmp_path):
-    (tmp_path / "psutil.py").write_text("raise ImportError")  # -m looks here first
-    flags = *TINY_FLAGS, "--steps", "1e9", "--seeds", 2, "--workers", 2, "--out", "seeds"
-    with subprocess.Popen(
-        [sys.executable, "-m", "ninetynine_cli", "train", *map(str, flags)],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": ""},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    ) as run:
-        while len(list(tmp_path.glob("seeds/*/tensorboard"))) < 2 and run.poll() is None:
-            time.sleep(0.05)
-        os.killpg(run.pid, signal.SIGTERM)
-        said = [line for line in run.stdout if "seeds done" not in line]
-    assert run.returncode == 130
-    assert said == [
-        "Stopped and saved at 0%. To go on:\n",
-        "  ninetynine train --resume --out seeds --workers 2\n",
-    ]
+    assert resume_seeds("seeds").finished
+    assert digests(tmp_path / "seeds") == alone
 
 
 def test_ray_takes_over_stopped_seeds_and_sends_their_files_home(tmp_path, alone):

@@ -86,6 +86,8 @@ class SavedGame:
         if content is None:
             saved.unlock()
             raise NinetyNineError("That game has ended in another window.")
+        # Release 0.2, which kept no digests, let a policy of version 1 play any rules.
+        content.allow_other_rules |= not content.digests
         saved.content, saved.written = content, last_written(self.path)
         return saved
 
