@@ -1,4 +1,4 @@
-"""The environments' render modes."""
+"""The environments' render modes. Pillow is imported only for a picture."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from typing import Any
 from ninetynine_env.errors import one_of
 from ninetynine_env.games.view import View
 from ninetynine_env.rendering.table import Hands, TableState
-from ninetynine_env.rendering.text import as_text, latest_news
+from ninetynine_env.rules.cards import spelt
+from ninetynine_env.store.history import Stuck
 from ninetynine_env.text import printable
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
 _MAX_NAME = 18
+_PLAYS_SHOWN = 8
 
 
 def checked_render_mode(mode: str | None) -> str | None:
@@ -29,14 +31,14 @@ def render(mode: str | None, view: View, names: Sequence[str], hands: Hands | No
         warnings.warn(f"Make the environment with a render_mode: {modes}.", stacklevel=3)
         return None
     labels = _labels(names)
-    table, news = TableState.of(view, labels, hands), latest_news(view, labels)
+    table, news = TableState.of(view, labels, hands), _latest_news(view, labels)
     if mode == "rgb_array":
         from ninetynine_env.rendering.picture import as_picture
 
         return as_picture(table, news)
     if mode == "ansi":
-        return as_text(table, news)
-    print(as_text(table, news), end="\n\n")
+        return _as_text(table, news)
+    print(_as_text(table, news), end="\n\n")
     return None
 
 
@@ -45,3 +47,54 @@ def _labels(names: Sequence[str]) -> list[str]:
     plain = list(map(printable, names))
     short = [name if len(name) <= _MAX_NAME else "..." + name[3 - _MAX_NAME :] for name in plain]
     return [name if short.count(name) == 1 else f"{name} {seat}" for seat, name in enumerate(short)]
+
+
+def _as_text(table: TableState, news: str) -> str:
+    """The seat to play has an arrow, and those of its cards that it cannot play are in brackets."""
+    stock, width = f"{table.stock_size} in the stock", max(map(len, table.names))
+    lines = [f"Total {table.total} of {table.rules.limit}, {table.direction_name}, {stock}"]
+    for seat, (name, lives) in enumerate(zip(table.names, table.lives, strict=True)):
+        cards = "sitting out" if table.sits_out(seat) else _hand(table, seat)
+        standing = f"lives {lives}  {cards}" if lives else "out"
+        lines.append(f"{'>' if seat == table.to_play else ' '} {name:{width}}  {standing}")
+    if table.plays:
+        earlier = "... " if len(table.plays) > _PLAYS_SHOWN else ""
+        pile = " ".join(str(play.card) for play in table.plays[-_PLAYS_SHOWN:])
+        lines.append(f"Pile: {earlier}{pile}")
+    return "\n".join([*lines, news])
+
+
+def _latest_news(view: View, names: Sequence[str]) -> str:
+    def lost(losses: Sequence[Stuck], plays: int) -> list[str]:
+        """A sentence on the lives lost since the latest play, if any were."""
+        latest = [loss for loss in losses if loss.after == plays]
+        if len(latest) > 1:
+            *others, last = (names[loss.seat] for loss in latest)
+            return [f"{', '.join(others)} and {last} each lost a life."]
+        return [
+            f"{names[loss.seat]} {'lost a life' if view.lives[loss.seat] else 'went out'} "
+            f"holding {spelt(loss.cards)}."
+            for loss in latest
+        ]
+
+    winners = [names[seat] for seat, lives in enumerate(view.lives) if lives == sum(view.lives)]
+    if view.to_play is None and not winners:
+        return f"No winner after {view.moves:,} moves."
+    if view.history and not winners:
+        play = view.history[-1]
+        target = "" if play.target is None else f", {names[play.target]}"
+        played = f"{names[play.seat]} played {view.rules.action_name(play.action)}{target}."
+        return " ".join([played, *lost(view.losses, len(view.history))])
+    if view.losses and not winners:  # by an illegal move, before any play
+        return " ".join(lost(view.losses, 0))
+    if view.last_hand is None:
+        return "" if view.moves else "The cards are dealt."  # moves may be from before the history
+    losses = lost(view.last_hand.losses, len(view.last_hand.plays))
+    return " ".join(losses + [f"{winner} wins." for winner in winners])
+
+
+def _hand(table: TableState, seat: int) -> str:
+    return " ".join(
+        f"({card})" if seat == table.to_play and table.is_barred(card) else str(card or "??")
+        for card in table.hands[seat]
+    )

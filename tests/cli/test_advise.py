@@ -5,11 +5,12 @@ import pytest
 
 from ninetynine_agents import load_agent
 from ninetynine_agents.search.action_elimination import Effort
-from ninetynine_agents.search.from_text import lowest_total
+from ninetynine_agents.search.from_text import lowest_total, position_from_plays
 from ninetynine_cli.commands import advise as advise_module
+from ninetynine_cli.commands.advise import parse_cards, parse_plays
 from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.setup import SeatLabel
-from ninetynine_env import Game
+from ninetynine_env import Game, Rules
 
 
 @pytest.fixture(autouse=True)
@@ -199,3 +200,24 @@ def test_plays_that_cannot_have_happened_are_refused_at_the_first_wrong_one(
     outcome = after(plays, *flags)
     assert (outcome.code, outcome.out) == (1, "")
     assert cause in " ".join(outcome.err.split())
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["K 7 A", "king, seven and ace", "a King, a 7 & an Ace", "['K', '7', 'A']", "K/7/a", "k 7, a"],
+)
+def test_cards_may_be_listed_in_any_usual_way(typed):
+    assert [card.rank for card in parse_cards("--hand", typed)] == ["K", "7", "A"]
+
+
+@pytest.mark.parametrize("typed", ["a 7 k", "A 7, K", "a, 7, king"])
+def test_a_is_an_ace_where_it_is_no_article(typed):
+    assert [card.rank for card in parse_cards("--hand", typed)] == ["A", "7", "K"]
+
+
+@pytest.mark.parametrize(
+    "typed", ["ace as eleven, then ten as minus ten", "A(11) -> 10(-10)", "a as an 11, 10 as -10"]
+)
+def test_a_plays_choice_may_be_in_words_or_brackets(typed):
+    rules, hand = Rules.load("plus-minus-ten"), parse_cards("--hand", "K 7 2")
+    assert position_from_plays(rules, [3, 3], hand, None, parse_plays(typed)).total == 1

@@ -7,11 +7,13 @@ import shlex
 import signal
 import subprocess
 import sys
+import warnings
 
 import pytest
 from rich.table import Table
 from rich.text import Text
 
+from ninetynine_cli import output
 from ninetynine_cli.app import app
 from ninetynine_cli.main import main
 from ninetynine_cli.output import out, shell_words
@@ -157,3 +159,25 @@ def test_an_escape_character_stays_text_in_whatever_is_printed_or_raised(capsys)
     said = capsys.readouterr().out + str(NinetyNineError(STEERING))
     assert said.count(r"x\x1b[2J\x9b") >= 4
     assert not set(STEERING[1] + STEERING[-2:]) & set(said)
+
+
+def test_an_escape_character_stays_text_in_a_python_warning(command, tmp_path):
+    code = f"import warnings\nwarnings.warn({STEERING!r})\nact = lambda view: view.legal_actions[0]"
+    (tmp_path / "loud.py").write_text(code)
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        said = command("match", f"{tmp_path}/loud.py:act", "greedy", "--games", 2).err
+    assert r"UserWarning: x\x1b[2J\x9b\x07" in said
+    assert "\x1b" not in said
+
+
+@pytest.mark.parametrize(("starting", "seconds"), [("", [5, 10]), ("Starting.", [0, 5, 10])])
+def test_progress_without_a_terminal_is_a_line_every_few_seconds(
+    starting, seconds, capsys, monkeypatch
+):
+    now = [0]
+    monkeypatch.setattr(output, "monotonic", lambda: now[0])
+    with output.progress(starting) as show:
+        for now[0] in range(11):
+            show(now[0] / 10, f"{now[0]} s")
+    assert capsys.readouterr().err.splitlines() == [f"{n / 10:4.0%}  {n} s" for n in seconds]

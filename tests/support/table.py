@@ -15,7 +15,6 @@ from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.game_view import GETTING_READY
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_env import Game, Rules
-from ninetynine_env.games.choices import legal_choices
 
 SHORT = Rules(limit=21, lives=2)  # whole games in a few plays
 
@@ -37,7 +36,7 @@ def deal(seed, computers=("medium",), rules="standard", watch=False):
 
 
 def first_choice(controller):
-    return legal_choices(controller.view())[0]
+    return controller.choices[0]
 
 
 def advance(controller):
@@ -125,6 +124,11 @@ class Visit:
         await self.click(button)
         await self.until(lambda: all(each.node is not self.screen for each in self.app.workers))
         await self.until(lambda: self.screen.game.has_focus)
+
+    async def begin(self, controller):
+        """Another game at the same table, which is much quicker than another app."""
+        self.screen.game.begin(controller)
+        await self.pilot.pause()
 
     async def bots_done(self):
         await self.until(lambda: self.controller.phase is not Phase.COMPUTER_TURN)

@@ -4,6 +4,7 @@ import re
 import runpy
 import shutil
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,10 +47,10 @@ def your_moves(visit):
 
 
 def dead_places(controller):
-    if controller.phase is not Phase.YOUR_TURN:
-        return []
-    live = {choice.card for choice in legal_choices(controller.view())}
-    return [place for place, card in enumerate(controller.view().hand) if card not in live]
+    live = {choice.card for choice in controller.choices}
+    return [
+        place for place, card in enumerate(controller.table.hands[0]) if live and card not in live
+    ]
 
 
 async def by_mouse(visit, place):
@@ -146,22 +147,20 @@ async def test_an_ace_shows_buttons_below_the_hand_and_escape_takes_it_back():
         assert your_moves(visit)[0].total == 11
 
 
-@pytest.mark.parametrize(
-    ("rank", "rules", "keys", "total"),
-    [
-        ("A", "standard", "a right enter", 11),
-        ("A", "standard", "a 1", 1),
-        ("A", "standard", "a 1 1", 11),
-        ("10", "plus-minus-ten", "1 0 plus enter", 10),
-    ],
-)
 @asynchronous
-async def test_a_choice_can_be_made_with_keys(monkeypatch, rank, rules, keys, total):
-    monkeypatch.setattr(game_view, "SECOND_DIGIT", 60 if keys.endswith("1 1") else 0.01)
-    async with at_table(deal(seed_dealing(rank), rules=rules)) as visit:
-        await visit.press(*keys.split())
-        await visit.until(lambda: your_moves(visit))
-        assert [move.total for move in your_moves(visit)] == [total]
+async def test_a_choice_can_be_made_with_keys(monkeypatch):
+    async with at_table(deal(1)) as visit:
+        for rank, rules, keys, total in [
+            ("A", "standard", "a right enter", 11),
+            ("A", "standard", "a 1", 1),
+            ("A", "standard", "a 1 1", 11),
+            ("10", "plus-minus-ten", "1 0 plus enter", 10),
+        ]:
+            monkeypatch.setattr(game_view, "SECOND_DIGIT", 60 if keys.endswith("1 1") else 0.01)
+            await visit.begin(deal(seed_dealing(rank), rules=rules))
+            await visit.press(*keys.split())
+            await visit.until(lambda: your_moves(visit))
+            assert [move.total for move in your_moves(visit)] == [total], keys
 
 
 @asynchronous
@@ -381,27 +380,23 @@ async def test_a_burst_of_keys_meant_for_a_menu_or_dialog_plays_no_card(monkeypa
         assert your_moves(visit) == []
 
 
-@pytest.mark.parametrize(
-    ("answer", "seat"), [("#answer-6", 7), ("seat 3", 3), ("n e enter", 5), ("n o r t h enter", 4)]
-)
 @asynchronous
-async def test_a_card_that_chooses_takes_a_button_a_seat_or_a_typed_name(monkeypatch, answer, seat):
+async def test_a_card_that_chooses_takes_a_button_a_seat_or_a_typed_name(monkeypatch):
     monkeypatch.setitem(SPEEDS, "slow", 600)
-    async with at_table(
-        deal(seed_dealing("5", 8, "taiwan"), ["easy"] * 7, "taiwan"), "slow"
-    ) as visit:
-        await visit.press("5")
-        assert visit.text_of("Prompt").endswith("SW W NW N NE E SE")
-        if answer.startswith("#"):
-            await visit.click(answer)
-        elif answer.startswith("seat"):
-            await visit.click_on(answer)
-        else:
-            await visit.press("n", "o", "enter", "backspace", "backspace", *answer.split())
-        table = visit.controller.table
-        assert (table.to_play, len(your_moves(visit))) == (seat, 1)
-        named = {7: "SE", 3: "NW", 5: "NE", 4: "North"}[seat]  # long names are shortened
-        assert f"to {named} " in visit.text_of("#log")
+    async with at_table(deal(1), "slow") as visit:
+        slip = "n", "o", "enter", "backspace", "backspace"
+        for answer, seat, named in [  # the log shortens long names
+            (partial(visit.click, "#answer-6"), 7, "SE"),
+            (partial(visit.click_on, "seat 3"), 3, "NW"),
+            (partial(visit.press, *slip, *"ne", "enter"), 5, "NE"),
+            (partial(visit.press, *"north", "enter"), 4, "North"),
+        ]:
+            await visit.begin(deal(seed_dealing("5", 8, "taiwan"), ["easy"] * 7, "taiwan"))
+            await visit.press("5")
+            assert visit.text_of("Prompt").endswith("SW W NW N NE E SE")
+            await answer()
+            assert (visit.controller.table.to_play, len(your_moves(visit))) == (seat, 1)
+            assert f"to {named} " in visit.text_of("#log")
 
 
 @asynchronous
