@@ -22,6 +22,7 @@ Seeds: TypeAlias = NDArray[np.uint64]
 Luck: TypeAlias = NDArray[np.uint32]
 
 CACHE_LINE = 64
+EVERY_GAME: Flags = np.empty(0, np.bool_)  # in place of a flag for each
 NO_LUCK: Luck = np.empty(0, np.uint32)
 NO_ROWS: tuple[Floats, Masks] = np.empty((0, 0), np.float32), np.empty((0, 0), np.int8)
 _ROWS_WORTH_ALIGNING = 256

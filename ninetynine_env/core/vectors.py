@@ -50,7 +50,8 @@ def _load(context: Any, array: Any, start: Any, count: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), lanes.group.count)
         first = _at(context, builder, array, arguments[0], arguments[1], stored)
         groups = [
-            builder.load(builder.gep(first, [_LANE(n)]), align=1) for n in range(lanes.groups.count)
+            builder.load(builder.gep(first, [_LANE(n)]), align=array.dtype.bitwidth // 8)
+            for n in range(lanes.groups.count)
         ]
         if stored != lanes.group:
             groups = [builder.uitofp(group, lanes.group) for group in groups]
@@ -98,6 +99,8 @@ def _prefetch(context: Any, row: Any, column: Any) -> Any:
     """Start to fetch `row[column]`. It is only a hint, so that may lie past the row's end."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if builder.module.triple.startswith("nvptx"):  # a GPU hides the wait behind other threads
+            return
         address = _at(context, builder, row, arguments[0], arguments[1], _BYTE)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

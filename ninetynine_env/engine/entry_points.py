@@ -1,4 +1,8 @@
-"""What the store calls. `chosen` lists the games to work on, and `logs` has a row for each game."""
+"""What the store calls. `chosen` lists the games to work on, and `logs` has a row for each game.
+
+One that begins with `first` and `last` works on those rows alone. So threads can share it, and on
+a GPU each thread takes one row.
+"""
 
 from typing import Any
 
@@ -78,10 +82,25 @@ def deal_owed(games: Records, tables: Records, logs: Records) -> None:
 
 
 @compiled
-def first_refused(
-    games: Records,
+def restart(
     first: int,
     last: int,
+    games: Records,
+    tables: Records,
+    logs: Records,
+    setups: Records,
+    active: Flags,
+) -> None:
+    for index in range(first, last):
+        if active[index]:
+            next_game(games[index], tables, setups, logs[index])
+
+
+@compiled
+def first_refused(
+    first: int,
+    last: int,
+    games: Records,
     active: Flags,
     actions: Indices,
     width: int,
@@ -99,12 +118,12 @@ def first_refused(
 
 @compiled
 def step(
+    first: int,
+    last: int,
     games: Records,
     tables: Records,
     logs: Records,
     setups: Records,
-    first: int,
-    last: int,
     active: Flags,
     actions: Indices,
     on_illegal: int,
@@ -116,8 +135,8 @@ def step(
     observations: Floats,
     masks: Masks,
 ) -> bool:
-    """Move games `first` to `last`, or the `active` among them if that has any length. Observe each
-    if there are rows. Returns whether a log is full.
+    """Move the games, or the `active` among them if that has any length. Observe each if there are
+    rows. Returns whether a log is full. In a game that is over, any action is only flagged.
 
     `rewards`, `flags` and `seats` arrive blank, with an entry for every game. `seats` has rows for
     those who lost a life, as many for those who went out, and one for the winner.
@@ -127,7 +146,10 @@ def step(
         index = np.uint64(number)
         game: State = games[index]
         rules, log = tables[game.table], logs[index]
-        if not len(active) or active[index]:
+        is_active = not len(active) or active[index]
+        if is_active and not game.legal:
+            flags[ILLEGAL, index] = True
+        elif is_active:
             play.move(game, rules, log, actions[index], np.int64(play.ANY_SLOT), on_illegal)
             if game.illegal | game.over | (game.num_losers > 0):
                 report(game, index, scheme, rewards, flags, seats)
@@ -160,6 +182,8 @@ def report(
 
 @compiled
 def observe(
+    first: int,
+    last: int,
     games: Records,
     tables: Records,
     chosen: Indices,
@@ -170,8 +194,9 @@ def observe(
 ) -> None:
     """A row for each chosen game, or with none chosen for each game. If `luck` has any length, it
     gets the random word of each one's move."""
-    for row in range(len(masks)):
-        index = np.uint64(chosen[row] if len(chosen) else row)
+    for number in range(first, last):
+        row = np.uint64(number)
+        index = np.uint64(chosen[row] if len(chosen) else number)
         game: State = games[index]
         observer = game.turn if seat == SEAT_TO_PLAY else np.uint8(seat)
         write_both(game, tables[game.table], observer, observations[row], masks[row])
@@ -180,34 +205,36 @@ def observe(
 
 
 @compiled
-def write_masks(games: Records, seat: int, masks: Masks) -> None:
-    for index in range(len(games)):
-        game: State = games[index]
+def write_masks(first: int, last: int, games: Records, seat: int, masks: Masks) -> None:
+    for index in range(first, last):
+        game: State = games[np.uint64(index)]
         write_mask(game, game.turn if seat == SEAT_TO_PLAY else np.uint8(seat), masks[index])
 
 
 @compiled
-def reveal(games: Records, tables: Records, observed: int, states: Floats) -> None:
+def reveal(
+    first: int, last: int, games: Records, tables: Records, observed: int, states: Floats
+) -> None:
     """`observed` is how much of a state is the observation."""
-    for index in range(len(games)):
-        game: State = games[index]
+    for index in range(first, last):
+        game: State = games[np.uint64(index)]
         rules: Tables = tables[game.table]
         write_observation(game, rules, game.turn, states[index, :observed])
         write_hidden(game, rules, states[index, observed:])
 
 
 @compiled
-def random_actions(games: Records, actions: Indices) -> None:
-    for index in range(len(games)):
-        game: State = games[index]
+def random_actions(first: int, last: int, games: Records, actions: Indices) -> None:
+    for index in range(first, last):
+        game: State = games[np.uint64(index)]
         actions[index] = play.random_action(game) if game.legal else 0
 
 
 @compiled
-def write_seats_by_place(games: Records, seats: Seats) -> None:
+def write_seats_by_place(first: int, last: int, games: Records, seats: Seats) -> None:
     """The seat at each place that an observation shows: those in the hand, then any sitting out."""
-    for index in range(len(games)):
-        game: State = games[index]
+    for index in range(first, last):
+        game: State = games[np.uint64(index)]
         resting, in_hand = game.seats_in & ~game.playing, count_bits(game.playing)
         seat = game.turn
         for place in range(seats.shape[1]):

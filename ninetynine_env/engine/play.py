@@ -17,6 +17,7 @@ from ninetynine_env.core.compiling import also_interpreted, inlined, seldom
 from ninetynine_env.core.limits import (
     FOR_GAME,
     LOSE_LIFE,
+    MAX_ACTIONS,
     MAX_ADD,
     MAX_DECK,
     MAX_HAND,
@@ -437,11 +438,11 @@ def deal(game: State, rules: Tables, log: Records) -> None:
 def attempt(
     game: State, rules: Tables, log: Records, action: Any, slot: Any, on_illegal: Any
 ) -> bool:
-    """Play an action in range, or if it is illegal do what `on_illegal` says.
+    """Play an action, or if it is illegal do what `on_illegal` says.
 
     It draws nothing, and returns whether a card was played.
     """
-    illegal = not has_bit(game.legal, action)
+    illegal = np.uint64(action) >= MAX_ACTIONS or not has_bit(game.legal, action)
     if illegal and on_illegal == LOSE_LIFE:
         forfeit(game, rules, log)
         return False

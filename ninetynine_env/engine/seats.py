@@ -70,6 +70,8 @@ LEDGER = np.dtype(
 
 @compiled
 def advance(
+    first: int,
+    last: int,
     games: Records,
     tables: Records,
     logs: Records,
@@ -81,6 +83,7 @@ def advance(
     settings: Records,
     stage: int,
     chosen: Indices,
+    active: Flags,
     actions: Indices,
     awaited: Indices,
     rewards: NDArray[np.float64],
@@ -92,11 +95,12 @@ def advance(
 
     `actions` has an entry for each chosen game. `awaited`, and the learner's results that follow
     it, have one for every game; the results may have none. Returns how many games wait, or else
-    minus one less the row of an action that is refused, and then no game has moved.
+    minus one less the row of an action that is refused, and then no game has moved. If `active`
+    has any length, only those rows move and nothing is refused.
     """
     given: State = settings[0]
-    if stage <= STEP_OR_OPEN:
-        for row in range(len(chosen)):
+    if stage <= STEP_OR_OPEN and not len(active):
+        for row in range(first, last):
             index = np.uint64(chosen[row])
             if ledgers[index]["ended"]:
                 if stage == STEP:
@@ -104,7 +108,9 @@ def advance(
             elif is_refused(games[index], actions[row], given.width, given.on_illegal):
                 return -1 - row
     waiting = 0
-    for row in range(len(chosen)):
+    for row in range(first, last):
+        if len(active) and not active[row]:
+            continue
         index = np.uint64(chosen[row])
         game: State = games[index]
         ledger: State = ledgers[index]

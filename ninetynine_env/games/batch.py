@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ninetynine_env.core.arrays import (
+    EVERY_GAME,
     NO_ROWS,
     Flags,
     Floats,
@@ -35,16 +36,16 @@ from ninetynine_env.store.options import on_illegal_code, reward_code
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.snapshots import Snapshot, restore, snapshot_of
 from ninetynine_env.store.store import Store
-from ninetynine_env.store.threads import MAX_THREADS, in_shares
+from ninetynine_env.store.threads import MAX_THREADS
 
 MAX_GAMES = 10_000_000
 MAX_HISTORY = 10_000
 _FLOAT_BYTES = 4
-_EVERY_GAME = np.empty(0, np.bool_)  # as the store takes it
+Array = TypeVar("Array", bound=Any)  # numpy's, or in `TorchBatch` a tensor
 
 
 @dataclass(slots=True)
-class Step:
+class Step(Generic[Array]):
     """What one `Batch.step` did, with a row for every game. A seat of -1 means nobody.
 
     Attributes:
@@ -59,22 +60,22 @@ class Step:
         hand_ended: Whether the move ended the hand.
     """
 
-    rewards: Floats
-    terminated: Flags
-    truncated: Flags
-    illegal: Flags
-    winner: Seats
-    lost_lives: Seats
-    gone_out: Seats
-    hand_ended: Flags
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    illegal: Array
+    winner: Array
+    lost_lives: Array
+    gone_out: Array
+    hand_ended: Array
 
     @property
-    def lost_life(self) -> Seats:
+    def lost_life(self) -> Any:
         """The first seat that lost a life."""
         return self.lost_lives[:, 0]
 
     @property
-    def went_out(self) -> Seats:
+    def went_out(self) -> Any:
         """The first seat that lost its last life."""
         return self.gone_out[:, 0]
 
@@ -236,8 +237,7 @@ class Batch:
         rows = np.empty(shape, np.float32) if out is None else out
         rows = checked_buffer("out", rows, shape, np.float32)
         with self.store.lock:
-            in_shares(lambda share: self.store.reveal(rows, share), len(self), self._threads)
-        return rows
+            return self.store.reveal(rows, self._threads)
 
     @within_memory
     def history(self, last: int = 32) -> NDArray[np.int32]:
@@ -261,7 +261,7 @@ class Batch:
         active: ArrayLike | None = None,
         *,
         observe: tuple[Floats, Masks] | None = None,
-    ) -> Step:
+    ) -> Step[NDArray[Any]]:
         """Play `actions[i]` in game i. `active`, a boolean for each game, moves only some.
 
         `observe` is a pair of arrays to fill as `observe(out=)` would after the step, which is
@@ -269,7 +269,7 @@ class Batch:
         """
         store, count, players = self.store, len(self.store), self.num_players
         wanted = checked_array("actions", actions, "iu", (count,), np.int64)
-        moving, rows = _EVERY_GAME, NO_ROWS
+        moving, rows = EVERY_GAME, NO_ROWS
         if observe is not None:
             rows = self._rows("observe", observe, count)
             if wanted.base is not None:  # it may lie inside them, which are written as it is read

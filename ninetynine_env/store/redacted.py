@@ -165,7 +165,7 @@ class Redacted(NamedTuple):
             )
         rows = np.empty((1, observation_size(version, actions)), np.float32)
         masks, tables = np.empty((1, actions), np.int8), tables_for(rules, version)
-        entry_points.observe(self.record(), tables, _FIRST, self.seat, rows, masks, NO_LUCK)
+        entry_points.observe(0, 1, self.record(), tables, _FIRST, self.seat, rows, masks, NO_LUCK)
         rows.flags.writeable = False
         return rows[0]  # type: ignore[no-any-return]
 

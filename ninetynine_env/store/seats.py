@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.core.arrays import NO_ROWS, Flags, Floats, Indices, Masks, Records, with_room
+from ninetynine_env.core.arrays import (
+    EVERY_GAME,
+    NO_ROWS,
+    Flags,
+    Floats,
+    Indices,
+    Masks,
+    Records,
+    with_room,
+)
 from ninetynine_env.core.compiling import Direct
 from ninetynine_env.core.limits import MAX_PLAYERS, NO_ACTION
 from ninetynine_env.core.randomness import LUCK_RANGE, steps_up_to
@@ -39,34 +48,34 @@ class Seating:
         self.store = store
         self.ledgers = np.zeros(len(store), engine.LEDGER)
         self.awaited = np.empty(len(store), np.int64)  # the player that each game waits for
-        self._candidates = np.zeros((MAX_PLAYERS, 1), engine.CANDIDATE)
-        self._settings = np.zeros(1, engine.SETTINGS)
+        self.candidates = np.zeros((MAX_PLAYERS, 1), engine.CANDIDATE)
+        self.settings = np.zeros(1, engine.SETTINGS)
         for name, value in (settings | {"width": store.setups.num_actions}).items():
-            self._settings[name] = value
+            self.settings[name] = value
         self.forget_plans()
 
     def forget_plans(self) -> None:
-        self._plans, self._plan_rows = np.zeros((0, 0), PLAN), np.zeros(0, np.int64)
+        self.plans, self.plan_rows = np.zeros((0, 0), PLAN), np.zeros(0, np.int64)
 
     def set_plans(self, player: int, plans: Records | None, first: int = 0) -> None:
         """A player's plan for each rule set from `first` on, or None if it must be asked.
 
         A new player has the next number.
         """
-        if player == len(self._plan_rows):
-            row = engine.NO_PLAN if plans is None else self._plan_rows.max(initial=-1) + 1
-            self._plan_rows = np.append(self._plan_rows, row)
+        if player == len(self.plan_rows):
+            row = engine.NO_PLAN if plans is None else self.plan_rows.max(initial=-1) + 1
+            self.plan_rows = np.append(self.plan_rows, row)
         if plans is not None:
-            row = int(self._plan_rows[player])
-            self._plans = with_room(self._plans, row + 1, len(plans))
-            self._plans[row, first : len(plans)] = plans[first:]
+            row = int(self.plan_rows[player])
+            self.plans = with_room(self.plans, row + 1, len(plans))
+            self.plans[row, first : len(plans)] = plans[first:]
 
     def set_candidates(self, seats: Sequence[tuple[Indices, NDArray[np.float64]]]) -> None:
         """For each seat after the learner's: the players that it may draw, and their chances."""
         widest = max(len(players) for players, _ in seats)
-        self._candidates = np.zeros((MAX_PLAYERS, widest), engine.CANDIDATE)
-        self._candidates["up_to"] = LUCK_RANGE
-        for row, (players, chances) in zip(self._candidates[1:], seats, strict=False):
+        self.candidates = np.zeros((MAX_PLAYERS, widest), engine.CANDIDATE)
+        self.candidates["up_to"] = LUCK_RANGE
+        for row, (players, chances) in zip(self.candidates[1:], seats, strict=False):
             row["player"][: len(players)] = players
             row["up_to"][: len(players)] = steps_up_to(chances)
 
@@ -89,17 +98,20 @@ class Seating:
         """
         store = self.store
         waiting: int = _ADVANCE[store.setups.version](
+            0,
+            len(chosen),
             store.games,
             store.tables,
             store.logs,
             store.setups.records,
             self.ledgers,
-            self._candidates,
-            self._plan_rows,
-            self._plans,
-            self._settings,
+            self.candidates,
+            self.plan_rows,
+            self.plans,
+            self.settings,
             stage,
             chosen,
+            EVERY_GAME,
             actions,
             self.awaited,
             *results,

@@ -143,7 +143,9 @@ class OneGame(Store):
         setups = self.setups
         rows = np.empty((1, setups.observation_size), np.float32)
         masks = np.empty((1, setups.num_actions), np.int8)
-        _OBSERVE[setups.version](self.games, self.tables, self.all, seat, rows, masks, NO_LUCK)
+        _OBSERVE[setups.version](
+            0, 1, self.games, self.tables, self.all, seat, rows, masks, NO_LUCK
+        )
         return rows[0], masks[0]
 
     def rewards(self, scheme: int) -> list[float]:

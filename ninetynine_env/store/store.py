@@ -232,25 +232,17 @@ class Store:
         self.follow_mixes()
         games, width, version = self.games, self.setups.num_actions, self.setups.version
         records = games, self.tables, self.logs, self.setups.records
-
-        def check(share: slice) -> Any:
-            checked = active, actions, width, settings[0]
-            return _FIRST_REFUSED[0](games, share.start, share.stop, *checked)
-
-        def move(share: slice) -> Any:
-            moves = share.start, share.stop, active, actions
-            return _STEP[version](*records, *moves, *settings, *results)
-
-        for index in in_shares(check, len(games), threads, QUICK_WORK):
+        checked, count = (games, active, actions, width, settings[0]), len(games)
+        for index in in_shares(_FIRST_REFUSED[0], count, checked, threads, QUICK_WORK):
             if index != entry_points.ALL_ACCEPTED:
                 raise self.refusal(index, int(actions[index]))
-        if any(in_shares(move, len(games), threads)):
+        moves = *records, active, actions, *settings, *results
+        if any(in_shares(_STEP[version], count, moves, threads)):
             self.lengthen_logs()
 
     def random_actions(self, threads: int = 1) -> Indices:
         games, actions = self.games, np.empty(len(self.games), np.int64)
-        choose = _RANDOM_ACTIONS[0]
-        in_shares(lambda own: choose(games[own], actions[own]), len(games), threads, QUICK_WORK)
+        in_shares(_RANDOM_ACTIONS[0], len(games), (games, actions), threads, QUICK_WORK)
         return actions
 
     def preview(self, chosen: Indices) -> Outcome:
@@ -298,7 +290,7 @@ class Store:
         rows, masks = self.blank_rows(len(chosen), version)
         tables = self.tables if version is None else self.setups.tables(version)
         _OBSERVE[self.setups.version if version is None else version](
-            self.games, tables, chosen, int(seat), rows, masks, luck
+            0, len(chosen), self.games, tables, chosen, int(seat), rows, masks, luck
         )
         return rows, masks
 
@@ -306,30 +298,24 @@ class Store:
         self, chosen: Indices | None, rows: Floats, masks: Masks, threads: int = 1
     ) -> None:
         """For the seats to play: a row for each chosen game, or with None for every game."""
-
-        def work(share: slice) -> None:
-            games = self.games[share] if chosen is None else self.games
-            own = _EVERY_INDEX if chosen is None else chosen[share]
-            _OBSERVE[self.setups.version](
-                games, self.tables, own, SEAT_TO_PLAY, rows[share], masks[share], NO_LUCK
-            )
-
-        in_shares(work, len(rows), threads)
+        records = self.games, self.tables, _EVERY_INDEX if chosen is None else chosen
+        arguments = *records, SEAT_TO_PLAY, rows, masks, NO_LUCK
+        in_shares(_OBSERVE[self.setups.version], len(rows), arguments, threads)
 
     def masks(self, seat: int = SEAT_TO_PLAY) -> Masks:
         masks = np.empty((len(self), self.setups.num_actions), np.int8)
-        entry_points.write_masks(self.games, seat, masks)
+        entry_points.write_masks(0, len(self), self.games, seat, masks)
         return masks
 
-    def reveal(self, states: Floats, share: slice = slice(None)) -> Floats:
+    def reveal(self, states: Floats, threads: int = 1) -> Floats:
         """Fill a critic's states."""
-        observed = self.setups.observation_size
-        entry_points.reveal(self.games[share], self.tables, observed, states[share])
+        arguments = self.games, self.tables, self.setups.observation_size, states
+        in_shares(entry_points.reveal, len(self), arguments, threads)
         return states
 
     def write_seats_by_place(self, seats: Seats) -> None:
         """[games, places]: the seat at each place that an observation shows, or NOBODY."""
-        entry_points.write_seats_by_place(self.games, seats)
+        entry_points.write_seats_by_place(0, len(self), self.games, seats)
 
     def latest_plays(self, last: int) -> NDArray[np.int32]:
         """As `Batch.history` gives them."""

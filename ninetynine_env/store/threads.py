@@ -23,11 +23,15 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def in_shares(
-    work: Callable[[slice], Result], count: int, threads: int, least: int = MIN_GAMES_PER_THREAD
+    work: Callable[..., Result],
+    count: int,
+    arguments: tuple[object, ...],
+    threads: int,
+    least: int = MIN_GAMES_PER_THREAD,
 ) -> list[Result]:
-    """Run `work` on consecutive shares of `count` rows, and return the results in order."""
+    """The results of `work(first, last, *arguments)` on consecutive shares of `count` rows."""
     if threads == 1 or count < 2 * least:
-        return [work(slice(0, count))]
+        return [work(0, count, *arguments)]
     threads = min(threads, count // least)
     parts = threads * max(1, count // (threads * _GAMES_PER_SHARE))
     results: dict[int, Result] = {}
@@ -35,7 +39,7 @@ def in_shares(
 
     def work_while_any_is_left() -> None:
         while (part := _claim(unclaimed)) is not None:
-            results[part] = work(slice(count * part // parts, count * (part + 1) // parts))
+            results[part] = work(count * part // parts, count * (part + 1) // parts, *arguments)
 
     pool = _pool(os.getpid())
     helpers = [pool.submit(work_while_any_is_left) for _ in range(threads - 1)]
