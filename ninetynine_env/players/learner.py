@@ -19,6 +19,7 @@ from ninetynine_env.core.arrays import (
     checked_array,
     within_memory,
 )
+from ninetynine_env.core.limits import NO_ACTION
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.games.game import Replay, replay_of
 from ninetynine_env.games.view import View, view_of
@@ -29,7 +30,16 @@ from ninetynine_env.players.player import Player
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.options import on_illegal_code, reset_options, reward_code
-from ninetynine_env.store.seats import FLAGS, LEARNER, NO_RESULTS, OPEN, STEP, STEP_OR_OPEN, Results
+from ninetynine_env.store.seats import (
+    ANSWER,
+    FLAGS,
+    LEARNER,
+    NO_RESULTS,
+    OPEN,
+    STEP,
+    STEP_OR_OPEN,
+    Results,
+)
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
@@ -118,15 +128,15 @@ class LearnerBatch:
             )
         with self.store.lock:
             seats = seats * (others // len(seats))
-            pools = [seat for seat in seats if isinstance(seat, Mix)]
-            revisions = [mix.revision for mix in pools]
+            mixes = [own for own in (*seats, *self.setups.mixes) if isinstance(own, Mix)]
+            revisions = [mix.revision for mix in mixes]
+            self.store.follow_mixes()
             seated = np.unique(self.seating.players).tolist() if self._started else ()
             self._welcome(self._roster.take(seats, seated))
             self.driver.seat(self._roster.players)
             self.seating.set_candidates(self._roster.candidates())
             self.seating.draw_again()
-            self._pools, self._revisions = pools, revisions
-            self._mixes = bool(pools) or self.setups.is_mixed
+            self._mixes, self._revisions = mixes, revisions
             self._opponents = (
                 FrozenOpponents(opponents) if isinstance(opponents, list) else opponents
             )
@@ -135,6 +145,11 @@ class LearnerBatch:
     def has_memory(self) -> bool:
         """Whether an opponent remembers its game, which no checkpoint can keep."""
         return any(own.has_memory for own in self.driver.players)
+
+    @property
+    def mixes_have_changed(self) -> bool:
+        """Since the games last followed them."""
+        return self._revisions != [mix.revision for mix in self._mixes]
 
     @property
     def ended(self) -> Flags:
@@ -184,6 +199,14 @@ class LearnerBatch:
         with self.store.lock:
             self._follow_mixes()
             self._advance(OPEN, chosen, chosen, (*NO_RESULTS[:2], *rows))
+
+    def settle(self) -> None:
+        """Play on to the learner's turn in games from elsewhere. What that pays is dropped."""
+        every, count = self.store.all, len(self)
+        results = np.zeros(count), np.zeros((len(FLAGS), count), np.bool_), *NO_ROWS
+        self._follow_mixes()
+        self._advance(ANSWER, every, np.full(count, NO_ACTION), results)
+        self.next_episodes(np.flatnonzero(self.ended))
 
     @within_memory
     def step(
@@ -258,13 +281,11 @@ class LearnerBatch:
         self._settled = True
 
     def _follow_mixes(self) -> None:
-        if not self._mixes:
-            return
-        self.store.follow_mixes()
-        driver, revisions = self.driver, [mix.revision for mix in self._pools]
-        if not driver.is_ready or self._revisions != revisions:
+        if self._mixes and self.mixes_have_changed:
+            revisions = [mix.revision for mix in self._mixes]
+            self.store.follow_mixes()
             self._roster.follow_mixes()
-            driver.add(joining := self._roster.players[len(driver.players) :])
+            self.driver.add(joining := self._roster.players[len(self.driver.players) :])
             self.seating.set_candidates(self._roster.candidates())
             self._revisions = revisions
             self._welcome(joining)

@@ -31,8 +31,8 @@ class Setups:
         self.max_players = self.num_actions = 0
         self.beyond_version_0 = ""  # the cause, if version 0 cannot describe some game
         self._given = rules, num_players
-        self._mixes = [given for given in self._given if isinstance(given, Mix)]
-        self.is_mixed = bool(self._mixes)
+        self.mixes = [given for given in self._given if isinstance(given, Mix)]
+        self.is_mixed = bool(self.mixes)
         self._tables: dict[int, Records] = {}
         self._revisions: list[int] = []
         if isinstance(rules, Mix) or self.is_mixed:
@@ -80,16 +80,16 @@ class Setups:
 
     def entries(self, tables: Any) -> Indices:
         """For some games' tables, the place of their rules in the mix."""
-        entries: Indices = self._entries[tables] if self._mixes else np.zeros(len(tables), np.int64)
+        entries: Indices = self._entries[tables] if self.mixes else np.zeros(len(tables), np.int64)
         return entries
 
     def refresh(self) -> None:
         """Follow any change to a mix."""
-        if self._revisions != [mix.revision for mix in self._mixes]:
+        if self._revisions != [mix.revision for mix in self.mixes]:
             self._list_mixed(widening=False)
 
     def _list_mixed(self, widening: bool) -> None:
-        revisions = [mix.revision for mix in self._mixes]
+        revisions = [mix.revision for mix in self.mixes]
         (sources, by_rules), (sizes, by_size) = map(spread, self._given)
         chances = np.outer(by_rules, by_size)
         self._grid = with_room(self._grid, *chances.shape)

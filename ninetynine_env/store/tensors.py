@@ -142,11 +142,17 @@ class TensorStore:
     @contextlib.contextmanager
     def on_host(self) -> Iterator[Store]:
         """For what is seldom done. It waits for the device."""
-        self._games.to_host()
+        self.to_host()
         try:
             yield self.host
         finally:
-            self._games.to_device()
+            self.to_device()
+
+    def to_host(self) -> None:
+        self._games.to_host()
+
+    def to_device(self) -> None:
+        self._games.to_device()
 
     def follow_mixes(self) -> bool:
         """Whether one has changed. A CUDA graph that was captured before then is out of date."""

@@ -10,7 +10,8 @@ from ninetynine_env.store.snapshots import resume, snapshot_of
 from ninetynine_env.store.store import Store
 
 Arrays = dict[str, NDArray[Any]]
-Parts = dict[str, torch.nn.Module | torch.optim.Optimizer | NDArray[Any] | Store]
+Part = torch.nn.Module | torch.optim.Optimizer | torch.Tensor | NDArray[Any] | Store
+Parts = dict[str, Part]
 
 
 def arrays_from(parts: Parts) -> Arrays:
@@ -34,6 +35,8 @@ def fill(parts: Parts, arrays: Arrays) -> None:
             targets = _arrays_of(part)  # a ledger has gained fields, which keep their values
             for key, array in own.items():
                 targets[key][...] = array
+        elif isinstance(part, torch.Tensor):
+            part.copy_(torch.tensor(own["value"]))
         elif isinstance(part, torch.nn.Module):
             part.load_state_dict({key: torch.tensor(array) for key, array in own.items()})
         else:
@@ -44,12 +47,14 @@ def fill(parts: Parts, arrays: Arrays) -> None:
             part.load_state_dict(part.state_dict() | {"state": state})
 
 
-def _arrays_of(part: torch.nn.Module | torch.optim.Optimizer | NDArray[Any] | Store) -> Arrays:
+def _arrays_of(part: Part) -> Arrays:
     if isinstance(part, Store):
         return snapshot_of(part, part.all).to_arrays()
     if isinstance(part, np.ndarray):
         # Records go field by field, so that the file does not depend on their layout in memory.
         return {name: part[name] for name in part.dtype.names or ()} or {"value": part}
+    if isinstance(part, torch.Tensor):
+        return {"value": part.cpu().numpy()}
     if isinstance(part, torch.nn.Module):
         return {key: tensor.cpu().numpy() for key, tensor in part.state_dict().items()}
     return {

@@ -23,12 +23,13 @@ from ninetynine_env.files import write_atomically
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.checkpoints import Parts
+from ninetynine_training.algorithms.devices import choose_device
 from ninetynine_training.algorithms.process_state import Scope, state_for
 from ninetynine_training.algorithms.trainer import (
+    Learned,
     Metrics,
     between,
     check_finite,
-    choose_device,
     dense_policy,
 )
 from ninetynine_training.algorithms.training_games import games_can_be_kept, learner_records
@@ -183,7 +184,8 @@ class MaskablePPOTrainer:
         self.model._last_obs = observations  # noqa: SLF001
         self.model._last_episode_starts = np.ones(self.recipe.games, np.bool_)  # noqa: SLF001
 
-    def export(self, folder: Path, policy: Policy) -> None:
+    def export(self, folder: Path, policy: Learned) -> None:
+        assert isinstance(policy, Policy)
         content = io.BytesIO()
         self.model.save(content)
         with zipfile.ZipFile(content, "a") as archive:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,98 +15,154 @@ from ninetynine_agents.policies.policy import Layers
 from ninetynine_env import Batch, Mix
 from ninetynine_env.core.layouts import VERSIONS, v1
 from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS, VERSION_0_PLAYERS
+from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.setups import Setups
+from ninetynine_training.algorithms.trainer import Learned, dense_policy
+from ninetynine_training.modules import ModuleAgent, agent_of, new_actor
 from ninetynine_training.recipe import Recipe
 
 _SMALLEST_SPREAD = 0.2  # rare one-hot entries would otherwise be scaled up without bound
 _SAMPLED_RULE_SETS = 100
+_CHOICE_BLOCK = 512
 _CHOICE_GAIN = 3.0  # a choice's few numbers are not standardised, and vary far less than by 1
 
 
 class Inputs(NamedTuple):
-    """Some moves' standardised states; and for choice layers, their legal choices in one run."""
+    """What the networks read of some moves."""
 
-    states: Tensor
-    choices: Tensor | None = None
-    owners: Tensor | None = None  # the move of each choice
-    firsts: Tensor | None = None  # the first choice of each move
+    states: Tensor  # standardised: the first `observed` of an observation, then the hidden hands
+    raw: Tensor  # any part of the observation that the actor reads as it is
+    masks: Tensor
+
+
+class Turns(NamedTuple):
+    """Whose moves they are, for a network with a memory."""
+
+    seats: Tensor
+    is_new: Tensor  # a game has begun since the last step
+    waiting: Tensor  # the learner has no move, so nothing is learned or remembered
 
 
 class Networks(nn.Module):
-    """The actor scores actions from an observation. The critic values each place from a state.
-
-    Both take standardised inputs. The standardising is folded into the saved policy's first layer.
-    On version 1 the actor reads the table, and `chooser` then scores each legal choice.
-    """
+    """An actor, which a subclass makes, and a critic that values each place from a state."""
 
     mean: Tensor
     scale: Tensor
+    by_choice = False
+    memory_size = 0
+
+    def __init__(self, recipe: Recipe, setups: Setups, reads_table: bool, seed: int) -> None:
+        super().__init__()
+        self.version, self.num_actions = setups.version, setups.num_actions
+        self.places = MAX_PLAYERS if self.version else VERSION_0_PLAYERS
+        self.observation_size = setups.observation_size
+        self.observed = v1.TABLE_SIZE if reads_table else setups.observation_size
+        self.state_size = self.observed + VERSIONS[self.version].HIDDEN.size
+        self._raw = slice(0)
+        self._critic_inputs = self.state_size if recipe.critic_sees_hands else self.observed
+        self._recipe = _Shared(recipe)
+
+        sample = _states_of_random_play(recipe, self.version, self.observed, seed)
+        self._is_constant = (spread := sample.std(0))[: self.observed] == 0
+        self.register_buffer("mean", sample.mean(0))
+        self.register_buffer("scale", 1 / spread.clamp(min=_SMALLEST_SPREAD))
+
+    def _new_critic(self, recipe: Recipe, generator: torch.Generator) -> nn.Sequential:
+        return _dense((self._critic_inputs, *recipe.critic_layers, self.places), "relu", generator)
+
+    def blank_inputs(self, shape: tuple[int, ...], dtype: torch.dtype) -> Inputs:
+        widths = self.state_size, len(range(self.observation_size)[self._raw]), self.num_actions
+        pairs = zip(widths, (dtype, dtype, torch.bool), strict=True)
+        return Inputs(*(self.mean.new_zeros(*shape, width, dtype=own) for width, own in pairs))
+
+    def fill(self, inputs: Inputs, states: Tensor) -> None:
+        """From states as `TorchBatch` gives them, which it may write over."""
+        if inputs.raw.numel():
+            inputs.raw.copy_(states[:, self._raw])
+        if self.observed < self.observation_size:
+            states = torch.cat([states[:, : self.observed], states[:, self.observation_size :]], 1)
+        inputs.states.copy_(states.sub_(self.mean).mul_(self.scale))
+
+    def values(self, inputs: Inputs) -> Tensor:
+        values: Tensor = self.get_submodule("critic")(inputs.states[:, : self._critic_inputs])
+        return values.float()
+
+    @abstractmethod
+    def scores(self, inputs: Inputs, turns: Turns, memory: Tensor) -> tuple[Tensor, Any, Tensor]:
+        """[moves, actions]; the actor's last hidden layer; and the memory after these moves."""
+
+    def guessing_loss(self, inputs: Inputs, features: Tensor) -> Tensor:
+        """How badly the actor's features predict the hidden hands."""
+        guessed, hidden = self.get_submodule("guesser")(features), inputs.states[:, self.observed :]
+        return nn.functional.mse_loss(guessed.float(), hidden.float())
+
+    @abstractmethod
+    def policy(self) -> Learned:
+        """The actor as it is now, on the host."""
+
+
+class DenseNetworks(Networks):
+    """The actor takes standardised inputs, and that is folded into the saved policy's first layer.
+
+    On version 1 it reads the table, and `chooser` then scores each legal choice.
+    """
 
     def __init__(self, recipe: Recipe, setups: Setups, start: Policy | None, seed: int) -> None:
-        super().__init__()
+        by_choice = bool(start.choice_layers if start else setups.version)
+        super().__init__(recipe, setups, by_choice, seed)
+        self.by_choice, self.activation = by_choice, start.activation if start else "relu"
         generator = torch.Generator().manual_seed(seed)
-        self.version, self.num_actions = setups.version, setups.num_actions
-        self.by_choice = bool(start.choice_layers if start else self.version)
-        self.activation = start.activation if start else "relu"
-        self.places = MAX_PLAYERS if self.version else VERSION_0_PLAYERS
-        self.observed = v1.TABLE_SIZE if self.by_choice else setups.observation_size
-        self.state_size = self.observed + VERSIONS[self.version].HIDDEN.size
-        self._critic_inputs = self.state_size if recipe.critic_sees_hands else self.observed
-
         hidden = hidden_widths(start.layers) if start else recipe.layers
         joined = hidden_widths(start.choice_layers) if start else recipe.choice_layers
-        outputs, gain = (joined[0], 1.0) if self.by_choice else (self.num_actions, 0.01)
+        outputs, gain = (joined[0], 1.0) if by_choice else (self.num_actions, 0.01)
         self.actor = _dense((self.observed, *hidden, outputs), self.activation, generator, gain)
-        critic_sizes = self._critic_inputs, *recipe.critic_layers, self.places
-        self.critic = _dense(critic_sizes, "relu", generator)
-        if self.by_choice:
+        self.critic = self._new_critic(recipe, generator)
+        if by_choice:
+            self._raw = slice(self.observed, self.observation_size)
             self.chooser = _dense((v1.CHOICE_SIZE, *joined, 1), self.activation, generator)
             _linear(self.chooser)[0].weight.data *= _CHOICE_GAIN
         if recipe.hand_guessing:
             guessed = self.state_size - self.observed
             self.guesser = _dense((hidden[-1], guessed), self.activation, generator)
-
-        sample = _states_of_random_play(recipe, self.version, self.observed, seed)
-        spread, forgotten = sample.std(0), _older_plays(recipe.past_plays)
-        self.register_buffer("mean", sample.mean(0))
-        self.register_buffer("scale", 1 / spread.clamp(min=_SMALLEST_SPREAD))
         # An input that training never varies, such as a third player, must not sway the policy.
-        _linear(self.actor)[0].weight.data[:, spread[: self.observed] == 0] = 0
+        _linear(self.actor)[0].weight.data[:, self._is_constant] = 0
         if start:
             self._load_actor(start)
-        self.scale[forgotten] = 0
+        self.scale[_older_plays(recipe.past_plays)] = 0
 
-    def scores(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """The scores, flat; and the actor's last hidden layer."""
+    def scores(self, inputs: Inputs, turns: Turns, memory: Tensor) -> tuple[Tensor, Any, Tensor]:
         *hidden, last = self.actor
         features = inputs.states[:, : self.observed]
         for layer in hidden:
             features = layer(features)
-        scores = last(features)
-        if self.by_choice:
-            first, *later = self.chooser
-            add: Any = _AddToChoices.apply
-            scores = add(first(inputs.choices), scores, *inputs[2:])
-            for layer in later:
-                scores = layer(scores)
-        return scores.float().flatten(), features
+        scores = self._choose(inputs, last(features)) if self.by_choice else last(features)
+        return scores.float(), features, memory
 
-    def values(self, inputs: Inputs) -> Tensor:
-        values: Tensor = self.critic(inputs.states[:, : self._critic_inputs])
-        return values.float()
+    def _choose(self, inputs: Inputs, tables: Tensor) -> Tensor:
+        choices = inputs.raw.unflatten(1, (self.num_actions, -1))
+        first, later = self.chooser[0], self.chooser[1:]
+        if not skips_illegal_choices(tables.device):
+            return later(first(choices) + tables[:, None])[..., 0]  # type: ignore[no-any-return]
+        legal = inputs.masks.flatten().nonzero()[:, 0]
+        # torch prepares a product anew for each number of rows, so few numbers are used.
+        rows = nn.functional.pad(legal, (0, -len(legal) % _CHOICE_BLOCK))
+        own = nn.functional.embedding(rows // self.num_actions, tables.float()).to(tables.dtype)
+        scored = later(first(choices.flatten(0, 1).index_select(0, rows)) + own)[: len(legal), 0]
+        return (
+            scored.new_zeros(inputs.masks.numel()).scatter(0, legal, scored).view(len(tables), -1)
+        )
 
-    def guessing_loss(self, inputs: Inputs, features: Tensor) -> Tensor:
-        """How badly the actor's features predict the hidden hands."""
-        hidden = inputs.states[:, self.observed :]
-        return nn.functional.mse_loss(self.guesser(features).float(), hidden.float())
-
-    def actor_weights(self) -> tuple[Layers, Layers]:
-        """A policy's layers, which take a raw observation, and its choice layers."""
-        layers = _weights(self.actor)
+    def policy(self) -> Policy:
+        """Its first layer takes a raw observation."""
+        (weight, bias), *later = _weights(self.actor)
         mean, scale = (own[: self.observed].cpu().numpy() for own in (self.mean, self.scale))
-        weight = layers[0][0] * scale
-        first = weight, layers[0][1] - weight @ mean
-        return (first, *layers[1:]), _weights(self.chooser) if self.by_choice else ()
+        layers, recipe = ((weight * scale, bias - weight * scale @ mean), *later), self._recipe.own
+        if not self.by_choice:
+            return dense_policy(layers, recipe, self.version, self.activation)
+        settings, choice_layers = (None, self.activation, recipe.sampled), _weights(self.chooser)
+        return Policy(
+            layers, *settings, observation_version=self.version, choice_layers=choice_layers
+        )
 
     @torch.no_grad()
     def _load_actor(self, policy: Policy) -> None:
@@ -117,22 +174,62 @@ class Networks(nn.Module):
         layers[0].weight.div_(self.scale[: self.observed])
 
 
-class _AddToChoices(torch.autograd.Function):
-    """`choices + tables[owners]`. A table's choices are neighbours, so the gradient is quick."""
+class ModuleNetworks(Networks):
+    """The actor is any torch module, which takes observations as they are."""
 
-    @staticmethod
-    def forward(
-        context: Any, choices: Tensor, tables: Tensor, owners: Tensor, firsts: Tensor
-    ) -> Tensor:
-        context.save_for_backward(firsts)
-        return tables.index_select(0, owners).add_(choices)
+    def __init__(self, recipe: Recipe, setups: Setups, seed: int) -> None:
+        super().__init__(recipe, setups, setups.version > 0, seed)
+        games = Batch(64, recipe.num_players, recipe.rules, seed, version=self.version)
+        self.actor = new_actor(recipe.network, games, seed)
+        self.critic = self._new_critic(recipe, torch.Generator().manual_seed(seed))
+        self._raw, self.memory_size = slice(self.observation_size), self.actor.memory_size
 
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        every = torch.arange(len(gradient), device=gradient.device)
-        [starts] = context.saved_tensors
-        summed = nn.functional.embedding_bag(every, gradient, starts, mode="sum")
-        return gradient, summed, None, None
+    def blank_inputs(self, shape: tuple[int, ...], dtype: torch.dtype) -> Inputs:
+        inputs = super().blank_inputs(shape, dtype)
+        return inputs._replace(raw=inputs.raw.float())
+
+    def scores(self, inputs: Inputs, turns: Turns, memory: Tensor) -> tuple[Tensor, Any, Tensor]:
+        """`memory` is [games, seats, …], and the inputs are one or more moves of all those games.
+
+        A seat's row advances on that seat's own turns, and is zeros in a new game.
+        """
+        if not self.memory_size:
+            return self.actor(inputs.raw, inputs.masks), None, memory
+        every, scores = torch.arange(memory.shape[1], device=memory.device), []
+        by_move = (own.split(len(memory)) for own in (inputs.raw, inputs.masks, *turns))
+        for observations, masks, seats, is_new, waiting in zip(*by_move, strict=True):
+            memory = memory.masked_fill(is_new[:, None, None], 0)
+            own = memory.take_along_dim(seats[:, None, None], 1)[:, 0]
+            scored, own = self.actor(observations, masks, own)
+            has_moved = (every == seats[:, None]) & ~waiting[:, None]
+            memory = torch.where(has_moved[..., None], own[:, None], memory)
+            scores.append(scored)
+        return torch.cat(scores), None, memory
+
+    def policy(self) -> ModuleAgent:
+        return agent_of(self.actor, self._recipe.own, self.version, self.num_actions)
+
+
+class _Shared:
+    """A copy of the networks has the same recipe, whose live agents may not bear copying."""
+
+    def __init__(self, own: Recipe) -> None:
+        self.own = own
+
+    def __deepcopy__(self, memo: object) -> "_Shared":
+        return self
+
+
+def networks_for(recipe: Recipe, setups: Setups, start: Policy | None, seed: int) -> Networks:
+    seed = derive_seed(seed, "networks")
+    if recipe.network:
+        return ModuleNetworks(recipe, setups, seed)
+    return DenseNetworks(recipe, setups, start, seed)
+
+
+def skips_illegal_choices(device: torch.device) -> bool:
+    """Most choices are illegal. A GPU scores them anyway, since it would wait to count the rest."""
+    return device.type == "cpu"
 
 
 def hidden_widths(layers: Layers) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from ninetynine_agents.loading import is_users_code
-from ninetynine_training.algorithms.trainer import choose_threads
+from ninetynine_training.algorithms.devices import choose_threads
 
 Scope = Callable[[], contextlib.AbstractContextManager[None]]
 

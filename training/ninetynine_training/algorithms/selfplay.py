@@ -1,212 +1,287 @@
-"""Masked PPO straight on `Batch`, with one network for all seats.
+"""Masked PPO with one network for all seats, on the device that holds the games.
 
-An update collects a rollout, works out each seat's advantages, and improves the networks.
+An update collects a rollout, works out each seat's advantages, and descends the loss. It is all
+tensors of fixed shapes that never wait for the host, so that a GPU replays it as one graph.
 """
 
 import copy
+import functools
+from collections.abc import Callable, Iterator
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import Tensor
 
 from ninetynine_agents import Policy
-from ninetynine_env.core.arrays import Flags, Floats, Seats
-from ninetynine_env.core.limits import MAX_ACTIONS
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.seeds import derive_seed
 from ninetynine_training.algorithms.checkpoints import Parts
-from ninetynine_training.algorithms.networks import Networks
-from ninetynine_training.algorithms.process_state import state_for
-from ninetynine_training.algorithms.rollout import Rollout
-from ninetynine_training.algorithms.trainer import (
-    Metrics,
-    between,
-    check_finite,
-    choose_device,
-    choose_dtype,
-    dense_policy,
-)
-from ninetynine_training.algorithms.training_games import games_can_be_kept, practice_tables
-from ninetynine_training.kernels import ppo
-from ninetynine_training.kernels.ppo import write_advantages
+from ninetynine_training.algorithms.devices import Captured, choose_device, choose_dtype
+from ninetynine_training.algorithms.networks import Inputs, Turns, networks_for
+from ninetynine_training.algorithms.trainer import Learned, Metrics, between, check_finite
+from ninetynine_training.algorithms.training_games import TrainingGames
 from ninetynine_training.recipe import Recipe
 
 _MAX_GRADIENT_NORM = 1.0
+_NEVER = -1e9  # the score of an illegal action; -inf would make a NaN of the entropy
 # Nothing else holds the part that a move's scores share. Where one network scores every choice, it
 # drifts into the hundreds, bfloat16 rounds their differences away, and a long run collapses.
 _CENTRING = 2e-4
+_METRICS = "policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
+Tensors = TypeVar("Tensors", Inputs, Turns, "Samples")
+
+
+class Samples(NamedTuple):
+    """What is learned from each move."""
+
+    actions: Tensor
+    log_chances: Tensor  # of those actions, when they were taken
+    advantages: Tensor  # the mover's, standardised
+    returns: Tensor  # by place: the mover, then the others in order of play
+    valued: Tensor  # by place: 1 where a player sits and the move counts
+
+
+def log_chances_of(scores: Tensor, masks: Tensor) -> Tensor:
+    """[actions, moves] from [moves, actions]. A CPU is several times quicker along the moves."""
+    return torch.where(masks, scores, _NEVER).T.contiguous().log_softmax(0)
+
+
+def sample(log_chances: Tensor, luck: Tensor) -> Tensor:
+    """An action for each move, from a number in [0, 1)."""
+    below = log_chances.exp().cumsum(0)
+    return (below <= luck * below[-1]).sum(0)
 
 
 def advantages_by_place(
-    values: Floats,
-    seats: Seats,
-    rewards: Floats,
-    ended: Flags,
-    gae_lambda: float,
-    sees_hands: bool = True,
-    skipped: Flags | None = None,
-) -> Floats:
-    # A critic with only the mover's observation cannot tell what another seat kept in hand. Its
-    # values off a seat's turn are passed over, which a lambda of 1 does.
-    lambdas = np.full(values.shape[2], gae_lambda if sees_hands else 1, np.float32)
-    lambdas[0] = gae_lambda
-    skipped = np.zeros_like(ended) if skipped is None else skipped
-    advantages = np.zeros_like(rewards)
-    write_advantages(values, seats, rewards, ended, skipped, lambdas, rewards[0].copy(), advantages)
-    return advantages
+    values: Tensor, seats: Tensor, rewards: Tensor, ended: Tensor, lambdas: Tensor
+) -> Tensor:
+    """Each seat's advantage runs back through every move, so it collects rewards paid off turn.
+
+    All are [moves, games, place], but `rewards` is by seat and `ended` has no places. `values`,
+    `seats` and `lambdas` go one move further.
+    """
+    places = seats.shape[2]
+    columns = torch.where(seats == NOBODY, places, seats).long()  # a spare one for empty places
+
+    def by_seat(by_place: Tensor) -> Tensor:
+        blank = by_place.new_zeros(*seats.shape[:2], places + 1)
+        return blank.scatter_(2, columns, by_place)[..., :places]
+
+    expected, is_in = by_seat(values), by_seat(torch.ones_like(values))[:-1]
+    goes_on = is_in * ~ended[..., None]
+    advantages = is_in * (rewards - expected[:-1]) + goes_on * expected[1:]
+    carried = goes_on * by_seat(lambdas)[1:]
+    for move in reversed(range(len(rewards) - 1)):
+        advantages[move].addcmul_(carried[move], advantages[move + 1])
+    return torch.nn.functional.pad(advantages, (0, 1)).gather(2, columns[:-1])
 
 
 class SelfPlay:
     def __init__(self, recipe: Recipe, seed: int, start: Policy | None = None) -> None:
         self.recipe, self.seed = recipe, seed
-        self.device = choose_device(recipe.device)
-        self.dtype = choose_dtype(recipe.precision, self.device)
+        self.device = device = choose_device(recipe.device)
+        self.dtype = choose_dtype(recipe.precision, device)
         version = start.observation_version if start else recipe.observation_version
-        self._opponents_scope = state_for(recipe.every_opponent)
-        with self._opponents_scope():
-            self.tables = practice_tables(recipe, version, seed)
-        self._keeps_games = games_can_be_kept(recipe)
-        setups = self.tables[0][1].store.setups
-        self.networks = Networks(recipe, setups, start, derive_seed(seed, "networks"))
-        self.networks.to(self.device)
+        self.games = TrainingGames(recipe, version, seed, device)
+        self.networks = networks_for(recipe, self.games.setups, start, seed).to(device)
         self.mean_networks, self.times_averaged = copy.deepcopy(self.networks), np.zeros(1)
         self._weights = list(self.networks.parameters())
-        self.optimizer = torch.optim.Adam(self._weights, eps=1e-7, fused=True)
-        self.rollout = Rollout(recipe.rollout, recipe.games, self.networks, self.dtype)
-        self._scratch = np.empty((2, MAX_ACTIONS), np.float32)
-        usual = _CENTRING * self.networks.by_choice
-        self._centring = usual if recipe.centring is None else recipe.centring
-        self.restored()
+        # Tensors, where a graph would keep the numbers that it was captured with.
+        self._rate, self._bonus = (torch.zeros((), device=device) for _ in range(2))
+        self.optimizer = torch.optim.Adam(self._weights, self._rate, eps=1e-7, fused=True)
+        self.optimizer.param_groups[0]["capturable"] = device.type == "cuda"
+        self._captured, self._generator = Captured(device), torch.Generator(device)
+
+        # The rollout, as [moves, games, …]. What is looked at goes one further, to the next move.
+        zeros, places = functools.partial(torch.zeros, device=device), self.networks.places
+        moves, looks = (recipe.rollout, recipe.games), (recipe.rollout + 1, recipe.games)
+        self.inputs = self.networks.blank_inputs(looks, self.dtype)
+        self.turns = Turns(
+            *(zeros(looks, dtype=own) for own in (torch.long, torch.bool, torch.bool))
+        )
+        self.seats, self.values = zeros(*looks, places, dtype=torch.int8), zeros(*looks, places)
+        self.luck, self.log_chances = zeros(moves), zeros(moves)
+        self.actions, self.ended = zeros(moves, dtype=torch.long), zeros(moves, dtype=torch.bool)
+        self.rewards = zeros(*moves, places)
+        self.memory = zeros(recipe.games, self.games.setups.max_players, self.networks.memory_size)
 
     def update(self, steps: int, progress: float) -> Metrics:
+        recipe = self.recipe
         # A stream for each update, so that a resumed run needs no generator's state.
-        generator = np.random.default_rng(derive_seed(self.seed, "update", steps))
-        rollout, recipe = self._collect(generator), self.recipe
-        skipped = (np.bitwise_count(rollout.moves["legal"][:-1]) == 1) & recipe.skip_forced
-        rollout.moves["skipped"][:-1] = skipped
-        advantages = advantages_by_place(
-            rollout.values,
-            rollout.seats,
-            rollout.rewards,
-            rollout.ended,
-            recipe.gae_lambda,
-            recipe.critic_sees_hands,
-            skipped,
-        )
-        with np.errstate(all="ignore"):  # a run that diverges is stopped with a reason, below
-            metrics = self._improve(rollout, advantages, progress, generator)
+        seed = derive_seed(self.seed, "update", steps)
+        self.luck.uniform_(generator=self._generator.manual_seed(seed))
+        torch.default_generator.manual_seed(seed + 1)  # for a user's network with dropout
+        rate = between(recipe.learning_rate, recipe.final_learning_rate, progress)
+        self._rate.fill_(rate)
+        self._bonus.fill_(between(recipe.entropy, recipe.final_entropy, progress))
+
+        trains_actor, revision = progress >= recipe.critic_warmup, self.games.follow_mixes()
+        learn = functools.partial(self.learn, trains_actor)
+        if self.games.are_on_device:
+            figures = self._captured(learn, key=(trains_actor, revision))
+        else:
+            figures = learn()
+
         if recipe.average and progress >= 1 - recipe.average:
             self._add_to_mean()
         else:
             self.times_averaged[:] = 0  # a resume may have moved the end of the run further off
-        return check_finite(metrics, self._weights)
+        metrics = dict(zip((*_METRICS, "explained_variance"), figures.tolist(), strict=True))
+        return check_finite(metrics | {"learning_rate": rate}, self._weights)
 
-    def _collect(self, generator: np.random.Generator) -> Rollout:
-        rollout, actions = self.rollout, np.empty(self.recipe.games, np.int64)
-        rollout.moves["luck"] = generator.random(rollout.moves.shape, np.float32)
-        for move in range(self.recipe.rollout):
-            self._look(move, actions)
-            with self._opponents_scope():
-                for rows, table in self.tables:
-                    table.step(
-                        actions[rows], rollout.rewards[move, rows], rollout.ended[move, rows]
-                    )
-        self._look(self.recipe.rollout, None)
-        return rollout
+    def learn(self, trains_actor: bool) -> Tensor:
+        """One update. Returns the mean of each of _METRICS, and the explained variance."""
+        memory = self.memory.clone()
+        self.collect()
+        samples, explained = self.samples()
+        self.networks.train()
+        figures = [self.descend(take, samples, memory, trains_actor) for take in self.minibatches()]
+        return torch.cat([torch.stack(figures).mean(0), explained[None]])
 
-    def _look(self, move: int, actions: NDArray[np.int64] | None) -> None:
-        """Value the games as they stand, and choose any `actions`."""
-        rollout = self.rollout
-        for rows, table in self.tables:
-            table.write_seats(rollout.seats[move, rows])
-        with torch.no_grad(), self._autocast():  # and not the steps, in which opponents play
-            inputs = rollout.look(move, [(rows, table.store) for rows, table in self.tables])
-            values = self.networks.values(inputs)
-            if actions is not None:
-                scores = self.networks.scores(inputs)[0].cpu().numpy()
-                ppo.sample(rollout.moves[move], scores, self._scratch, actions)
-        rollout.values[move] = values.cpu().numpy()
+    @torch.no_grad()
+    def collect(self) -> None:
+        networks = self.networks.eval()
+        for move in range(self.recipe.rollout + 1):
+            inputs, turns = (
+                _each(self.inputs, itemgetter(move)),
+                _each(self.turns, itemgetter(move)),
+            )
+            networks.fill(inputs, self.games.look(inputs.masks, self.seats[move], turns))
+            with self._autocast():
+                self.values[move] = networks.values(inputs)
+                if move == self.recipe.rollout:
+                    break
+                scores, _, memory = networks.scores(inputs, turns, self.memory)
+            self.memory.copy_(memory)
+            log_chances = log_chances_of(scores, inputs.masks)
+            self.actions[move] = actions = sample(log_chances, self.luck[move])
+            self.log_chances[move] = log_chances.gather(0, actions[None])[0]
+            self.games.step(actions, self.rewards[move], self.ended[move])
 
-    def _improve(
-        self, rollout: Rollout, advantages: Floats, progress: float, generator: np.random.Generator
-    ) -> Metrics:
-        recipe = self.recipe
-        rate = between(recipe.learning_rate, recipe.final_learning_rate, progress)
-        self.optimizer.param_groups[0]["lr"] = rate
-        returns = (advantages + rollout.values[:-1]).reshape(-1, advantages.shape[2])
-        own = advantages[..., 0].copy()  # place 0 is the mover
-        unexplained = own.var() / max(returns[:, 0].var(), 1e-8)
-        rollout.moves["advantage"][:-1] = (own - own.mean()) / max(own.std(), 1e-8)
+    def samples(self) -> tuple[Samples, Tensor]:
+        recipe, values, skipped = self.recipe, self.values, self.turns.waiting
+        if self.games.may_wait:  # for an opponent, whose position the critic has never learned
+            for move in range(1, len(values)):
+                values[move] = torch.where(skipped[move, :, None], values[move - 1], values[move])
+        if recipe.skip_forced:
+            skipped = skipped | (self.inputs.masks.sum(2) == 1)
+        # A lambda of 1 passes a value over. A critic with only the mover's observation cannot tell
+        # what another seat kept in hand, so its values off a seat's turn are passed over too.
+        lambdas = torch.where(skipped[..., None], 1.0, recipe.gae_lambda).expand_as(values).clone()
+        if not recipe.critic_sees_hands:
+            lambdas[..., 1:].fill_(1)
+        advantages = advantages_by_place(values, self.seats, self.rewards, self.ended, lambdas)
+        returns, own = advantages + values[:-1], advantages[..., 0]
+        standardised = (own - own.mean()) / own.std().clamp(min=1e-8)
+        valued = ((self.seats != NOBODY) & ~skipped[..., None])[:-1].float()
+        explained = 1 - own.var() / returns[..., 0].var().clamp(min=1e-8)
+        return Samples(self.actions, self.log_chances, standardised, returns, valued), explained
 
-        # Neighbouring rows come from different games, so slices need no shuffling within.
-        starts = range(0, own.size - recipe.minibatch + 1, recipe.minibatch)
-        totals = np.zeros(len(ppo.TOTALS))
-        for start in np.concatenate([generator.permutation(starts) for _ in range(recipe.epochs)]):
-            self._descend(slice(start, start + recipe.minibatch), returns, progress, totals)
-        means = (totals / (len(starts) * recipe.epochs)).tolist()
-        metrics = dict(zip(ppo.TOTALS, means, strict=True))
-        return metrics | {"explained_variance": 1 - float(unexplained), "learning_rate": rate}
+    def minibatches(self) -> Iterator[Callable[[Tensor], Tensor]]:
+        """Each takes its moves from a tensor of [moves, games, …], as one run of rows.
 
-    def _descend(
-        self, rows: slice, returns: Floats, progress: float, totals: NDArray[np.float64]
-    ) -> None:
-        """One gradient step. Kernels work out the loss's gradient, and torch carries it back."""
-        recipe, rollout = self.recipe, self.rollout
-        inputs, moves = rollout.inputs(rows.start, rows.stop), rollout.moves.reshape(-1)[rows]
-        seats = rollout.seats.reshape(-1, returns.shape[1])[rows]
+        Neighbouring rows come from different games, so a run needs no shuffling within. A network
+        with a memory takes all the moves of a few games, since it must go through them in order.
+        """
+        recipe, remembers = self.recipe, self.networks.memory_size > 0
+        size = max(1, recipe.minibatch // recipe.rollout) if remembers else recipe.minibatch
+        starts = range(0, recipe.games * (1 if remembers else recipe.rollout) - size + 1, size)
+
+        def take(start: int, rows: Tensor) -> Tensor:
+            if remembers:
+                return rows[: recipe.rollout, start : start + size].flatten(0, 1)
+            return rows.flatten(0, 1)[start : start + size]
+
+        order = np.random.default_rng(self.seed)
+        for _ in range(recipe.epochs):
+            yield from (functools.partial(take, start) for start in order.permutation(starts))
+
+    def descend(
+        self, take: Callable[[Tensor], Tensor], samples: Samples, memory: Tensor, trains_actor: bool
+    ) -> Tensor:
+        """One gradient step. `memory` is as it was when the rollout began."""
+        recipe, networks = self.recipe, self.networks
+        inputs, turns = _each(self.inputs, take), _each(self.turns, take)
+        samples = _each(samples, take)
         with self._autocast():
-            (scores, features), values = self.networks.scores(inputs), self.networks.values(inputs)
-            guessing = recipe.hand_guessing and self.networks.guessing_loss(inputs, features)
-
-        scored, valued = scores.detach().cpu().numpy(), values.detach().cpu().numpy()
-        by_score, by_value = np.zeros_like(scored), np.empty_like(valued)
-        bonus = between(recipe.entropy, recipe.final_entropy, progress)
-        ppo.write_policy_gradient(
-            moves, scored, recipe.clip, bonus, self._centring, self._scratch, by_score, totals
-        )
-        ppo.write_value_gradient(moves, valued, returns[rows], seats, by_value, totals)
-        gradients = {values: rollout.sent(by_value)}
-        if progress >= recipe.critic_warmup:
-            gradients[scores] = rollout.sent(by_score)
-            if isinstance(guessing, torch.Tensor):
-                gradients[guessing] = torch.full_like(guessing, recipe.hand_guessing)
+            scores, features, _ = networks.scores(inputs, turns, take(memory[None]))
+            values = networks.values(inputs)
+            guessing = recipe.hand_guessing and networks.guessing_loss(inputs, features)
+        value_loss = ((values - samples.returns).square() * samples.valued).sum() / len(values)
+        actor_loss, (policy_loss, *figures) = self.actor_loss(scores, inputs, samples)
+        loss = value_loss + actor_loss + recipe.hand_guessing * guessing
 
         self.optimizer.zero_grad()
-        torch.autograd.backward(list(gradients), list(gradients.values()))
-        torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM)
+        (loss if trains_actor else value_loss).backward()
+        torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM, foreach=self._at_once)
         self.optimizer.step()
+        return torch.stack([policy_loss, value_loss, *figures]).detach()
+
+    def actor_loss(
+        self, scores: Tensor, inputs: Inputs, samples: Samples
+    ) -> tuple[Tensor, list[Tensor]]:
+        """PPO's clipped loss less the entropy bonus; and that loss, entropy, KL and clip share."""
+        clip, weights = self.recipe.clip, samples.valued[:, 0] / len(scores)
+        log_chances = log_chances_of(scores, inputs.masks)
+        log_ratio = log_chances.gather(0, samples.actions[None])[0] - samples.log_chances
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - clip, 1 + clip)
+        policy_loss = -torch.min(ratio * samples.advantages, clipped * samples.advantages) @ weights
+        entropy = -(log_chances.exp() * log_chances).sum(0) @ weights
+        loss = policy_loss - self._bonus * entropy
+        if centring := self._centring:
+            means = torch.where(inputs.masks, scores, 0).sum(1) / inputs.masks.sum(1).clamp(min=1)
+            loss = loss + centring * means.square() @ weights
+        with torch.no_grad():
+            figures = (ratio - 1 - log_ratio) @ weights, (ratio != clipped).float() @ weights
+        return loss, [policy_loss, entropy, *figures]
+
+    @property
+    def _centring(self) -> float:
+        given = self.recipe.centring
+        return _CENTRING * self.networks.by_choice if given is None else given
+
+    @property
+    def _at_once(self) -> bool:
+        """Whether torch can clip all the gradients in one call."""
+        return self.device.type in ("cpu", "cuda")
+
+    def _autocast(self) -> torch.autocast:
+        is_small = self.dtype == torch.bfloat16
+        return torch.autocast(self.device.type, torch.bfloat16, is_small, cache_enabled=False)
 
     @torch.no_grad()
     def _add_to_mean(self) -> None:
         self.times_averaged += 1
-        pairs = zip(self.mean_networks.parameters(), self.networks.parameters(), strict=True)
-        for mean, latest in pairs:
-            mean.lerp_(latest, 1 / self.times_averaged.item())
+        means, latest = (own.state_dict().values() for own in (self.mean_networks, self.networks))
+        for mean, own in zip(means, latest, strict=True):
+            share = 1 / self.times_averaged.item()
+            mean.copy_(mean.lerp(own, share) if mean.is_floating_point() else own)
 
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
-
-    def policy(self) -> Policy:
-        networks = self.mean_networks if self.times_averaged.item() else self.networks
-        (layers, choice_layers), activation = networks.actor_weights(), networks.activation
-        if not choice_layers:
-            return dense_policy(layers, self.recipe, networks.version, activation)
-        settings = None, activation, self.recipe.sampled
-        return Policy(layers, *settings, observation_version=1, choice_layers=choice_layers)
+    def policy(self) -> Learned:
+        return (self.mean_networks if self.times_averaged.item() else self.networks).policy()
 
     def parts(self) -> Parts:
-        parts: Parts = {
+        games = self.games.parts()
+        return {
             "networks": self.networks,
             "mean_networks": self.mean_networks,
             "times_averaged": self.times_averaged,
             "optimizer": self.optimizer,
+            **games,
+            **({"memory": self.memory} if games and self.memory.numel() else {}),
         }
-        for number, (_, table) in enumerate(self.tables if self._keeps_games() else ()):
-            parts |= {f"table{number}.{name}": rows for name, rows in table.records().items()}
-        return parts
 
     def restored(self) -> None:
-        self.rollout.follow_networks()
+        self.optimizer.param_groups[0]["lr"] = self._rate  # loading put a copy in its place
+        self.games.restored()
 
-    def export(self, folder: Path, policy: Policy) -> None:
+    def export(self, folder: Path, policy: Learned) -> None:
         """The policy file is all that it writes."""
+
+
+def _each(tensors: Tensors, take: Callable[[Tensor], Tensor]) -> Tensors:
+    return tensors._make(map(take, tensors))

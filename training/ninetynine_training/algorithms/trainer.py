@@ -9,19 +9,20 @@ import torch
 
 from ninetynine_agents import Policy
 from ninetynine_agents.policies.policy import Layers
-from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.mix import Mix
 from ninetynine_training.algorithms.checkpoints import Parts
+from ninetynine_training.modules import ModuleAgent
 from ninetynine_training.recipe import Recipe
 
 Metrics = dict[str, float]
+Learned = Policy | ModuleAgent
 
 
 class Trainer(Protocol):
     def update(self, steps: int, progress: float) -> Metrics:
         """Learn from `games × rollout` more moves. `progress` goes from 0 to 1 over the run."""
 
-    def policy(self) -> Policy: ...
+    def policy(self) -> Learned: ...
 
     def parts(self) -> Parts:
         """The live objects that a checkpoint saves, and later fills in place."""
@@ -29,7 +30,7 @@ class Trainer(Protocol):
     def restored(self) -> None:
         """Called once the parts are filled from a checkpoint."""
 
-    def export(self, folder: Path, policy: Policy) -> None:
+    def export(self, folder: Path, policy: Learned) -> None:
         """Write anything that belongs beside the policy file."""
 
 
@@ -57,37 +58,3 @@ def check_finite(metrics: Metrics, weights: Iterable[torch.Tensor]) -> Metrics:
     if not all(weight.isfinite().all() for weight in weights):
         raise FloatingPointError("the weights are not finite")
     return metrics
-
-
-def choose_device(name: str) -> torch.device:
-    name = name.lower()
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    if name == "auto" or (name == "gpu" and accelerator):
-        return accelerator or torch.device("cpu")
-    valid = ["cpu"]
-    if accelerator:
-        numbered = (f"{accelerator.type}:{n}" for n in range(torch.accelerator.device_count()))
-        valid += [accelerator.type, *numbered]
-    if name not in valid:
-        raise NinetyNineError(
-            f"torch finds no device {brief(name)} here. Choose from: {', '.join(valid)}, auto."
-        )
-    return torch.device(name)
-
-
-def choose_threads(threads: int | None) -> int:
-    """torch's threads spin as they wait, so on a busy machine two are far slower than one."""
-    return threads or 1
-
-
-def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """Without hardware support, bfloat16 is far slower than float32."""
-    if precision == "auto":
-        if device.type == "cuda":
-            with torch.cuda.device(device):  # else it asks the first GPU
-                native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            # torch has no public way to ask this.
-            native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001
-        return torch.bfloat16 if native else torch.float32
-    return torch.bfloat16 if precision == "bfloat16" else torch.float32
