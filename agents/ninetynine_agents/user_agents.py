@@ -59,13 +59,17 @@ def as_agent(thing: Any) -> Agent:
 
 
 def import_agent(source: str) -> Agent:
-    """Naming an agent runs its code again, since that or any file that it reads may be new."""
+    return cast(Agent, import_object(source, as_agent))
+
+
+def import_object(source: str, make: Callable[[Any], Any] = lambda thing: thing) -> Any:
+    """Naming one runs its code again, since that or any file that it reads may be new."""
     place, _, attribute = (part.strip() for part in source.rpartition(":"))
     in_file = place.lower().endswith(".py")
     if in_file and not is_file(place):
         raise NinetyNineError(f"There is no file {place}. Check the path.")
     with _importing_afresh(expanded(place).resolve().parent if in_file else Path.cwd()):
-        return _agent_in(place, attribute, _run_file if in_file else _import_module)
+        return make(_object_in(place, attribute, _run_file if in_file else _import_module))
 
 
 @contextlib.contextmanager
@@ -95,7 +99,7 @@ def _lies_in(folder: Path, top: str, module: object) -> bool:
     return Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(folder / top)
 
 
-def _agent_in(place: str, attribute: str, load: Callable[[str], ModuleType]) -> Agent:
+def _object_in(place: str, attribute: str, load: Callable[[str], ModuleType]) -> Any:
     try:
         module = load(place)
     except NinetyNineError:
@@ -103,11 +107,10 @@ def _agent_in(place: str, attribute: str, load: Callable[[str], ModuleType]) -> 
     except (Exception, SystemExit) as error:
         raise NinetyNineError(f"Cannot import {place}: {type(error).__name__}: {error}") from error
     try:
-        thing = functools.reduce(getattr, attribute.split("."), module)
+        return functools.reduce(getattr, attribute.split("."), module)
     except AttributeError:
         own = [name for name in vars(module) if not name.startswith("_")]
         raise unknown(f"name in {place}:", attribute, own) from None
-    return as_agent(thing)
 
 
 def _import_module(name: str) -> ModuleType:

@@ -20,8 +20,10 @@ from ninetynine_env.parse_toml import read_toml
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
 from ninetynine_training.settings import (
+    GRU,
     SELF,
     AgentOrMix,
+    Network,
     OneAgent,
     RulesOrMix,
     Seats,
@@ -49,10 +51,15 @@ ALGORITHMS = {
     "maskable-ppo": "ninetynine_training.algorithms.maskable_ppo:MaskablePPOTrainer",
 }
 _VERSION_1_ONLY = "choice_layers", "past_plays"
+_DENSE_ONLY = *_VERSION_1_ONLY, "hand_guessing", "start_from"
 
 
 class _Unsaid(tuple[int, ...]):
     """Default widths, which `start_from` may overrule. It may not overrule the same ones given."""
+
+
+class _Usual(int):
+    """A default size, which suits a CPU. `for_gpu` overrules it, but not the same number given."""
 
 
 def _or_default(given: Any, widths: Callable[[Any], Any], setting: Any) -> Any:
@@ -104,12 +111,15 @@ class Recipe:
     reward: Annotated[str, choice("hand", "game")] = _setting(
         "hand", "with hand, each lost life ends an episode; with game, winning pays"
     )
-    games: Annotated[int, whole(8, 2**18)] = _setting(1024, "games played at once")
+    games: Annotated[int, whole(8, 2**18)] = _setting(_Usual(1024), "games played at once")
     rollout: Annotated[int, whole(1, 4096)] = _setting(16, "moves in each game between updates")
     minibatch: Annotated[int, whole(8, MAX_ROLLOUT_STEPS)] = _setting(
-        2048, "moves in a gradient step"
+        _Usual(2048), "moves in a gradient step"
     )
     epochs: Annotated[int, whole(1, 100)] = _setting(1, "passes over each rollout")
+    network: Network = _selfplay(
+        "", "the actor, in place of dense layers: gru, or a torch module such as mine.py:Mine"
+    )
     layers: _PolicyWidths = _setting(_Unsaid((64, 64)), "widths of the policy's hidden layers")
     critic_layers: Widths = _setting((64, 64), "the same for the critic")
     choice_layers: _PolicyWidths = _selfplay(
@@ -142,9 +152,11 @@ class Recipe:
     start_from: OneAgent = _selfplay("", "a trained policy to go on from; it sets the layers")
     critic_warmup: Share = _selfplay(0.0, "train only the critic for this first share of the run")
     precision: Annotated[str, choice("auto", "float32", "bfloat16")] = _selfplay(
-        "auto", "the number type: float32, bfloat16, or auto for bfloat16 where the hardware has it"
+        "auto", "the number type: float32, bfloat16, or auto for the quicker with dense layers"
     )
-    device: Text = _setting("cpu", "where torch runs: cpu, cuda, cuda:1, mps, or auto for any GPU")
+    device: Text = _setting(
+        "cpu", "where torch runs: cpu, cuda, cuda:1, mps, or auto for any GPU, with sizes to suit"
+    )
     threads: Annotated[int, whole(1, 256)] | None = _setting(
         None, "torch's threads; 1 by default, and more need idle cores"
     )
@@ -154,7 +166,8 @@ class Recipe:
     )
 
     def __post_init__(self) -> None:
-        vars(self).update(self.checked(vars(self)))
+        usual = {name: own for name, own in vars(self).items() if isinstance(own, _Usual)}
+        vars(self).update(self.checked(vars(self)) | usual)
         self._check_the_seats()
         if self.version == 0 and (cause := self.beyond_version_0):
             raise NinetyNineError(
@@ -163,6 +176,8 @@ class Recipe:
             )
         # Only values other than the default, since a recipe takes back all that it saves.
         _check_used(self, [own for own in _SELFPLAY_ONLY if vars(self)[own] != vars(Recipe)[own]])
+        if self.network not in ("", GRU) and not isinstance(self.layers, _Unsaid):
+            raise NinetyNineError("layers cannot size a network of your own. Leave one out.")
         if not self.minibatch <= self.games * self.rollout <= MAX_ROLLOUT_STEPS:
             raise NinetyNineError(
                 f"games × rollout is {self.games * self.rollout:,}. It must be from minibatch "
@@ -202,6 +217,13 @@ class Recipe:
         return int(isinstance(self.rules, Mix) or bool(self.beyond_version_0))
 
     @property
+    def policy_notes(self) -> dict[str, Any]:
+        """A policy trained on games with unlike actions is padded to the largest, and plays all."""
+        rules, sizes = self.rules, set(self.table_sizes)
+        varies = isinstance(rules, Mix) or (rules.chooses and len(sizes) > 1)
+        return {"padded": True} if varies else {}
+
+    @property
     def every_opponent(self) -> list[Any]:
         """The opponents in any seat, with each mix's entries in its place."""
         return [entry for seat in self.opponents for entry in entries_of(seat)]
@@ -222,9 +244,10 @@ class Recipe:
         return [entry for seat in seats for entry in entries_of(seat) if is_live(entry)]
 
     def asked(self, name: str) -> Any:
-        """A setting, or None if it was left out and `start_from` sets it."""
+        """A setting, or None if it was left out and `start_from` or `network` sets it."""
         value = getattr(self, name)
-        return None if isinstance(value, _Unsaid) and self.start_from else value
+        is_overruled = self.start_from or self.network not in ("", GRU)
+        return None if isinstance(value, _Unsaid) and is_overruled else value
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `Recipe(**…)` takes back. Of a live object it keeps only the name."""
@@ -252,6 +275,14 @@ class Recipe:
         if given.keys() & {"steps", "seconds"}:
             given = {"steps": None, "seconds": None, **given}
         return dataclasses.replace(self, **given)
+
+    def for_gpu(self) -> "Recipe":
+        """With enough games to fill a GPU, unless it gives a size of its own."""
+        if not all(isinstance(own, _Usual) for own in (self.games, self.minibatch)):
+            return self
+        # A GPU scores every choice of version 1, which takes many times the memory.
+        games = min(2**14 if self.observation_version else 2**16, MAX_ROLLOUT_STEPS // self.rollout)
+        return self.changed({"games": games, "minibatch": games * min(2, self.rollout)})
 
     def _check_the_seats(self) -> None:
         for rules in self.rule_sets:
@@ -283,6 +314,8 @@ def _check_used(recipe: Recipe, names: Iterable[str]) -> None:
     for name in names:
         if recipe.algo != "selfplay":
             raise NinetyNineError(f"{name} applies only to algo selfplay.")
+        if recipe.network and name in _DENSE_ONLY:
+            raise NinetyNineError(f"{name} applies only to dense layers. Leave it or network out.")
         if name in _VERSION_1_ONLY and not recipe.start_from and not recipe.observation_version:
             raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")
 
@@ -291,7 +324,7 @@ def _saved(name: str, value: Any) -> Any:
     """Rules are saved in full, since a rules file in a `Mix` may be edited."""
     if name == "rules" and isinstance(value, Mix):
         value = Mix(map(Rules.load, value.entries), value.weights)
-    return plain(value)
+    return int(value) if isinstance(value, _Usual) else plain(value)
 
 
 def shipped_recipes() -> list[str]:

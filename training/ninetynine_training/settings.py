@@ -34,7 +34,7 @@ from ninetynine_env.mix import MAX_ENTRIES, Mix
 from ninetynine_env.players.agents import agent_name
 from ninetynine_env.rules.rules import Rules
 
-SELF = "self"
+SELF, GRU = "self", "gru"
 _SEEDS = re.compile(r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?\s*", re.I)
 _generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
 _MOST_COMMAS = 64
@@ -221,6 +221,21 @@ def _agent(given: Any) -> Any:
     return given
 
 
+def _network(given: Any) -> Any:
+    if not isinstance(given, str | os.PathLike):
+        if isinstance(given, Mapping | Absent):
+            return _agent(given)
+        if callable(given):
+            return given
+    elif name_key(text := _text(given)) in ("", GRU):
+        return name_key(text)
+    elif re.fullmatch(r".+:\s*[\w.]+", text):
+        return text
+    raise ValueError(
+        f"must be gru, or a torch module's class such as mine.py:Mine, not {brief(given)}."
+    )
+
+
 def _self(given: Any) -> Any:
     return SELF if isinstance(given, str) and name_key(given) == SELF else given
 
@@ -265,6 +280,7 @@ Share = Annotated[float, real(0, 1)]
 Widths = Annotated[tuple[Annotated[int, whole(1, 2048)], ...], _listed(8, _split_numbers)]
 RulesOrMix = Annotated[Any, BeforeValidator(_rules_or_mix)]
 OneAgent = Annotated[Any, BeforeValidator(_agent)]
+Network = Annotated[Any, BeforeValidator(_network)]
 AgentOrMix = Annotated[OneAgent, WrapValidator(_one_or_mix)]
 _Seat = Annotated[OneAgent, BeforeValidator(_self), WrapValidator(_one_or_mix)]
 Seats = Annotated[tuple[_Seat, ...], _listed(MAX_PLAYERS - 1, _split_agents)]

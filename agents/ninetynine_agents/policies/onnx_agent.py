@@ -71,7 +71,7 @@ class OnnxNetwork:
 
     def __init__(self, content: bytes) -> None:
         require_onnx()
-        self._content = content
+        self.content = content
         self.digest = hashlib.sha256(content).hexdigest()
         model = _checked_model(content)
         metadata = _metadata_in(model)
@@ -132,7 +132,7 @@ class OnnxNetwork:
         return list(outputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxNetwork, (self._content,)  # a worker gets the file, and checks it again
+        return OnnxNetwork, (self.content,)  # a worker gets the file, and checks it again
 
     def __deepcopy__(self, memo: object) -> "OnnxNetwork":
         return self  # it never changes

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_training.recipe import Recipe
 
 
 def choose_device(name: str) -> torch.device:
@@ -29,9 +30,9 @@ def choose_threads(threads: int | None) -> int:
     return threads or 1
 
 
-def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """Without hardware support, bfloat16 is far slower than float32."""
-    if precision == "auto":
+def choose_dtype(recipe: Recipe, device: torch.device) -> torch.dtype:
+    """Without hardware support, bfloat16 is far slower than float32. A network may not suit it."""
+    if recipe.precision == "auto" and not recipe.network:
         if device.type == "cuda":
             with torch.cuda.device(device):  # else it asks the first GPU
                 native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -39,7 +40,7 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
             # torch has no public way to ask this.
             native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001
         return torch.bfloat16 if native else torch.float32
-    return torch.bfloat16 if precision == "bfloat16" else torch.float32
+    return torch.bfloat16 if recipe.precision == "bfloat16" else torch.float32
 
 
 class Captured:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +15,13 @@ from ninetynine_agents.policies.policy import Layers
 from ninetynine_env import Batch, Mix
 from ninetynine_env.core.layouts import VERSIONS, v1
 from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS, VERSION_0_PLAYERS
+from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.setups import Setups
+from ninetynine_training.algorithms.actors import ModuleAgent, new_actor
 from ninetynine_training.algorithms.trainer import Learned, dense_policy
-from ninetynine_training.modules import ModuleAgent, agent_of, new_actor
 from ninetynine_training.recipe import Recipe
+from ninetynine_training.settings import name_of
 
 _SMALLEST_SPREAD = 0.2  # rare one-hot entries would otherwise be scaled up without bound
 _SAMPLED_RULE_SETS = 100
@@ -179,10 +181,25 @@ class ModuleNetworks(Networks):
 
     def __init__(self, recipe: Recipe, setups: Setups, seed: int) -> None:
         super().__init__(recipe, setups, setups.version > 0, seed)
+        self._sizes = self.observation_size, self.num_actions
+        self.actor = new_actor(recipe, self._sizes, seed)
         games = Batch(64, recipe.num_players, recipe.rules, seed, version=self.version)
-        self.actor = new_actor(recipe.network, games, seed)
+        self.register_buffer("first_scores", self.actor.tried_on(games)[1].sum(1))
         self.critic = self._new_critic(recipe, torch.Generator().manual_seed(seed))
         self._raw, self.memory_size = slice(self.observation_size), self.actor.memory_size
+
+    def load_state_dict(self, saved: Mapping[str, Any], *_: Any, **__: Any) -> Any:
+        """What the untrained actor scored shows a change to its code that its shapes do not."""
+        own = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
+        shapes = [{name: each.shape for name, each in both.items()} for both in (own, saved)]
+        if shapes[0] != shapes[1] or not own["first_scores"].allclose(
+            saved["first_scores"], rtol=1e-3, atol=1e-5
+        ):
+            raise NinetyNineError(
+                f"The network {name_of(self._recipe.own.network)} has changed since the run "
+                "began. Put it back as it was, or start a new run in another --out."
+            )
+        return super().load_state_dict(saved)
 
     def blank_inputs(self, shape: tuple[int, ...], dtype: torch.dtype) -> Inputs:
         inputs = super().blank_inputs(shape, dtype)
@@ -207,7 +224,7 @@ class ModuleNetworks(Networks):
         return torch.cat(scores), None, memory
 
     def policy(self) -> ModuleAgent:
-        return agent_of(self.actor, self._recipe.own, self.version, self.num_actions)
+        return ModuleAgent.of(self.actor, self._recipe.own, self.version, self._sizes)
 
 
 class _Shared:

@@ -83,7 +83,7 @@ class SelfPlay:
     def __init__(self, recipe: Recipe, seed: int, start: Policy | None = None) -> None:
         self.recipe, self.seed = recipe, seed
         self.device = device = choose_device(recipe.device)
-        self.dtype = choose_dtype(recipe.precision, device)
+        self.dtype = choose_dtype(recipe, device)
         version = start.observation_version if start else recipe.observation_version
         self.games = TrainingGames(recipe, version, seed, device)
         self.networks = networks_for(recipe, self.games.setups, start, seed).to(device)

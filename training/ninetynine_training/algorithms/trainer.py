@@ -10,8 +10,8 @@ import torch
 from ninetynine_agents import Policy
 from ninetynine_agents.policies.policy import Layers
 from ninetynine_env.mix import Mix
+from ninetynine_training.algorithms.actors import ModuleAgent
 from ninetynine_training.algorithms.checkpoints import Parts
-from ninetynine_training.modules import ModuleAgent
 from ninetynine_training.recipe import Recipe
 
 Metrics = dict[str, float]
@@ -43,11 +43,9 @@ def between(first: float, last: float, progress: float) -> float:
 
 
 def dense_policy(layers: Layers, recipe: Recipe, version: int, activation: str = "relu") -> Policy:
-    """One trained on games with unlike actions is padded to the largest, and plays them all."""
     rules = None if isinstance(recipe.rules, Mix) else recipe.rules
-    padded = rules is None or (rules.chooses and len(set(recipe.table_sizes)) > 1)
-    notes = {"padded": True} if padded else {}
-    return Policy(layers, rules, activation, recipe.sampled, notes, observation_version=version)
+    settings = activation, recipe.sampled, recipe.policy_notes
+    return Policy(layers, rules, *settings, observation_version=version)
 
 
 def check_finite(metrics: Metrics, weights: Iterable[torch.Tensor]) -> Metrics:

@@ -20,7 +20,7 @@ from ninetynine_agents.evaluation.ray_backend import (
 from ninetynine_agents.evaluation.workers import LocalWorkers, Workers
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import write_atomically
-from ninetynine_training.algorithms.trainer import choose_device, choose_threads
+from ninetynine_training.algorithms.devices import choose_device, choose_threads
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.run import Run, RunResult, restored_run

@@ -21,7 +21,7 @@ from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.mix import Mix
 from ninetynine_env.seeds import MAX_SEED
-from ninetynine_training.algorithms.trainer import choose_device
+from ninetynine_training.algorithms.devices import choose_device
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RUN_FILE, RunFolder, SeedsFolder
 from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agents_in
