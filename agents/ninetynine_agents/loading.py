@@ -2,12 +2,11 @@
 
 import contextlib
 import os
-from pathlib import Path
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level, shipped_policy
 from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork, load_onnx, onnx_agent
 from ninetynine_agents.policies.policy import Policy, PolicyAgent, rule_sets_in
-from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
+from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy, policy_file_in
 from ninetynine_agents.user_agents import as_agent, import_agent
 from ninetynine_env import random_rules
 from ninetynine_env.core.limits import MAX_PLAYERS
@@ -19,7 +18,7 @@ from ninetynine_env.seeds import checked_seed
 
 
 def load_agent(
-    source: AgentLike | Policy,
+    source: AgentLike | Policy | OnnxNetwork,
     seed: int | None = None,
     rules: RulesLike = "standard",
     *,
@@ -37,7 +36,7 @@ def load_agent(
     loaded = Rules.load(rules)
     num_players = whole_number("num_players", num_players, 2, MAX_PLAYERS)
     seed = None if seed is None else checked_seed(seed)
-    if isinstance(source, Policy):
+    if isinstance(source, Policy | OnnxNetwork):
         return network_agent("policy", source, loaded, seed, allow_other_rules)
     if not isinstance(source, str | os.PathLike):
         return _seeded(as_agent(source), loaded, seed)
@@ -49,7 +48,7 @@ def load_agent(
         if bot.make:
             return bot.make(name, loaded, seed)
         return network_agent(name, shipped_policy(bot.weights), loaded, seed, allow_other_rules)
-    if policy := _policy_at(text):
+    if policy := policy_at(text):
         return network_agent(text, policy, loaded, seed, allow_other_rules)
     if _names_an_attribute(text):
         return _seeded(import_agent(text), loaded, seed)
@@ -64,18 +63,18 @@ def is_users_code(source: object) -> bool:
     """Whether loading this source, or playing with it, may run code that is not ours."""
     if isinstance(source, str | os.PathLike):
         return _names_an_attribute(os.fspath(source))
-    return not isinstance(source, Policy | PolicyAgent | OnnxAgent)
+    return not isinstance(source, Policy | OnnxNetwork | PolicyAgent | OnnxAgent)
 
 
 def _names_an_attribute(text: str) -> bool:
     return ":" in text and text.rpartition(":")[2].strip().replace(".", "").isidentifier()
 
 
-def _policy_at(text: str) -> Policy | OnnxNetwork | None:
+def policy_at(text: str) -> Policy | OnnxNetwork | None:
     if is_folder(text):
-        if not is_file(Path(text, POLICY_FILE)):
+        if not (saved := policy_file_in(text)):
             raise NinetyNineError(f"The folder {text} holds no {POLICY_FILE}. Name a run's folder.")
-        return load_policy(Path(text, POLICY_FILE))
+        return policy_at(str(saved))
     if text.lower().endswith(".onnx"):
         return load_onnx(text)
     if text.lower().endswith(".zip"):

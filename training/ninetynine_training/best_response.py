@@ -32,11 +32,11 @@ from ninetynine_training.attacks import (
 from ninetynine_training.lookahead import look_ahead, method_of
 from ninetynine_training.recipe import Recipe, load_recipe
 from ninetynine_training.runs import train as runs
-from ninetynine_training.runs.folder import RunFolder
+from ninetynine_training.runs.folder import RunFolder, Saved
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.runs.run import Report, RunResult
-from ninetynine_training.settings import SELF, entries_of, is_live, name_of
+from ninetynine_training.settings import GRU, SELF, entries_of, is_live, name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 200_000, 1000
 _PILOT_SHARE = 10  # a pilot has this many times fewer games
@@ -139,10 +139,12 @@ def _measured(run: RunResult, opposition: Opposition, games: int) -> ExploitResu
 
 def _recipe_for(settings: dict[str, Any], games: int | None) -> Recipe:
     settings = {"players": 2, "seed": checked_seed(None)} | settings
-    from_scratch = load_recipe("exploit-from-scratch", **settings)
+    is_own = settings.get("network") not in (None, "", GRU)  # and so not of the recipe's layers
+    unsized: dict[str, Any] = {"layers": None} if is_own else {}
+    from_scratch = load_recipe("exploit-from-scratch", **unsized | settings)
     _check_one_table(from_scratch)
     start = settings.get("start_from")
-    if start is None and from_scratch.algo == "selfplay":  # the other cannot start from a policy
+    if start is None and from_scratch.algo == "selfplay" and not from_scratch.network:
         start = _strongest_start(from_scratch, games, settings.get("layers"))
     return load_recipe("exploit", **settings | {"start_from": start}) if start else from_scratch
 
@@ -194,10 +196,10 @@ def _attack(
     games: int,
     purpose: str,
     name: str,
-    policy: Policy,
+    policy: Saved,
     partial: Path | None = None,
 ) -> Attack:
-    # A start may have been trained under other rules, and is known to fit these.
-    attacker = dataclasses.replace(policy, rules=None, training={"padded": True})
+    if isinstance(policy, Policy):  # a start may have been trained under other rules, but fits
+        policy = dataclasses.replace(policy, rules=None, training={"padded": True})
     seed = derive_seed(recipe.seed or 0, purpose)
-    return measure_attack(name, attacker, opposition, games, seed, partial)
+    return measure_attack(name, policy, opposition, games, seed, partial)

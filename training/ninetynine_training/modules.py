@@ -134,7 +134,8 @@ def _checked_scores(scores: Any, masks: Tensor) -> Tensor:
         found = f"shape {tuple(scores.shape)}" if isinstance(scores, Tensor) else "something else"
         raise NinetyNineError(
             f"The module must return a tensor with a score for each of {masks.shape[1]} actions, "
-            f"and returns {found}. Return [games, actions] alone, and check that it is made for these rules."
+            f"and returns {found}. Return [games, actions] alone, and check that it is made "
+            "for these rules."
         )
     return scores.float()
 

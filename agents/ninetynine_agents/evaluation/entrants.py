@@ -20,10 +20,10 @@ from ninetynine_agents.fingerprints import (
     is_built_in,
     is_ours,
 )
-from ninetynine_agents.loading import load_agent, network_agent
+from ninetynine_agents.loading import load_agent, network_agent, policy_at
 from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
-from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy
+from ninetynine_agents.policies.policy_file import POLICY_FILE, policy_file_in
 from ninetynine_env.errors import NinetyNineError, brief, name_key
 from ninetynine_env.files import Format, expanded, is_file, is_folder, load_versioned
 from ninetynine_env.players.agents import Agent, AgentLike, agent_name
@@ -168,7 +168,7 @@ def folder_of_policies(source: Source) -> str | None:
     if isinstance(source, str) and name_key(source) in (*BOTS, *LEVELS):
         return None
     text = os.fspath(source).strip()
-    return text if is_folder(text) and not is_file(Path(text, POLICY_FILE)) else None
+    return text if is_folder(text) and not policy_file_in(text) else None
 
 
 def seeds_in(folder: str) -> list[Path]:
@@ -206,7 +206,7 @@ def _entries(folder: str) -> list[Path]:
 
 
 def _is_run(path: Path) -> bool:
-    return is_file(path / POLICY_FILE)
+    return bool(policy_file_in(path))
 
 
 def _is_seed(path: Path) -> bool:
@@ -226,7 +226,7 @@ def _check_finished(folder: Path, runs: list[Path]) -> None:
     """Refuse seeds of which one is unfinished. To leave it out would flatter the others."""
     length, expected = _plan_in(folder)
     for run in dict.fromkeys([*expected, *runs]):
-        trained = is_file(run / POLICY_FILE)
+        trained = policy_file_in(run)
         state = _shortfall(run, length) if trained else f"holds no {POLICY_FILE}"
         if state:
             raise NinetyNineError(
@@ -237,7 +237,7 @@ def _check_finished(folder: Path, runs: list[Path]) -> None:
 
 def _shortfall(run: Path, length: "_Length | None" = None) -> str:
     """How far a run got, in words, or "" if it finished or its files do not say."""
-    notes = load_policy(run / POLICY_FILE).training
+    notes = getattr(policy_at(str(run)), "training", {})
     with contextlib.suppress(KeyError, TypeError, ValueError):
         length, shares = length or _Length(notes["recipe"]["steps"], notes["recipe"]["seconds"]), []
         if length.steps:

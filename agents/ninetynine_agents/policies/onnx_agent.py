@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ninetynine_agents.kernels import choices
+from ninetynine_agents.policies.policy import with_width
 from ninetynine_agents.policies.policy_file import MAX_BYTES
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, checked_array, checked_masks
 from ninetynine_env.core.layouts import observation_size
@@ -87,6 +88,8 @@ class OnnxNetwork:
 
         self.rules = None if metadata.rules is _UNSAID else metadata.rules
         self.training: Mapping[str, Any] = metadata.training
+        # One that trained on games with unlike actions reads them all as padded to the largest.
+        self.is_padded = bool(self.training.get("padded") and self.width and self.num_actions)
         self.cautions = (_UNKNOWN_RULES,) if metadata.rules is _UNSAID else ()
         if (version := metadata.observation_version) is None:
             version = int(self.width != OBSERVATION_SIZE)
@@ -117,6 +120,12 @@ class OnnxNetwork:
         return outputs[0], None if state is None else outputs[1]
 
     def _run(self, observations: Floats, masks: Masks, state: Floats | None) -> list[Floats]:
+        actions = masks.shape[1]
+        if self.is_padded:
+            observations, masks = (
+                with_width(observations, self.width),
+                with_width(masks, self.num_actions),
+            )
         given = {"observations": observations, "masks": masks, "state": state}
         feed: dict[str, Any] = {
             name: np.asarray(given[name], kind) for name, kind in self._input_types.items()
@@ -129,7 +138,7 @@ class OnnxNetwork:
         for (name, shape), output in zip(shapes.items(), outputs, strict=True):
             if output.shape != shape:
                 raise NinetyNineError(f"Its {name} has shape {output.shape}, and needs {shape}.")
-        return list(outputs)
+        return [outputs[0][:, :actions], *outputs[1:]]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxNetwork, (self.content,)  # a worker gets the file, and checks it again
@@ -312,6 +321,8 @@ class PlainOnnxAgent(ReflexAgent):
         for rules in rule_sets if network.rules is not None else ():
             check_same_rules(self.name, self.rules, rules)
         actions = max(rules.num_actions for rules in rule_sets)  # a mix is padded to its widest
+        if network.is_padded:
+            actions = max(actions, network.num_actions or 0)
         if network.num_actions not in (None, actions):
             raise NinetyNineError(
                 f"{self.name} has {network.num_actions} actions and these rules have {actions}, "
@@ -324,7 +335,7 @@ class PlainOnnxAgent(ReflexAgent):
             )
 
     def check_shapes(self, observations: Floats, masks: Masks) -> None:
-        actions = self.policy.num_actions or masks.shape[1]
+        actions = (not self.policy.is_padded and self.policy.num_actions) or masks.shape[1]
         check_width("masks", masks, actions)
         check_width(
             "observations", observations, observation_size(self.observation_version, actions)

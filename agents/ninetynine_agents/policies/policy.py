@@ -282,11 +282,11 @@ class PolicyAgent(ReflexAgent):
     def choose(self, observations: Floats, masks: Masks, luck: Luck) -> Indices:
         policy = self.policy
         if not policy.choice_layers:  # a mix pads its games to the largest
-            observations = _with_width(observations, policy.layers[0][0].shape[1])
+            observations = with_width(observations, policy.layers[0][0].shape[1])
         actions, free = np.empty(len(masks), np.int64), np.empty(len(masks), np.int64)
         count = choices.choose_forced(masks, actions, free)
         rows = slice(None) if count == len(masks) else free[:count]
-        scores = _with_width(policy.scores(observations[rows]), masks.shape[1])
+        scores = with_width(policy.scores(observations[rows]), masks.shape[1])
         if not np.isfinite(scores).all():
             raise NinetyNineError(f"{self.name} cannot choose: its scores overflow float32.")
         legal, chosen = masks[rows], actions[rows]
@@ -297,7 +297,7 @@ class PolicyAgent(ReflexAgent):
         return actions
 
 
-def _with_width(rows: Floats, width: int) -> Floats:
+def with_width(rows: Any, width: Any) -> Any:
     missing = width - rows.shape[1]
     return np.pad(rows[:, :width], ((0, 0), (0, max(missing, 0)))) if missing else rows
 

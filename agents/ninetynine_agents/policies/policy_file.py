@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ninetynine_env.files import (
     FileKind,
     Format,
     PathLike,
+    is_file,
     load_versioned,
     read_bytes,
     write_output,
@@ -24,7 +26,8 @@ from ninetynine_env.rules.rules import Rules
 MAX_BYTES = 256 * 2**20
 _FORMAT = Format("policy", 2, max_bytes=MAX_BYTES)  # 2 adds observation version 1 and choice layers
 _STACKS = "layers", "choice_layers"
-POLICY_FILE = "policy.safetensors"  # its name in a run's folder
+# The names in a run's folder of dense layers, and of any other network.
+POLICY_FILES = POLICY_FILE, NETWORK_FILE = "policy.safetensors", "policy.onnx"
 # One metadata entry holds everything: safetensors writes several in no fixed order.
 _METADATA_KEY = "ninetynine"
 POLICY_KIND = FileKind("policy", rb'.{8}\{"__metadata__":\{"ninetynine":[^}]*observation_version')
@@ -66,6 +69,11 @@ def description_of(policy: Policy) -> dict[str, Any]:
         "sampled": policy.sampled,
         "training": dict(policy.training),
     } | ({"cautions": list(policy.cautions)} if policy.cautions else {})
+
+
+def policy_file_in(folder: PathLike) -> Path | None:
+    """What a run has saved, if this is a run's folder."""
+    return next(filter(is_file, (Path(folder, name) for name in POLICY_FILES)), None)
 
 
 def save_policy(policy: Policy, path: PathLike) -> None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from ninetynine_agents.policies.policy_file import POLICY_FILES
 from ninetynine_cli.commands import RulesOption, SeedOption, was_typed
 from ninetynine_cli.output import progress, say, shell_words, tell
 from ninetynine_cli.stopping import INTERRUPTED, quitting_at_once
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 RUNS = Path("runs")
 _HARDWARE = "device", "precision", "checkpoint_seconds"
 _MAIN_SETTINGS = {"algo", "rules", "players", "opponents", "seed", "steps", "seconds", "device"}
+_MAIN_SETTINGS |= {"network"}
 _ATTACK_SETTINGS = "players", "rules", "seed", "seconds", "steps", "start_from", "device", "threads"
 _ATTACK_RESULT = FileKind.json("ninetynine-exploit", "result of exploit")
 
@@ -281,7 +283,7 @@ def _latest_run() -> Path:
 
 
 def _outputs(folder: Path) -> list[str]:
-    names = "policy.safetensors", "model.zip", "curve.png", "checkpoints/", "tensorboard/"
+    names = *POLICY_FILES, "model.zip", "curve.png", "checkpoints/", "tensorboard/"
     return [name for name in names if (folder / name).exists()]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
-from ninetynine_agents.policies.policy_file import POLICY_FILE
+from ninetynine_agents.policies.policy_file import POLICY_FILES
 from ninetynine_agents.search.models import OpponentPrior
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, name_key
@@ -110,7 +110,7 @@ def label_of(source: str) -> str:
     path = Path(source)
     if not path.is_absolute():
         return printable(source)
-    if path.name == POLICY_FILE:
+    if path.name in POLICY_FILES:
         path = path.parent
     return printable(f"{path.parent.name}/{path.name}" if is_built_in(path.name) else path.name)
 

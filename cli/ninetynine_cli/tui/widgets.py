@@ -15,7 +15,7 @@ from textual.message import Message
 from textual.widgets import Button, Label, RichLog, Select, Static
 
 from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_agents.policies.policy_file import POLICY_FILE
+from ninetynine_agents.policies.policy_file import policy_file_in
 from ninetynine_cli.session.analysis import Chance
 from ninetynine_cli.session.narration import Line, choice_words
 from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, YOU, Setup, label_of
@@ -107,7 +107,7 @@ def _trained_policies(folder: Path = Path("runs")) -> list[str]:
     return [
         str(entry)
         for entry in entries
-        if is_file(entry / POLICY_FILE) or (entry.suffix == ".safetensors" and is_file(entry))
+        if policy_file_in(entry) or (entry.suffix == ".safetensors" and is_file(entry))
     ]
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ninetynine_agents.policies.onnx_agent import OnnxNetwork, require_onnx
+from ninetynine_agents.policies.policy import with_width
 from ninetynine_agents.user_agents import import_object
 from ninetynine_env import Batch, Mix
 from ninetynine_env.core.arrays import Floats, Masks
@@ -84,10 +85,7 @@ class ModuleAgent:
 
     @torch.no_grad()
     def act_batch(self, observations: Floats, masks: Masks, *state: Floats) -> Any:
-        rows, legal = (
-            nn.functional.pad(torch.tensor(own), (0, size - own.shape[1]))
-            for own, size in zip((observations, masks), self.sizes, strict=True)
-        )
+        rows, legal = map(torch.tensor, map(with_width, (observations, masks), self.sizes))
         answer = self.actor(rows, legal.bool(), *map(torch.tensor, state))
         scores = answer[0] if state else answer
         actions = scores.masked_fill(legal == 0, -torch.inf).argmax(1).numpy()

@@ -26,7 +26,6 @@ from ninetynine_training.algorithms.checkpoints import Parts
 from ninetynine_training.algorithms.devices import choose_device
 from ninetynine_training.algorithms.process_state import Scope, state_for
 from ninetynine_training.algorithms.trainer import (
-    Learned,
     Metrics,
     between,
     check_finite,
@@ -184,7 +183,7 @@ class MaskablePPOTrainer:
         self.model._last_obs = observations  # noqa: SLF001
         self.model._last_episode_starts = np.ones(self.recipe.games, np.bool_)  # noqa: SLF001
 
-    def export(self, folder: Path, policy: Learned) -> None:
+    def export(self, folder: Path, policy: object) -> None:
         assert isinstance(policy, Policy)
         content = io.BytesIO()
         self.model.save(content)

@@ -44,14 +44,15 @@ class Samples(NamedTuple):
     valued: Tensor  # by place: 1 where a player sits and the move counts
 
 
-def log_chances_of(scores: Tensor, masks: Tensor) -> Tensor:
-    """[actions, moves] from [moves, actions]. A CPU is several times quicker along the moves."""
-    return torch.where(masks, scores, _NEVER).T.contiguous().log_softmax(0)
+def chances_of(scores: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    """Chances and their logarithms as [actions, moves], along which a CPU is far quicker."""
+    legal = scores.masked_fill(~masks, _NEVER).T.contiguous()
+    return legal.softmax(0), legal.log_softmax(0)  # `exp` of such low numbers is slow
 
 
-def sample(log_chances: Tensor, luck: Tensor) -> Tensor:
+def sample(chances: Tensor, luck: Tensor) -> Tensor:
     """An action for each move, from a number in [0, 1)."""
-    below = log_chances.exp().cumsum(0)
+    below = chances.cumsum(0)
     return (below <= luck * below[-1]).sum(0)
 
 
@@ -156,8 +157,8 @@ class SelfPlay:
                     break
                 scores, _, memory = networks.scores(inputs, turns, self.memory)
             self.memory.copy_(memory)
-            log_chances = log_chances_of(scores, inputs.masks)
-            self.actions[move] = actions = sample(log_chances, self.luck[move])
+            chances, log_chances = chances_of(scores, inputs.masks)
+            self.actions[move] = actions = sample(chances, self.luck[move])
             self.log_chances[move] = log_chances.gather(0, actions[None])[0]
             self.games.step(actions, self.rewards[move], self.ended[move])
 
@@ -225,12 +226,12 @@ class SelfPlay:
     ) -> tuple[Tensor, list[Tensor]]:
         """PPO's clipped loss less the entropy bonus; and that loss, entropy, KL and clip share."""
         clip, weights = self.recipe.clip, samples.valued[:, 0] / len(scores)
-        log_chances = log_chances_of(scores, inputs.masks)
+        chances, log_chances = chances_of(scores, inputs.masks)
         log_ratio = log_chances.gather(0, samples.actions[None])[0] - samples.log_chances
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - clip, 1 + clip)
         policy_loss = -torch.min(ratio * samples.advantages, clipped * samples.advantages) @ weights
-        entropy = -(log_chances.exp() * log_chances).sum(0) @ weights
+        entropy = -(chances * log_chances).sum(0) @ weights
         loss = policy_loss - self._bonus * entropy
         if centring := self._centring:
             means = torch.where(inputs.masks, scores, 0).sum(1) / inputs.masks.sum(1).clamp(min=1)
@@ -279,7 +280,7 @@ class SelfPlay:
         self.optimizer.param_groups[0]["lr"] = self._rate  # loading put a copy in its place
         self.games.restored()
 
-    def export(self, folder: Path, policy: Learned) -> None:
+    def export(self, folder: Path, policy: object) -> None:
         """The policy file is all that it writes."""
 
 

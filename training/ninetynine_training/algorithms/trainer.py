@@ -30,7 +30,7 @@ class Trainer(Protocol):
     def restored(self) -> None:
         """Called once the parts are filled from a checkpoint."""
 
-    def export(self, folder: Path, policy: Learned) -> None:
+    def export(self, folder: Path, policy: object) -> None:
         """Write anything that belongs beside the policy file."""
 
 

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from ninetynine_agents import Policy, load_policy, save_policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
-from ninetynine_agents.policies.policy_file import POLICY_FILE, policy_bytes
+from ninetynine_agents.policies.onnx_agent import OnnxNetwork
+from ninetynine_agents.policies.policy_file import POLICY_FILES, policy_bytes, policy_file_in
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import (
     Format,
@@ -33,6 +34,7 @@ from ninetynine_env.store.snapshots import digest_of
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.measuring import Measurement
 
+Saved = Policy | OnnxNetwork
 RUN_FILE, SEEDS_FILE, LOOKAHEAD_FILE = "run.json", "seeds.json", "lookahead.json"
 # A mix may spell out thousands of rule sets.
 _RUN = Format("run", 1, max_bytes=64 * 2**20, advice="The run cannot be resumed.")
@@ -40,7 +42,7 @@ _CHECKPOINT = Format("checkpoint", 2, max_bytes=4 * 2**30)  # 1 kept games as ba
 _CHECKPOINTS_KEPT = 3
 _LOCK_FILE = ".lock"
 _DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them
-_OWN_NAMES = {RUN_FILE, POLICY_FILE, "curve.png", "resume", "checkpoints", "tensorboard"}
+_OWN_NAMES = {RUN_FILE, *POLICY_FILES, "curve.png", "resume", "checkpoints", "tensorboard"}
 _OWN_NAMES |= {LOOKAHEAD_FILE}
 _KINDS = {
     RUN_FILE: "a single run, which cannot gain seeds. Resume it alone, or choose another --out",
@@ -68,7 +70,6 @@ class RunFolder:
 
     def __init__(self, path: PathLike) -> None:
         self.path = expanded(path)
-        self.policy = self.path / POLICY_FILE
         self._start = self.path / "resume" / "start.policy"
         self.curve = self.path / "curve.png"
         self.tensorboard = self.path / "tensorboard"
@@ -87,7 +88,7 @@ class RunFolder:
 
     def check_resumable(self) -> None:
         """A run without a checkpoint starts again, which must not replace a policy."""
-        if self.policy.exists() and not self._states():
+        if policy_file_in(self.path) and not self._states():
             raise NinetyNineError(
                 f"{self.path} has a policy but no checkpoint in resume/. To go on from the policy, "
                 f"start a new run with --start-from {self.path}."
@@ -154,16 +155,24 @@ class RunFolder:
     def load_start(self) -> Policy:
         return load_policy(self._start)
 
+    def save_policy(self, policy: Saved, name: str = "policy") -> Path:
+        """Even over one that is damaged."""
+        if isinstance(policy, Policy):
+            write_atomically(path := self.path / f"{name}.safetensors", policy_bytes(policy))
+        else:
+            write_atomically(path := self.path / f"{name}.onnx", policy.content)
+        return path
+
     def save_checkpoint(
-        self, checkpoint: Checkpoint, arrays: dict[str, NDArray[Any]], policy: Policy
+        self, checkpoint: Checkpoint, arrays: dict[str, NDArray[Any]], policy: Saved
     ) -> None:
         name = f"step-{checkpoint.steps:013}"
         text = json.dumps(_CHECKPOINT.header | dataclasses.asdict(checkpoint))
         arrays = arrays | {"description": np.frombuffer(text.encode(), np.uint8)}
         arrays["digest"] = np.frombuffer(digest_of(arrays), np.uint8)
         write_atomically(self.path / "resume" / f"{name}.state", safetensors.numpy.save(arrays))
-        for path in self.path / "checkpoints" / f"{name}.safetensors", self.policy:
-            write_atomically(path, policy_bytes(policy))  # even over one that is damaged
+        self.save_policy(policy, f"checkpoints/{name}")
+        self.save_policy(policy)
         for old in self._states()[_CHECKPOINTS_KEPT:]:
             old.unlink()
 

@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ninetynine_agents import Policy, save_policy
+from ninetynine_agents import Policy
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
 from ninetynine_agents.policies.policy import rule_sets_in
 from ninetynine_env.errors import NinetyNineError, name_key, require_extra
@@ -19,9 +19,9 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
 from ninetynine_training.algorithms.checkpoints import arrays_from, fill
 from ninetynine_training.algorithms.process_state import LearnersState, users_state
-from ninetynine_training.algorithms.trainer import MakeTrainer, Metrics, Trainer
+from ninetynine_training.algorithms.trainer import Learned, MakeTrainer, Metrics, Trainer
 from ninetynine_training.recipe import ALGORITHMS, Recipe
-from ninetynine_training.runs.folder import Checkpoint, RunFolder
+from ninetynine_training.runs.folder import Checkpoint, RunFolder, Saved
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Measurement
 from ninetynine_training.runs.monitoring import Monitor, TensorBoardLog, draw_curve
@@ -39,7 +39,7 @@ class RunResult:
     Attributes:
         folder: The run's folder, which is an agent wherever one is named.
         recipe: Its settings.
-        policy: The policy so far.
+        policy: The policy so far. With a `network`, it is the ONNX agent that was last saved.
         steps: The moves that the learner has made.
         seconds: The time spent training.
         progress: The share of the run that is done, from 0 to 1.
@@ -50,7 +50,7 @@ class RunResult:
 
     folder: Path
     recipe: Recipe
-    policy: Policy
+    policy: Saved
     steps: int
     seconds: float
     progress: float
@@ -80,6 +80,8 @@ class Run:
         self.curve: list[Measurement] = []
         self._next_measurement, self._last_checkpoint, self._last_logged = 0.0, 0.0, -1.0
         self._first_step, self._warm = 1, False
+        with self._state.applied():  # a network that cannot be saved is refused before it trains
+            self._saved = self._described(self.policy)
 
     @property
     def progress(self) -> float:
@@ -148,10 +150,10 @@ class Run:
             return self.trainer.update(self.steps, self.progress)
         except FloatingPointError as error:
             # The latest policy from which a whole update went well.
-            save_policy(self._described(self._proven), self.folder.policy)
+            path = self.folder.save_policy(self._described(self._proven))
             raise NinetyNineError(
                 f"Training stopped after {self.steps:,} steps: {error}. The last good weights are "
-                f"in {self.folder.policy}. Try again with a lower learning rate."
+                f"in {path}. Try again with a lower learning rate."
             ) from None
 
     def _log_update(self, metrics: Metrics) -> None:
@@ -181,7 +183,7 @@ class Run:
             self._next_measurement = self.seconds + _TRAINING_PER_MEASURING * spent
 
     def _save(self) -> None:
-        policy = self._described(self.policy)
+        self._saved = policy = self._described(self.policy)
         with users_state():  # a mix may have changed
             self.agents.learn(agents_in(self.recipe, live=False))
         self.agents.save()
@@ -191,7 +193,7 @@ class Run:
         self.trainer.export(self.folder.path, policy)
         self._last_checkpoint = self.seconds
 
-    def _described(self, policy: Policy) -> Policy:
+    def _described(self, policy: Learned) -> Saved:
         training = {
             "algo": self.recipe.algo,
             "opponents": opponents_met(self.recipe, self._start),
@@ -200,13 +202,14 @@ class Run:
             "recipe": {key: v for key, v in self.recipe.to_dict().items() if key != "rules"},
             "ninetynine": metadata.version("ninetynine-env"),
         }
-        return dataclasses.replace(policy, training={**policy.training, **training})
+        policy = dataclasses.replace(policy, training={**policy.training, **training})
+        return policy if isinstance(policy, Policy) else policy.exported()
 
     def result(self, finished: bool) -> RunResult:
         return RunResult(
             folder=self.folder.path,
             recipe=self.recipe,
-            policy=self._described(self.policy) if finished else self.policy,
+            policy=self.policy if isinstance(self.policy, Policy) and not finished else self._saved,
             steps=self.steps,
             seconds=self.seconds,
             progress=self.progress,

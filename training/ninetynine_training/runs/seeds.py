@@ -21,7 +21,9 @@ from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
 from ninetynine_env.mix import Mix
 from ninetynine_env.seeds import MAX_SEED
+from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.devices import choose_device
+from ninetynine_training.algorithms.networks import ModuleNetworks
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RUN_FILE, RunFolder, SeedsFolder
 from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agents_in
@@ -185,6 +187,9 @@ def _check(recipe: Recipe, workers: int | None, ray: str | None, report: object)
     if ray is None or is_local(ray):
         choose_device(recipe.device)
     Monitor(recipe)
+    if recipe.network:
+        setups = Setups(recipe.rules, recipe.num_players, recipe.observation_version)
+        ModuleNetworks(recipe, setups, 0)
     if not recipe.plays_itself:
         Opposition(recipe.opponents_at(max(recipe.table_sizes)), recipe.rules)
 

@@ -18,6 +18,7 @@ from ninetynine_env.players.agents import resolve_agent
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
 from ninetynine_env.store.setups import Setups
+from ninetynine_training.algorithms.devices import choose_device
 from ninetynine_training.algorithms.networks import hidden_widths
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RunFolder
@@ -26,7 +27,7 @@ from ninetynine_training.runs.run import Report, Run, RunResult, restored_run
 from ninetynine_training.settings import name_of
 
 DEFAULT_SECONDS = 30.0
-_LIVE = "opponents", "monitor"  # a live start is kept in the run's folder
+_LIVE = "opponents", "monitor", "network"  # a live start is kept in the run's folder
 FREE_ON_RESUME = {"steps", "seconds", "device", "precision", "threads", "checkpoint_seconds"}
 
 
@@ -59,8 +60,8 @@ def resume(
 ) -> RunResult:
     """Go on from a run's newest whole checkpoint. Its length and its hardware may be changed.
 
-    A run keeps only the names of live `opponents` or a live `monitor`, so give those again. Its
-    games in progress then begin anew. An agent that has changed since the run began is refused.
+    A run keeps only the names of live `opponents`, `monitor` or `network`, so give those again.
+    Games against live opponents begin anew. An agent that has changed since the run began is refused.
     `notify` is told of a checkpoint that is damaged or missing.
     """
     folder = RunFolder(out)
@@ -101,6 +102,8 @@ def completed(recipe: Recipe) -> Recipe:
             f"Training takes a Recipe, not {brief(recipe)}. Make one with load_recipe(name)."
         )
     recipe = dataclasses.replace(recipe, seed=checked_seed(recipe.seed))
+    if recipe.device.lower() == "auto" and recipe.algo == "selfplay":
+        recipe = recipe.for_gpu() if choose_device("auto").type == "cuda" else recipe
     if recipe.steps is None and recipe.seconds is None:
         return dataclasses.replace(recipe, seconds=DEFAULT_SECONDS)
     return recipe
