@@ -19,17 +19,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it needs no reference counts; the caller passes every buffer.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-INLINED_OPTIONS = _OPTIONS | {"forceinline": True}
+_njit: Any = numba.njit  # its stubs lack some options
+INLINED_OPTIONS: Any = _OPTIONS | {"forceinline": True}
 
 
 def inlined(function: Function) -> Function:
     """Mark a piece of compiled code that is folded into each caller. Python must not call it."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **INLINED_OPTIONS)(function))
+    return cast(Function, _njit(no_cpython_wrapper=True, **INLINED_OPTIONS)(function))
 
 
 def seldom(function: Function) -> Function:
     """Like `inlined`, but called: a copy at each use would slow compiling, and not speed play."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def also_interpreted(function: Function) -> Function:
@@ -43,7 +44,7 @@ def compiled(function: Function, keeps_gil: bool = False) -> Function:
 
     It may use `inlined` functions and constants from its own folder, `core` and `engine`.
     """
-    dispatcher: Any = numba.njit(nogil=not keeps_gil, **_OPTIONS)(function)
+    dispatcher: Any = _njit(nogil=not keeps_gil, **_OPTIONS)(function)
     dispatcher._cache = _Cache(function)  # noqa: SLF001 (numba has no setting for its cache)
     return cast(Function, dispatcher)
 

@@ -103,7 +103,7 @@ def choose(
             weak = ON_LAST_LIFE * last_life + JUST_SPENT_AN_ESCAPE * spent
             score += TIE_BREAK * (weak * (stuck > 0) - rules.next_place[action])
         if score > highest:
-            best, highest = np.int64(action), score
+            best, highest = int(action), score
     return best
 
 

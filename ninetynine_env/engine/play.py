@@ -13,7 +13,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit, nth_bit
-from ninetynine_env.core.compiling import also_interpreted, inlined, seldom
+from ninetynine_env.core.compiling import inlined, seldom
 from ninetynine_env.core.limits import (
     FOR_GAME,
     LOSE_LIFE,
@@ -41,6 +41,7 @@ from ninetynine_env.core.randomness import (
     mix,
     weighted,
 )
+from ninetynine_env.core.totals import new_total
 from ninetynine_env.engine import log as events
 from ninetynine_env.engine.log import new_entry, note
 from ninetynine_env.engine.state import (
@@ -91,11 +92,6 @@ def first_loser(game: State) -> Any:
 def is_past_hand(rules: Tables, slot: int) -> Any:
     """An empty slot holds NO_CARD, which counts for nothing. So one test a hand is enough."""
     return slot == USUAL_HAND and rules.hand_size <= USUAL_HAND
-
-
-@also_interpreted
-def new_total(total: Any, keeps_total: Any, then_adds: Any, floor: Any) -> Any:
-    return max(total * keeps_total + then_adds, floor)
 
 
 @inlined

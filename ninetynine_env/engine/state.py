@@ -16,7 +16,6 @@ from ninetynine_env.core.limits import (
     VERSION_0_PLAYERS,
 )
 
-NO_FLOOR = -(2**31)
 CLOCKWISE, ANTICLOCKWISE = 0, 1
 IS_ONE = (np.arange(256) == 1).astype(np.float32)  # quicker than making a float of a comparison
 IS_SOME = (np.arange(256) > 0).astype(np.float32)

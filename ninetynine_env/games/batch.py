@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from ninetynine_env.core.arrays import (
     EVERY_GAME,
     NO_ROWS,
-    Flags,
     Floats,
     Indices,
     Masks,

@@ -10,7 +10,7 @@ from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.history import Play
 
 
-@dataclass(frozen=True)  # which makes the members read-only
+@dataclass(frozen=True, match_args=False)  # which makes the members read-only
 class ViewLike(Protocol):
     """The fields of a `View` that are put into words. `View` itself imports those words."""
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from ninetynine_env.core.limits import MAX_ADD
-from ninetynine_env.engine.play import new_total
-from ninetynine_env.engine.state import NO_FLOOR
+from ninetynine_env.core.totals import NO_FLOOR, new_total
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 
 MAX_TOTAL = 9_999

@@ -24,7 +24,7 @@ def kernel_of(entry: Entry) -> Any:
     """A thread for each row."""
 
     def kernel(count: int, arguments: tuple[Any, ...]) -> None:
-        row = np.int64(cuda.grid(1))
+        row = np.int64(cuda.grid(1))  # type: ignore[attr-defined]
         if row < count:
             entry(row, row + 1, *arguments)
 

@@ -20,7 +20,7 @@ from ninetynine_env.core.limits import (
     NUM_RANKS,
 )
 from ninetynine_env.engine import entry_points, log
-from ninetynine_env.engine.state import MAX_FACED
+from ninetynine_env.engine.state import MAX_FACED, STATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.rules import Rules
@@ -56,8 +56,8 @@ def load(arrays: Mapping[str, NDArray[Any]], dtype: np.dtype[np.void]) -> Record
 
 def from_release_0_1(arrays: Mapping[str, NDArray[Any]], rules: Rules) -> Arrays:
     """The games in a checkpoint of version 1, under today's names."""
-    own = dict(arrays)
-    ranks, faced, hands = own.pop("latest_rank"), own["latest_faced"], own["hands"]
+    own = {name: arrays[name] for name in arrays if name in (STATE.names or ())}  # less its log
+    ranks, faced, hands = arrays["latest_rank"], own["latest_faced"], own["hands"]
     # Version 0 reads only the rank of a seat's latest play, so any action of it will do.
     actions = np.array([(*rules.actions_of(rank), -1)[0] + 1 for rank in RANKS] + [0])
     rooms = np.minimum(rules.limit - faced, MAX_FACED) * (ranks < NUM_RANKS)
@@ -131,8 +131,9 @@ def _hold_the_deck(games: Records, deck: NDArray[np.uint8]) -> Flags:
     cards = np.where(is_used, games["cards"], np.uint8(NO_CARD))
     cards = np.sort(np.hstack([cards, games["hands"].reshape(len(games), -1)]), kind="stable")
     wanted = np.pad(np.sort(deck), (0, cards.shape[1] - len(deck)), constant_values=NO_CARD)
-    fits: Flags = (cards == wanted) & (stock <= pile)
-    return fits & ((games["cards"] != NO_CARD) | ~is_used).all(1, keepdims=True)
+    has_no_gap = ((games["cards"] != NO_CARD) | ~is_used).all(1, keepdims=True)
+    fits: Flags = (cards == wanted) & (stock <= pile) & has_no_gap
+    return fits
 
 
 def _require(part: str, *conditions: Flags) -> None:

@@ -313,6 +313,10 @@ class Store:
         in_shares(entry_points.reveal, len(self), arguments, threads)
         return states
 
+    def write_seats_by_place(self, seats: Seats) -> None:
+        """[games, places]: the seat at each place that an observation shows, or NOBODY."""
+        entry_points.write_seats_by_place(0, len(self), self.games, seats)
+
     def latest_plays(self, last: int) -> NDArray[np.int32]:
         """As `Batch.history` gives them."""
         if not self.has_history:

@@ -21,8 +21,9 @@ from ninetynine_env.core.limits import (
     NO_CARD,
     NO_KIND,
 )
+from ninetynine_env.core.totals import NO_FLOOR
 from ninetynine_env.engine.observing import TABLES_BY_VERSION
-from ninetynine_env.engine.state import MAX_FACED, NO_FLOOR
+from ninetynine_env.engine.state import MAX_FACED
 from ninetynine_env.rules.cards import CARD_CODES, CARDS, RANKS, Card
 from ninetynine_env.rules.effects import Columns, Options, columns_of, profile_of
 from ninetynine_env.rules.rules import Option, Rules

@@ -58,7 +58,8 @@ class Copy:
 
     def field(self, name: str, dtype: torch.dtype = torch.uint8) -> Tensor:
         """[records, entries]: one of the records' fields, which is no copy."""
-        kind, start = (self.array.dtype.fields or {})[name][:2]
+        fields: Any = self.array.dtype.fields
+        kind, start = fields[name][:2]
         return self.bytes.view(len(self.array), -1)[:, start : start + kind.itemsize].view(dtype)
 
     def to_host(self) -> None:

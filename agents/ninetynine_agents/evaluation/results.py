@@ -73,7 +73,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain data: what `save` writes."""
-        record = _format_of(type(self)).header | _plain(self)
+        record: dict[str, Any] = _format_of(type(self)).header | _plain(self)
         long = {key: record.pop(key) for key in ("rules", "checkpoint")}
         return record | long
 

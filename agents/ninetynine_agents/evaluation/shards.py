@@ -200,6 +200,8 @@ class _Shard:
         self._elapsed, self._is_begun = 0, False
 
     def play(self, meanwhile: Callable[[], object]) -> None:
+        start: int
+
         def between_rounds() -> None:
             nonlocal start
             if (elapsed := playing_time() - start) >= SHARD_SECONDS * 1e9:

@@ -156,7 +156,8 @@ def _tensors_in(pickled: bytes) -> dict[Any, list[Any]]:
     They are "storage", its type, key, device and size, and the offset, shape and strides.
     """
     values: list[Any] = []
-    memo, last = {}, None
+    memo: dict[Any, Any] = {}
+    last = None
     try:
         for opcode, argument, _ in pickletools.genops(pickled):
             if opcode.name == "GLOBAL" and not re.fullmatch(_HARMLESS, str(argument)):

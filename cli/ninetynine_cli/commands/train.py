@@ -31,7 +31,8 @@ RUNS = Path("runs")
 _HARDWARE = "device", "precision", "checkpoint_seconds"
 _MAIN_SETTINGS = {"algo", "rules", "players", "opponents", "seed", "steps", "seconds", "device"}
 _MAIN_SETTINGS |= {"network"}
-_ATTACK_SETTINGS = "players", "rules", "seed", "seconds", "steps", "start_from", "device", "threads"
+_ATTACK_SETTINGS: tuple[str, ...] = "players", "rules", "seed", "seconds", "steps", "start_from"
+_ATTACK_SETTINGS += "network", "device", "threads"
 _ATTACK_RESULT = FileKind.json("ninetynine-exploit", "result of exploit")
 
 OutOption = Annotated[
@@ -199,6 +200,9 @@ def exploit(
     seed: SeedOption = None,
     start_from: Annotated[
         str | None, typer.Option(help="The policy to start from. By default the strongest at hand.")
+    ] = None,
+    network: Annotated[
+        str | None, typer.Option(help="Train this from scratch: gru, or a module as mine.py:Mine.")
     ] = None,
     device: Annotated[
         str | None, typer.Option(help="Where torch runs: cpu, cuda, mps or auto.")

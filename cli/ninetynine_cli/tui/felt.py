@@ -105,7 +105,7 @@ class Felt(Widget):
 
     def _card_at(self, event: events.MouseEvent) -> int | None:
         cards = enumerate(self.places.cards if self.places else ())
-        return next((place for place, card in cards if event.offset in card), None)
+        return next((place for place, card in cards if card.contains(*event.offset)), None)
 
     def _draw(self) -> None:
         if self.picture is not None and self.size.area:

@@ -213,7 +213,7 @@ class PlayLog(RichLog, can_focus=False):
             self.write(Text("\n").join(rows[first:]), width=width)
         self._shown = list(lines)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: object) -> None:
         self.show(self._shown, self._limit)
         self.scroll_end(animate=False, x_axis=False)
 
