@@ -1,10 +1,14 @@
 # `make bench` measures everything and rewrites docs/speed.md. For less: make bench ARGS=--quick
 
-FIRST_RELEASE := 50feb1c
+LAST_RELEASE := 4a0832a
 
-.PHONY: bench
-bench: .venv-bench/.installed .venv-bench/first-release
-	.venv-bench/bin/python benchmarks/run.py $(ARGS)
+.PHONY: bench bench-gpu
+bench: .venv-bench/.installed .venv-bench/release-$(LAST_RELEASE)
+	LAST_RELEASE=.venv-bench/release-$(LAST_RELEASE) .venv-bench/bin/python benchmarks/run.py $(ARGS)
+
+# Like test-gpu, it installs nothing. That Python also needs Pgx.
+bench-gpu:
+	LAST_RELEASE=.venv-bench/release-$(LAST_RELEASE) $(GPU_PYTHON) benchmarks/run.py --gpu $(ARGS)
 
 .venv-bench/.installed: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
@@ -13,6 +17,6 @@ bench: .venv-bench/.installed .venv-bench/first-release
 
 # It shares the environment's libraries, so that only our own code differs. A copy without that
 # commit goes without, and the run says so.
-.venv-bench/first-release: | .venv-bench/.installed
-	if commit=$$(git rev-parse -q --verify "$(FIRST_RELEASE)^{commit}" 2>/dev/null); then \
+.venv-bench/release-$(LAST_RELEASE): | .venv-bench/.installed
+	if commit=$$(git rev-parse -q --verify "$(LAST_RELEASE)^{commit}" 2>/dev/null); then \
 		.venv-bench/bin/pip install -q --no-deps --target $@ "git+file://$(CURDIR)@$$commit"; fi

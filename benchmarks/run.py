@@ -8,14 +8,14 @@ import time
 import psutil
 from speed import report
 from speed.processes import RELEASE_FOLDER, RowError, measure
-from speed.rows import ROWS
+from speed.rows import ON_DEVICES, ROWS
 from speed.timing import FULL, QUICK
 
 _ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
-    "JAX_PLATFORMS": "cpu",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",
 }
 
@@ -26,14 +26,17 @@ def main() -> None:
         "--only", nargs="+", choices=ROWS, metavar="ROW", help=f"any of: {' '.join(ROWS)}"
     )
     parser.add_argument("--quick", action="store_true", help="fewer sizes and shorter timings")
+    parser.add_argument("--gpu", action="store_true", help="only the rows on devices, CUDA too")
     parser.add_argument("--write", action="store_true", help="rewrite the page after a quick run")
     parser.add_argument("--hardware", default=report.hardware(), help="how the page names it")
     arguments = parser.parse_args()
-    if arguments.write and arguments.only:
-        parser.error("The page shows one whole run, so --write cannot go with --only.")
+    is_part = arguments.only or arguments.gpu
+    if arguments.write and is_part:
+        parser.error("The page shows one whole run, so --write cannot go with --only or --gpu.")
+    whole = [name for name, row in ROWS.items() if row.table != "cuda"]
     if not RELEASE_FOLDER.exists():
         print(
-            "The first release is not installed, so it is left out. `make bench` installs it from "
+            "The last release is not installed, so it is left out. `make bench` installs it from "
             "the git history, which a shallow clone gets with `git fetch --unshallow`.",
             file=sys.stderr,
         )
@@ -43,7 +46,7 @@ def main() -> None:
     effort, busy = QUICK if arguments.quick else FULL, machine_is_busy()
     results, failed = {}, []
     try:
-        for name in arguments.only or ROWS:
+        for name in arguments.only or (ON_DEVICES if arguments.gpu else whole):
             print(f"{name} ...", end=" ", file=sys.stderr, flush=True)
             began = time.perf_counter()
             try:
@@ -55,7 +58,7 @@ def main() -> None:
         print(f"\n{report.printed(results, busy)}")
         sys.exit("Stopped, and the page is as it was. --only or --quick makes a shorter run.")
     print(report.printed(results, busy))
-    if results and (arguments.write or not (arguments.quick or arguments.only)):
+    if results and (arguments.write or not (arguments.quick or is_part)):
         report.write_page(results, report.conditions_of(effort, arguments.hardware, busy))
         print(f"\nRewrote {report.PAGE} and its chart.")
     if failed:

@@ -1,6 +1,5 @@
 """Agents: in `match`, in batches, and searching."""
 
-import importlib
 import itertools
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ninetynine_agents import load_agent, match
 from ninetynine_env import Batch, Game, View
-from speed.engine import IS_FIRST_RELEASE, PLAYERS, new_batch
+from speed.engine import PLAYERS, new_batch
 from speed.timing import Effort, Job, Trial, Work, at_best_size, rate
 
 WIDTH = 32
@@ -74,22 +73,11 @@ def bot(effort: Effort, name: str, **options: Any) -> Job:
 
 def playouts(effort: Effort) -> Job:
     """From the first move of a hand, where there are no earlier plays to fit the guesses to."""
-    games = (Game(PLAYERS, seed=seed, first_player=0) for seed in range(20))
-    views, seeds = [game.view(0) for game in games], itertools.count()
-    if IS_FIRST_RELEASE:
-        search = importlib.import_module("ninetynine_agents.search")
-        starts = itertools.cycle(map(search.position_in, views))
-        return Job(lambda: search.play_out(next(starts), 1000, next(seeds)).moves)
-
-    from ninetynine_agents.search.odds import playouts_from
-    from ninetynine_agents.search.position import position_in
-
-    positions = itertools.cycle(map(position_in, views))
+    views = [Game(PLAYERS, seed=seed, first_player=0).view(0) for seed in range(20)]
+    agent, positions = load_agent("search", seed=1), itertools.cycle(views)
 
     def work() -> int:
-        position = next(positions)
-        tried = playouts_from(position, None, next(seeds), later_work=None)
-        tried.try_actions(position.legal_actions, 1000)
-        return tried.simulator.moves
+        agent.act(next(positions))
+        return 1
 
     return Job(work)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from speed.report import Results, short
-from speed.rows import FIRST_RELEASE, ROWS, SIZES
+from speed.rows import LAST_RELEASE, ROWS, SIZES
 
 _OURS, _THEIRS = "#1b6b4a", "#a9b1b8"
 
@@ -30,7 +30,7 @@ def _draw_libraries(axes: Axes, results: Results) -> None:
         label.replace("`", ""): timing
         for name in results
         for label, timing in results[name].items()
-        if ROWS[name].table == "libraries" and label != FIRST_RELEASE
+        if ROWS[name].table == "libraries" and label != LAST_RELEASE
     }
     for label, timing in sorted(timings.items(), key=lambda pair: pair[1].median):
         low, high = min(timing.samples), max(timing.samples)

@@ -1,4 +1,4 @@
-"""`Batch` at a table of four. This and the other modules of rows also run on the first release."""
+"""`Batch` at a table of four. This and the other modules of rows also run on the last release."""
 
 import itertools
 import tracemalloc
@@ -11,7 +11,6 @@ from ninetynine_env import Batch, Game
 from speed.timing import Effort, Job, Trial, Work, at_best_size, rate
 
 PLAYERS = 4
-IS_FIRST_RELEASE = not hasattr(ninetynine_env, "Mix")
 
 
 def new_batch(games: int, **options: Any) -> Batch:
@@ -25,16 +24,11 @@ def new_batch(games: int, **options: Any) -> Batch:
 def random_play(batch: Batch) -> Work:
     buffers = batch.observe()
 
-    def in_one_pass() -> int:
+    def work() -> int:
         batch.step(batch.random_actions(), observe=buffers)
         return len(batch)
 
-    def in_two() -> int:
-        batch.step(batch.random_actions())
-        batch.observe(out=buffers)
-        return len(batch)
-
-    return in_two if IS_FIRST_RELEASE else in_one_pass
+    return work
 
 
 def batch(effort: Effort, games: int | None = None, **options: Any) -> Job:

@@ -11,10 +11,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from speed.rows import FIRST_RELEASE, Row, Side
+from speed.rows import LAST_RELEASE, Row, Side
 from speed.timing import Effort, Job, Timing, in_turns
 
-RELEASE_FOLDER = Path(sys.prefix) / "first-release"
+RELEASE_FOLDER = Path(os.environ.get("LAST_RELEASE", "none")).absolute()  # make installs it
 
 
 class RowError(Exception):
@@ -23,7 +23,7 @@ class RowError(Exception):
 
 def measure(row: Row, effort: Effort) -> dict[str, Timing]:
     """By each side's label, ours first. They are timed in turns, one at a time."""
-    sides = [side for side in row.sides if side.label != FIRST_RELEASE or RELEASE_FOLDER.exists()]
+    sides = [side for side in row.sides if side.label != LAST_RELEASE or RELEASE_FOLDER.exists()]
     with contextlib.ExitStack() as stack:
         pipes = [stack.enter_context(_started(side, row.cores, effort)) for side in sides]
         timers = [functools.partial(_ask, pipe) for pipe in pipes]
@@ -58,7 +58,8 @@ def _serve(side: Side, cores: int, effort: Effort, pipe: Connection) -> None:
     # Pinned before the library is imported, since thread pools size themselves then.
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
-    if side.label == FIRST_RELEASE:
+    os.environ["JAX_PLATFORMS"] = "cuda" if side.options.get("device") == "cuda" else "cpu"
+    if side.label == LAST_RELEASE:
         sys.path.insert(0, str(RELEASE_FOLDER))
         os.environ["PYTHONPATH"] = str(RELEASE_FOLDER)
     try:

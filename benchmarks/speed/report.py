@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from speed.rows import FIRST_RELEASE, ROWS, Row, Side
+from speed.rows import LAST_RELEASE, ROWS, Row, Side
 from speed.timing import FULL, Effort, Timing
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "speed.md"
@@ -19,7 +19,7 @@ Results = Mapping[str, Mapping[str, Timing]]  # by row, and then by side
 
 
 def printed(results: Results, busy: bool) -> str:
-    """Every row, with what the page leaves out: the first release, floors and aims."""
+    """Every row, with what the page leaves out: the last release, floors and aims."""
     lines = [line for name in results for line in _lines(ROWS[name], results[name])]
     return _table((*_HEADER, "floor", "aim", "reaches"), lines) + f"\n\n{BUSY}" * busy
 
@@ -28,9 +28,9 @@ def write_page(results: Results, conditions: str, page: Path = PAGE) -> None:
     from ninetynine_env.files import write_atomically
     from speed.chart import chart
 
-    tables: dict[str, list[Sequence[str]]] = {row.table: [] for row in ROWS.values()}
+    tables: dict[str, list[Sequence[str]]] = {ROWS[name].table: [] for name in results}
     for name, timings in results.items():
-        current = {label: timing for label, timing in timings.items() if label != FIRST_RELEASE}
+        current = {label: timing for label, timing in timings.items() if label != LAST_RELEASE}
         tables[ROWS[name].table] += [line[: len(_HEADER)] for line in _lines(ROWS[name], current)]
     blocks = {name: _page_table(lines) for name, lines in tables.items()}
     text = page.read_text(encoding="utf-8")

@@ -53,13 +53,18 @@ def _open_the_table(environment: dict[str, str]) -> None:
     os.close(screen)
 
 
-def training(effort: Effort) -> Trial:
+def training(effort: Effort, device: str = "cpu") -> Trial:
+    import torch
+
     from ninetynine_agents import match
     from ninetynine_training import RunResult, load_recipe, train
 
+    if device != "cpu" and not torch.cuda.is_available():
+        sys.exit("\nThis row needs a GPU, and torch finds none.")
+
     def trained(seconds: float) -> RunResult:
         with tempfile.TemporaryDirectory() as folder:
-            return train(load_recipe("selfplay", seconds=seconds, seed=1), folder)
+            return train(load_recipe("selfplay", seconds=seconds, seed=1, device=device), folder)
 
     def run() -> tuple[float, str]:
         result = trained(effort.long_seconds)
