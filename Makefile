@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := -c constraints.txt
 
-.PHONY: demo play docs reference test test-libraries libraries-table
+.PHONY: demo play docs reference test test-libraries test-gpu libraries-table
 
 RUN ?= runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
@@ -34,15 +34,19 @@ test: .venv/.dev
 
 # Tianshou and RLlib hold other packages back, so they stay out of .venv. RLlib's environment has
 # the oldest supported Gymnasium, so the environments' tests run there too.
+ELSEWHERE := $(foreach name,tianshou supersuit minari rllib,--ignore tests/libraries/test_$(name).py)
 test-libraries: .venv/.dev .venv-libraries/.installed .venv-rllib/.installed
-	$(BIN)/pytest -q tests/libraries/test_sb3.py tests/libraries/test_own_agent.py
-	$(BIN)/pytest -q tests/libraries/test_gru_onnx.py tests/libraries/test_psro.py tests/libraries/test_own_search.py
-	$(BIN)/pytest -q tests/libraries/test_installing.py
-	.venv-libraries/bin/pytest -q tests/libraries/test_tianshou.py tests/libraries/test_torchrl.py
-	.venv-libraries/bin/pytest -q tests/libraries/test_supersuit.py tests/libraries/test_minari.py
-	$(BIN)/pytest -q tests/libraries/test_openspiel_suites.py
-	.venv-rllib/bin/pytest -q tests/libraries/test_rllib.py tests/env/envs
-	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 --nbmake --nbmake-timeout 900 notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 -o addopts=--import-mode=importlib $(ELSEWHERE) \
+		--nbmake --nbmake-timeout 900 notebooks tests/libraries
+	.venv-libraries/bin/python -m pytest -q -n 2 tests/libraries/test_tianshou.py \
+		tests/libraries/test_supersuit.py tests/libraries/test_minari.py
+	.venv-rllib/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries/test_rllib.py tests/env/envs
+
+# It installs nothing, so that it needs no network. Name another environment as GPU_PYTHON.
+GPU_PYTHON ?= $(BIN)/python
+test-gpu:
+	NINETYNINE_NEEDS_GPU=1 XLA_PYTHON_CLIENT_PREALLOCATE=false $(GPU_PYTHON) -m pytest -q \
+		-k "cuda or gpu" tests/env/devices tests/training/test_devices.py
 
 libraries-table: .venv/.train .venv-libraries/.installed .venv-rllib/.installed
 	$(BIN)/python benchmarks/libraries_table.py $(ARGS)
@@ -60,18 +64,21 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.docs: .venv/.base
-	$(BIN)/pip install -q $(PINS) -e ".[train,openspiel,docs]"
+	$(BIN)/pip install -q $(PINS) -e ".[train,openspiel,jax,torchrl,docs]"
 	@touch $@
 
 .venv/.dev: .venv/.base
-	$(BIN)/pip install -q $(PINS) -e ".[train,onnx,ray,openspiel,dev]"
+	$(BIN)/pip install -q $(PINS) -e ".[train,onnx,ray,openspiel,jax,cuda,torchrl,dev]"
 	@touch $@
 
-.venv-libraries/.installed: EXTRAS := tianshou,torchrl,supersuit,minari
+# Each reads .venv's packages after its own, so it installs only those that differ.
+SITE := -c 'import site; print(site.getsitepackages()[0])'
+.venv-libraries/.installed: EXTRAS := tianshou,supersuit,minari
 .venv-rllib/.installed: EXTRAS := rllib
-.venv-libraries/.installed .venv-rllib/.installed: pyproject.toml constraints.txt
+.venv-libraries/.installed .venv-rllib/.installed: .venv/.dev
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]" pytest
+	$(BIN)/python $(SITE) > "$$($(@D)/bin/python $(SITE))/shared.pth"
+	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]"
 	@touch $@
 
 -include benchmarks/bench.mk

@@ -6,7 +6,7 @@ from pathlib import Path
 # It is kept here, and not in index.md, so that the pages stay plain Markdown.
 NAVIGATION = {
     "Play": ["tutorial", "play", "rules"],
-    "Build": ["environments", "engine", "agents", "bots", "libraries"],
+    "Build": ["environments", "engine", "devices", "agents", "bots", "libraries"],
     "Train and compare": ["training", "arena", "speed"],
     "Reference": ["reference/commands", "reference/api", "files"],
     "Project": ["architecture", "reference/changelog", "reference/contributing"],

@@ -25,6 +25,7 @@ from ninetynine_training import Recipe, load_recipe
 
 DOCS = Path(__file__).parent
 PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- /generated -->)", re.S)
+ADAPTERS = "env.torch", "env.jax", "env.torchrl", "env.openspiel", "agents.openspiel"
 SETTINGS = {own.name: own for own in dataclasses.fields(Recipe)}
 
 
@@ -187,7 +188,7 @@ def is_received(thing: Any) -> bool:
 
 def api() -> str:
     sections: dict[str, dict[str, Any]] = {}
-    for name in ("env", "agents", "training", "env.openspiel", "agents.openspiel"):
+    for name in ("env", "agents", "training", *ADAPTERS):
         module = importlib.import_module(f"ninetynine_{name}")
         sections[module.__name__] = {own: getattr(module, own) for own in sorted(module.__all__)}
     spec = gymnasium.spec("NinetyNine-v0")

@@ -2,7 +2,6 @@
 
 import argparse
 
-import ninetynine_env
 from ninetynine_agents import Policy, match, save_policy
 from ninetynine_env import Rules
 
@@ -11,63 +10,52 @@ try:
     from tensordict.nn import TensorDictModule
     from torch import nn
     from torchrl.collectors import Collector
-    from torchrl.envs import PettingZooWrapper
     from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
     from torchrl.objectives import ClipPPOLoss
-    from torchrl.objectives.value import GAE
-except ModuleNotFoundError as error:
+    from torchrl.objectives.value.functional import generalized_advantage_estimate
+
+    from ninetynine_env.torchrl import TorchRLEnv
+except ImportError as error:
     raise SystemExit(f'{error}. In the checkout, run: pip install ".[torchrl]"') from None
 
-PLAYERS, BATCH, MINIBATCH, EPOCHS = 4, 2000, 500, 4
-OBSERVATION = "player", "observation", "observation"
+PLAYERS, GAMES, MOVES, MINIBATCH, EPOCHS = 4, 512, 32, 2048, 2
 
 
-def make_env(seed: int) -> PettingZooWrapper:
-    table = ninetynine_env.env(num_players=PLAYERS, reward="lives")
-    # With `use_mask`, "mask" marks the seat to play and "action_mask" its legal actions.
-    return PettingZooWrapper(
-        table, use_mask=True, group_map={"player": table.possible_agents}, seed=seed
-    )
-
-
-def train(steps: int, seed: int) -> nn.Module:
+def train(steps: int, seed: int, device: str) -> nn.Module:
     torch.set_num_threads(1)  # a network this small is slower on more
     torch.manual_seed(seed)
-    env = make_env(seed)
-    inputs = env.observation_spec[OBSERVATION].shape[-1]
-    network = MLP(inputs, Rules().num_actions, num_cells=[64, 64], activation_class=nn.ReLU)
+    env = TorchRLEnv(GAMES, PLAYERS, seed=seed, reward="lives", device=device, with_state=True)
+    seen, layers = env.observation_spec, {"num_cells": [64, 64], "activation_class": nn.ReLU}
+    network = MLP(seen["observation"].shape[-1], env.games.num_actions, **layers).to(device)
     actor = ProbabilisticActor(
-        TensorDictModule(network, [OBSERVATION], [("player", "logits")]),
-        in_keys={"logits": ("player", "logits"), "mask": ("player", "action_mask")},
-        out_keys=[env.action_key],
+        TensorDictModule(network, ["observation"], ["logits"]),
+        in_keys={"logits": "logits", "mask": "action_mask"},
         distribution_class=MaskedCategorical,
         return_log_prob=True,
     )
-    critic = TensorDictModule(
-        MLP(inputs, 1, num_cells=[64, 64], activation_class=nn.ReLU),
-        [OBSERVATION],
-        [("player", "value")],
-    )
-    # Every seat is observed and paid at every step, so rewards that come off turn are counted.
-    keys = {name: ("player", name) for name in ("reward", "done", "terminated", "value")}
-    advantages = GAE(gamma=0.97, lmbda=0.9, value_network=critic)
-    advantages.set_keys(**keys)
-    ppo = ClipPPOLoss(actor, critic, entropy_coeff=0.001)
-    ppo.set_keys(action=env.action_key, **keys)
-    optimizer = torch.optim.Adam(ppo.parameters(), lr=2e-3)
+    critic = MLP(seen["state"].shape[-1], PLAYERS, **layers).to(device)  # a value for each seat
+    ppo = ClipPPOLoss(actor, None, entropy_coeff=0.001, critic_coeff=None, normalize_advantage=True)
+    optimizer = torch.optim.Adam([*network.parameters(), *critic.parameters()], lr=2e-3)
 
-    collector = Collector(env, actor, frames_per_batch=BATCH, auto_register_policy_transforms=False)
-    for done, batch in zip(range(BATCH, steps + BATCH, BATCH), collector, strict=False):
+    size = GAMES * MOVES
+    collector = Collector(env, actor, frames_per_batch=size, auto_register_policy_transforms=False)
+    for done, batch in zip(range(size, steps + size, size), collector, strict=False):
         with torch.no_grad():
-            advantages(batch)
-        batch["advantage"] *= batch["player", "mask"].unsqueeze(-1)  # only the seat to play chose
+            # Every seat is valued and paid at every move, so rewards that come off turn count.
+            values, following = (critic(own["state"])[..., None] for own in (batch, batch["next"]))
+            ended = batch["next", "done"][..., None].expand_as(values)
+            advantages, returns = generalized_advantage_estimate(
+                0.95, 0.8, values, following, batch["next", "seats", "reward"], ended, time_dim=1
+            )
+        batch["advantage"] = advantages[..., 0].gather(-1, batch["to_play"][..., None])
+        batch["returns"] = returns[..., 0]
+        moves = batch.exclude("next").reshape(-1)
         for _ in range(EPOCHS):
-            for rows in torch.randperm(BATCH).split(MINIBATCH):
-                losses = ppo(batch[rows])
+            for rows in torch.randperm(size, device=device).split(MINIBATCH):
+                losses = ppo(sample := moves[rows])
+                error = nn.functional.mse_loss(critic(sample["state"]), sample["returns"])
                 optimizer.zero_grad()
-                (
-                    losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
-                ).backward()
+                (losses["loss_objective"] + losses["loss_entropy"] + error).backward()
                 optimizer.step()
         print(f"{done:,} of {steps:,} moves")
     collector.shutdown()
@@ -85,13 +73,14 @@ def as_policy(network: nn.Module) -> Policy:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=20_000, help="moves to train on")
+    parser.add_argument("--steps", type=int, default=500_000, help="moves to train on")
     parser.add_argument("--games", type=int, default=10_000, help="games against random")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--device", default="cpu", help="or cuda")
     parser.add_argument("--out", help="save the policy, as NAME.safetensors")
     args = parser.parse_args()
 
-    policy = as_policy(train(args.steps, args.seed))
+    policy = as_policy(train(args.steps, args.seed, args.device))
     if args.out:
         save_policy(policy, args.out)
     result = match(

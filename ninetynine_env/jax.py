@@ -41,6 +41,7 @@ class State:
         truncated: Whether it has reached the most moves, with no winner.
         illegal: Whether the latest action was illegal or out of range, and so cost a life.
         game: The engine's bytes, hidden cards included. They are internal.
+        kind: A number that tells its environment from others. It is internal too.
     """
 
     observation: Array

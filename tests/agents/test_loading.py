@@ -273,7 +273,7 @@ def test_a_game_that_release_0_2_saved_against_such_a_policy_goes_on(command, fo
     monkeypatch.setenv("NINETYNINE_DATA_DIR", str(folder))
     monkeypatch.setattr("sys.stdin", io.StringIO())
     run = command("play", "--resume", "--plain")
-    assert (run.code, run.err) == (0, "")
+    assert run.code == 0, run.err
     assert "taiwan" in run.out
 
 

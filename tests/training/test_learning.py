@@ -8,7 +8,7 @@ from ninetynine_agents import load_agent, load_policy, match
 from ninetynine_env import Batch, Rules
 from ninetynine_env.store.setups import Setups
 from ninetynine_training import Recipe, exploit, load_recipe, train
-from ninetynine_training.algorithms.networks import Inputs, Networks
+from ninetynine_training.algorithms.networks import DenseNetworks
 
 pytestmark = pytest.mark.usefixtures("brief_monitoring")
 QUICK = {"seed": 1, "threads": 1, "games": 512, "minibatch": 1024}
@@ -46,29 +46,27 @@ def test_selfplay_learns_house_rules_with_another_number_of_actions(tmp_path):
     assert beats(tmp_path, "random", 0.75, rules="plus-minus-ten")
 
 
+def read(networks, states):
+    inputs = networks.blank_inputs((len(states),), torch.float32)
+    networks.fill(inputs, torch.tensor(states))
+    with torch.no_grad():
+        return networks.scores(inputs, None, None)[0], networks.values(inputs)
+
+
 def test_a_policy_is_unchanged_by_a_trip_through_the_trainers_networks():
     champion = load_agent("champion").policy
-    networks = Networks(Recipe(), Setups("standard", 2, 0), champion, seed=1)
+    networks = DenseNetworks(Recipe(), Setups("standard", 2, 0), champion, seed=1)
     states = Batch(200, 3, seed=1).state()
-    expected = champion.scores(states[:, :128])
-    with torch.no_grad():
-        scores = networks.scores(
-            Inputs((torch.from_numpy(states) - networks.mean) * networks.scale)
-        )
-    np.testing.assert_allclose(scores[0], expected.ravel(), atol=1e-2)
-    for (weight, bias), (own_weight, own_bias) in zip(
-        networks.actor_weights()[0], champion.layers, strict=True
-    ):
-        np.testing.assert_allclose(weight, own_weight, atol=1e-4)
-        np.testing.assert_allclose(bias, own_bias, atol=1e-4)
+    for scores in read(networks, states)[0], networks.policy().scores(states[:, :128]):
+        np.testing.assert_allclose(scores, champion.scores(states[:, :128]), atol=1e-2)
 
 
 def test_the_actor_never_sees_the_hidden_hands():
-    networks = Networks(Recipe(), Setups("standard", 2, 0), None, seed=1)
-    states = torch.from_numpy(Batch(50, 4, seed=1).state())
-    other = torch.cat([states[:, :128], states[:, 128:].roll(1, 0)], dim=1)
-    assert torch.equal(networks.scores(Inputs(states))[0], networks.scores(Inputs(other))[0])
-    assert not torch.equal(networks.values(Inputs(states)), networks.values(Inputs(other)))
+    networks = DenseNetworks(Recipe(), Setups("standard", 2, 0), None, seed=1)
+    states = Batch(50, 4, seed=1).state()
+    other = np.hstack([states[:, :128], np.roll(states[:, 128:], 1, 0)])
+    same = map(torch.equal, read(networks, states), read(networks, other))
+    assert list(same) == [True, False]
 
 
 def test_exploit_finds_most_of_the_exact_weakness_of_tactician_on_mini(tmp_path):

@@ -131,16 +131,14 @@ def test_a_sample_run_of_each_format_resumes(tmp_path, sample):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights(tmp_path, monkeypatch):
-    # A private part: to spoil a rollout from within.
-    collect, seen = SelfPlay._collect, []  # noqa: SLF001
+    collect, seen = SelfPlay.collect, []
 
-    def spoiled(trainer, generator):
-        rollout = collect(trainer, generator)
+    def spoiled(trainer):
+        collect(trainer)
         if len(seen) == 3:
-            rollout.rewards[0, 0] = np.nan
-        return rollout
+            trainer.rewards[0, 0] = np.nan
 
-    monkeypatch.setattr(SelfPlay, "_collect", spoiled)
+    monkeypatch.setattr(SelfPlay, "collect", spoiled)
     with pytest.raises(NinetyNineError, match=r"loss is not finite.*last good weights"):
         train(Recipe(**TINY | {"checkpoint_seconds": 1000}), tmp_path, report=seen.append)
     assert digest(tmp_path) == seen[1].policy.digest
@@ -338,12 +336,6 @@ def test_a_resume_refuses_a_length_that_the_run_has_passed(tmp_path):
     with pytest.raises(NinetyNineError, match="already trained for 768 steps"):
         resume(tmp_path, steps=UPDATE)
     assert resume(tmp_path).steps == 6 * UPDATE
-
-
-def test_gradients_are_clipped_on_a_device_without_foreach_kernels(tmp_path, monkeypatch):
-    for name in "_has_foreach_support", "_device_has_foreach_support":  # as on mps
-        monkeypatch.setattr(f"torch.nn.utils.clip_grad.{name}", lambda *_: False)
-    assert train(Recipe(**TINY | {"steps": 1}), tmp_path).finished
 
 
 def test_a_resume_with_a_recipe_keeps_the_hardware_that_the_run_was_given(command, tmp_path):

@@ -176,6 +176,8 @@ class Recipe:
             )
         # Only values other than the default, since a recipe takes back all that it saves.
         _check_used(self, [own for own in _SELFPLAY_ONLY if vars(self)[own] != vars(Recipe)[own]])
+        if self.network and self.sampled:
+            raise NinetyNineError("sampled applies only to dense layers. Leave it or network out.")
         if self.network not in ("", GRU) and not isinstance(self.layers, _Unsaid):
             raise NinetyNineError("layers cannot size a network of your own. Leave one out.")
         if not self.minibatch <= self.games * self.rollout <= MAX_ROLLOUT_STEPS:

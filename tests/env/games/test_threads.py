@@ -36,7 +36,7 @@ def test_workers_start_their_own_threads_and_only_when_asked(method):
 
 @pytest.mark.parametrize(("count", "threads"), [(4096, 2), (100_003, 2), (1_000_001, 3)])
 def test_the_shares_cover_every_row_once_and_come_back_in_order(count, threads):
-    shares = in_shares(lambda share: share, count, threads)
+    shares = in_shares(range, count, (), threads)
     assert len(shares) >= threads
     assert [0] + [share.stop for share in shares] == [share.start for share in shares] + [count]
 
@@ -44,12 +44,12 @@ def test_the_shares_cover_every_row_once_and_come_back_in_order(count, threads):
 def test_a_thread_that_is_held_up_leaves_the_other_shares_to_the_rest():
     count, last_is_done = 200_000, threading.Event()
 
-    def work(share):
-        if share.stop == count:
+    def work(first, last):
+        if last == count:
             last_is_done.set()
-        assert share.start > 0 or last_is_done.wait(60)
+        assert first > 0 or last_is_done.wait(60)
         return threading.get_ident()
 
-    held_up, *others = in_shares(work, count, 2)
+    held_up, *others = in_shares(work, count, (), 2)
     assert len(others) > 2
     assert held_up not in others

@@ -151,7 +151,7 @@ class DenseNetworks(Networks):
         own = nn.functional.embedding(rows // self.num_actions, tables.float()).to(tables.dtype)
         scored = later(first(choices.flatten(0, 1).index_select(0, rows)) + own)[: len(legal), 0]
         return (
-            scored.new_zeros(inputs.masks.numel()).scatter(0, legal, scored).view(len(tables), -1)
+            tables.new_zeros(inputs.masks.numel()).scatter(0, legal, scored).view_as(inputs.masks)
         )
 
     def policy(self) -> Policy:
@@ -188,18 +188,18 @@ class ModuleNetworks(Networks):
         self.critic = self._new_critic(recipe, torch.Generator().manual_seed(seed))
         self._raw, self.memory_size = slice(self.observation_size), self.actor.memory_size
 
-    def load_state_dict(self, saved: Mapping[str, Any], *_: Any, **__: Any) -> Any:
+    def load_state_dict(self, state_dict: Mapping[str, Any], *_: Any, **__: Any) -> Any:
         """What the untrained actor scored shows a change to its code that its shapes do not."""
         own = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
-        shapes = [{name: each.shape for name, each in both.items()} for both in (own, saved)]
+        shapes = [{name: each.shape for name, each in both.items()} for both in (own, state_dict)]
         if shapes[0] != shapes[1] or not own["first_scores"].allclose(
-            saved["first_scores"], rtol=1e-3, atol=1e-5
+            state_dict["first_scores"], rtol=1e-3, atol=1e-5
         ):
             raise NinetyNineError(
                 f"The network {name_of(self._recipe.own.network)} has changed since the run "
                 "began. Put it back as it was, or start a new run in another --out."
             )
-        return super().load_state_dict(saved)
+        return super().load_state_dict(state_dict)
 
     def blank_inputs(self, shape: tuple[int, ...], dtype: torch.dtype) -> Inputs:
         inputs = super().blank_inputs(shape, dtype)

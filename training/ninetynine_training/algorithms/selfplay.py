@@ -217,7 +217,7 @@ class SelfPlay:
 
         self.optimizer.zero_grad()
         (loss if trains_actor else value_loss).backward()
-        torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM, foreach=self._at_once)
+        torch.nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM)
         self.optimizer.step()
         return torch.stack([policy_loss, value_loss, *figures]).detach()
 
@@ -244,11 +244,6 @@ class SelfPlay:
     def _centring(self) -> float:
         given = self.recipe.centring
         return _CENTRING * self.networks.by_choice if given is None else given
-
-    @property
-    def _at_once(self) -> bool:
-        """Whether torch can clip all the gradients in one call."""
-        return self.device.type in ("cpu", "cuda")
 
     def _autocast(self) -> torch.autocast:
         is_small = self.dtype == torch.bfloat16
@@ -285,4 +280,4 @@ class SelfPlay:
 
 
 def _each(tensors: Tensors, take: Callable[[Tensor], Tensor]) -> Tensors:
-    return tensors._make(map(take, tensors))
+    return type(tensors)(*map(take, tensors))

@@ -11,7 +11,6 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from ninetynine_agents import Policy
 from ninetynine_env.files import write_atomically
 from ninetynine_env.seeds import derive_seed
 from ninetynine_training.algorithms.process_state import state_for
@@ -38,7 +37,7 @@ class Monitor:
         with self._scope():
             self._opposition.follow_mixes()
 
-    def measure(self, policy: Policy, steps: int, seconds: float, final: bool) -> Measurement:
+    def measure(self, policy: object, steps: int, seconds: float, final: bool) -> Measurement:
         games = _GAMES_WITH_SLOW_AGENTS if self.is_slow else _GAMES
         seed = derive_seed(self._recipe.seed or 0, "monitor", steps, final)
         with self._scope():

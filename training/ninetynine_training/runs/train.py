@@ -61,7 +61,7 @@ def resume(
     """Go on from a run's newest whole checkpoint. Its length and its hardware may be changed.
 
     A run keeps only the names of live `opponents`, `monitor` or `network`, so give those again.
-    Games against live opponents begin anew. An agent that has changed since the run began is refused.
+    Games against live opponents begin anew. An agent that has since changed is refused.
     `notify` is told of a checkpoint that is damaged or missing.
     """
     folder = RunFolder(out)
