@@ -12,7 +12,8 @@ from ninetynine_env.mix import Mix
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.generated import random_rules
 from ninetynine_env.rules.rules import Option, Rules
-from ninetynine_env.store.history import Hand, HandEnd, Move, Play, Stuck
+from ninetynine_env.rules.splits import split_rules
+from ninetynine_env.store.history import Hand, HandEnd, Move, Penalty, Play, Stuck
 from ninetynine_env.store.snapshots import Snapshot
 
 env = NinetyNineAEC
@@ -29,6 +30,7 @@ __all__ = [
     "Move",
     "NinetyNineError",
     "Option",
+    "Penalty",
     "Play",
     "Replay",
     "Rules",
@@ -40,4 +42,5 @@ __all__ = [
     "env",
     "parallel_env",
     "random_rules",
+    "split_rules",
 ]

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ninetynine_env.errors import Mistakes, NinetyNineError, brief
 
@@ -162,9 +162,10 @@ def validate(data: Any, model: type[Model]) -> Model:
         raise NinetyNineError(f"It is not plain data ({error}).") from None
     try:
         content = text.encode(errors="replace")
-        loaded: Model = _adapter(model).validate_json(content, strict=True)[0]
+        adapter = _adapter(cast(Any, model))
+        loaded: Model = adapter.validate_json(content, strict=True)[0]
         if content.decode() != text:  # its parser refuses lone surrogates, which a path may have
-            loaded = _adapter(model).validate_python([data])[0]
+            loaded = adapter.validate_python([data])[0]
     except ValidationError as error:
         mistakes = Mistakes()
         for problem in error.errors(include_url=False)[:100]:

@@ -181,12 +181,13 @@ class TorchBatch:
         with self._within_memory():
             rows = store.no_rows if observe is None else self._rows("observe", observe)
             store.follow_mixes()
-            rewards, flags, seats = store.step(wanted, moving, self._settings, rows)
+            rewards, counts, seats = store.step(wanted, moving, self._settings, rows)
         if observe is not None:
             _copy_back(rows[0], observe[0])
-        terminated, truncated, illegal, hand_ended = flags.unbind()
+        terminated, truncated, illegal, hand_ended = counts[:4].view(torch.bool).unbind()
         lost, gone, winner = seats.T.split_with_sizes([players - 1, players - 1, 1], 1)
-        return Step(rewards, terminated, truncated, illegal, winner[:, 0], lost, gone, hand_ended)
+        flags = terminated, truncated, illegal
+        return Step(rewards, *flags, winner[:, 0], lost, gone, hand_ended, counts[4:].T)
 
     def reset(self, indices: Any = None, *, seeds: Any = None) -> None:
         """Start new games in place of all, or of some, as `Batch.reset` does.

@@ -5,8 +5,9 @@ import os
 
 from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level, shipped_policy
 from ninetynine_agents.policies.onnx_agent import OnnxAgent, OnnxNetwork, load_onnx, onnx_agent
-from ninetynine_agents.policies.policy import Policy, PolicyAgent, rule_sets_in
+from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.policies.policy_file import POLICY_FILE, load_policy, policy_file_in
+from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_agents.user_agents import as_agent, import_agent
 from ninetynine_env import random_rules
 from ninetynine_env.core.limits import MAX_PLAYERS
@@ -116,9 +117,9 @@ def _only_rules_of(policy: Policy | OnnxNetwork) -> Rules | None:
     """A policy whose shape fits any rules has none of its own, but its notes say what it met."""
     if policy.rules is None and isinstance(policy, Policy) and policy.fits_several_games:
         with contextlib.suppress(NinetyNineError):  # notes are free-form
-            listed, seeds = rule_sets_in("It", policy.training)
+            listed, seeds, digests = RulesMet.of("It", policy.training)
             met = {*listed, *map(random_rules, seeds[:2])}
-            return met.pop() if len(met) == 1 else None
+            return met.pop() if len(met) == 1 and len(digests) < 2 else None
     return policy.rules
 
 

@@ -29,7 +29,7 @@ from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.games.parse import read_play, tidy
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.effects import words_on
+from ninetynine_env.rules.options import words_on
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 

@@ -10,7 +10,8 @@ from ninetynine_env.core.bits import has_bit
 from ninetynine_env.core.compiling import compiled, inlined
 from ninetynine_env.core.limits import MAX_HAND, MAX_KINDS, MAX_PLAYERS, NO_CARD
 from ninetynine_env.core.randomness import SHUFFLE, STRIDE, below, derive, mix, weighted
-from ninetynine_env.engine.play import legal_actions, shuffled_position, take_card
+from ninetynine_env.engine.dealing import shuffled_position, take_card
+from ninetynine_env.engine.legality import legal_actions
 from ninetynine_env.engine.state import State, Tables
 
 # [layouts, cards, 3]: a seat, a slot of its hand, and the lowest position in the stock from which

@@ -22,22 +22,24 @@ from ninetynine_env.core.arrays import (
 from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit
 from ninetynine_env.core.compiling import compiled, inlined, quick
 from ninetynine_env.core.limits import FOR_LIVES, NOBODY, REFUSE
-from ninetynine_env.engine import play
+from ninetynine_env.engine import dealing, play
+from ninetynine_env.engine.lives import reward
 from ninetynine_env.engine.log import is_nearly_full
+from ninetynine_env.engine.observation_v1 import seat_at_place
 from ninetynine_env.engine.observing import write_both, write_hidden, write_mask, write_observation
-from ninetynine_env.engine.play import reward
-from ninetynine_env.engine.preview import outcome
-from ninetynine_env.engine.state import NEXT_SEAT, State, Tables
+from ninetynine_env.engine.preview import write_outcome
+from ninetynine_env.engine.state import State, Tables
 
 ALL_ACCEPTED = SEAT_TO_PLAY = WHOLE_DEAL = -1
-TERMINATED, TRUNCATED, ILLEGAL, HAND_ENDED = range(4)  # the rows of a step's flags
+# The rows of a step's counts: four flags, and from the last on the lives that each seat lost.
+TERMINATED, TRUNCATED, ILLEGAL, HAND_ENDED, LIVES_LOST = range(5)
 WAS_ILLEGAL, LOST_LIFE, OVER, LOG_FULL = 1, 2, 4, 8  # the news of one move, which is mostly none
 
 
 @inlined
 def next_game(game: State, tables: Records, setups: Records, log: Records) -> None:
-    play.open_game(game, tables, setups, play.next_seed(game), np.int64(NOBODY))
-    play.deal(game, tables[game.table], log)
+    dealing.open_game(game, tables, setups, play.next_seed(game), np.int64(NOBODY))
+    dealing.deal(game, tables[game.table], log)
 
 
 @inlined
@@ -67,9 +69,9 @@ def start(
 ) -> None:
     for row in range(len(chosen)):
         game: State = games[chosen[row]]
-        play.open_game(game, tables, setups, seeds[row], leader)
+        dealing.open_game(game, tables, setups, seeds[row], leader)
         if deals:
-            play.deal(game, tables[game.table], logs[chosen[row]])
+            dealing.deal(game, tables[game.table], logs[chosen[row]])
 
 
 @compiled
@@ -78,7 +80,7 @@ def deal_owed(games: Records, tables: Records, logs: Records) -> None:
     for index in range(len(games)):
         game: State = games[index]
         if game.dealing:
-            play.deal(game, tables[game.table], logs[index])
+            dealing.deal(game, tables[game.table], logs[index])
 
 
 @compiled
@@ -130,7 +132,7 @@ def step(
     scheme: int,
     autoreset: bool,
     rewards: Floats,
-    flags: Flags,
+    counts: Seats,
     seats: Seats,
     observations: Floats,
     masks: Masks,
@@ -138,8 +140,8 @@ def step(
     """Move the games, or the `active` among them if that has any length. Observe each if there are
     rows. Returns whether a log is full. In a game that is over, any action is only flagged.
 
-    `rewards`, `flags` and `seats` arrive blank, with an entry for every game. `seats` has rows for
-    those who lost a life, as many for those who went out, and one for the winner.
+    `rewards`, `counts` and `seats` arrive blank, with an entry for every game. `seats` has rows for
+    those who were stuck, as many for those who went out, and one for the winner.
     """
     full = False
     for number in range(first, last):
@@ -148,11 +150,11 @@ def step(
         rules, log = tables[game.table], logs[index]
         is_active = not len(active) or active[index]
         if is_active and not game.legal:
-            flags[ILLEGAL, index] = True
+            counts[ILLEGAL, index] = True
         elif is_active:
             play.move(game, rules, log, actions[index], np.int64(play.ANY_SLOT), on_illegal)
-            if game.illegal | game.over | (game.num_losers > 0):
-                report(game, index, scheme, rewards, flags, seats)
+            if game.illegal | game.over | game.hand_ended | (game.num_losers > 0):
+                report(game, index, scheme, rewards, counts, seats)
                 if game.over and autoreset:
                     next_game(game, tables, setups, log)
                     rules = tables[game.table]
@@ -164,17 +166,21 @@ def step(
 
 @inlined
 def report(
-    game: State, index: Any, scheme: int, rewards: Floats, flags: Flags, seats: Seats
+    game: State, index: Any, scheme: int, rewards: Floats, counts: Seats, seats: Seats
 ) -> None:
-    flags[ILLEGAL, index], flags[HAND_ENDED, index] = game.illegal, game.hand_ended
-    flags[TERMINATED, index] = game.winner != NOBODY
-    flags[TRUNCATED, index] = game.over and game.winner == NOBODY
+    counts[ILLEGAL, index], counts[HAND_ENDED, index] = game.illegal, game.hand_ended
+    counts[TERMINATED, index] = game.winner != NOBODY
+    counts[TRUNCATED, index] = game.over and game.winner == NOBODY
     seats[len(seats) - 1, index] = game.winner
     for seat in range(game.num_players if game.over or scheme == FOR_LIVES else 0):
         rewards[index, seat] = reward(game, np.int64(seat), scheme)
-    gone = len(seats) // 2
+    stuck, gone = 0, len(seats) // 2
     for number in range(game.num_losers):
-        loser = seats[number, index] = game.losers[number]
+        loser = game.losers[number]
+        counts[LIVES_LOST + loser, index] = game.lives_lost[loser]
+        if has_bit(game.stuck, loser):
+            seats[stuck, index] = loser
+            stuck += 1
         if game.lives[loser] == 0:
             seats[gone, index] = loser
             gone += 1
@@ -235,13 +241,9 @@ def write_seats_by_place(first: int, last: int, games: Records, seats: Seats) ->
     """The seat at each place that an observation shows: those in the hand, then any sitting out."""
     for index in range(first, last):
         game: State = games[np.uint64(index)]
-        resting, in_hand = game.seats_in & ~game.playing, count_bits(game.playing)
         seat = game.turn
         for place in range(seats.shape[1]):
-            if place >= in_hand:
-                seat = NEXT_SEAT[resting, game.direction, seat if place > in_hand else game.turn]
-            elif place:
-                seat = NEXT_SEAT[game.playing, game.direction, seat]
+            seat = seat_at_place(game, game.turn, place, seat)
             seats[index, place] = seat if place < count_bits(game.seats_in) else NOBODY
 
 
@@ -254,15 +256,14 @@ def preview(games: Records, tables: Records, chosen: Indices, outcomes: Records)
         while legal:
             action = np.uint8(lowest_bit(legal))
             legal &= legal - np.uint64(1)
-            own: State = outcomes[row, action]
-            own.total, own.next_seat, own.direction = outcome(game, tables[game.table], action)
+            write_outcome(game, tables[game.table], action, outcomes[row, action])
 
 
 @compiled
 def recount(games: Records, tables: Records) -> None:
     """All under the first of the `tables`."""
     for index in range(len(games)):
-        play.recount(games[index], tables[0])
+        dealing.recount(games[index], tables[0])
 
 
 # The rest work on the first of `games`, where finding a game and filling arrays would show.
@@ -307,7 +308,7 @@ def draw(games: Records, tables: Records, logs: Records, position: int) -> None:
     """Draw the card at a position in the stock, or else the WHOLE_DEAL."""
     game: State = games[0]
     if position == WHOLE_DEAL:
-        play.deal(game, tables[game.table], logs[0])
+        dealing.deal(game, tables[game.table], logs[0])
     else:
         play.draw(game, tables[game.table], logs[0], position)
 

@@ -6,27 +6,30 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.compiling import inlined
-from ninetynine_env.core.limits import MAX_HAND, MAX_PLAYERS
+from ninetynine_env.core.limits import MAX_DECK, MAX_HAND, MAX_PLAYERS
 from ninetynine_env.engine.state import State
 
 # An entry's `event` is one of these, plus any of the flags below.
-DEAL, PLAY, FORFEIT, STUCK, HAND_END = range(5)
+DEAL, PLAY, FORFEIT, STUCK, HAND_END, TURNED_UP, PENALTY, EXCHANGED = range(8)
 EVENT_BITS = 7
-ILLEGAL, RESHUFFLED, WENT_OUT = 8, 16, 32
+ILLEGAL, RESHUFFLED, WENT_OUT, PRIVATE = 8, 16, 32, 64
+REDRAWN = EXCHANGED + PRIVATE  # the new hand, which follows the old one
 PLAYED, DRAWN = 0, 1  # where a play's two cards are, in `cards`
 
 ENTRY = np.dtype(
     [
         ("event", "u1"),
         ("seat", "u1"),
+        # For STUCK and PENALTY, the lives lost beyond the first. For EXCHANGED, the stock's size.
         ("action", "u1"),
         ("turn", "u1"),  # the seat to play after it
         ("total", "i4"),
-        ("cards", "u1", MAX_HAND),  # for any event but a play, the seat's hand
+        ("cards", "u1", MAX_HAND),  # for any event but a play, the seat's hand or some cards
     ],
     align=True,
 )
-ENTRIES_A_MOVE = 2 * MAX_PLAYERS + 1  # at most: a play, all but one stuck, the end, and a deal
+# At most: an exchange, a penalty for all, all but one stuck, the end, a deal, and the stock turned.
+ENTRIES_A_MOVE = 3 + 3 * MAX_PLAYERS + MAX_DECK // MAX_HAND
 
 
 @inlined
@@ -39,11 +42,12 @@ def new_entry(log: Records, game: State, event: Any, seat: Any) -> State:
 
 
 @inlined
-def note(log: Records, game: State, event: Any, seat: Any) -> None:
+def note(log: Records, game: State, event: Any, seat: Any) -> State:
     """An entry with the seat's hand."""
     entry: State = new_entry(log, game, event, seat)
     for slot in range(MAX_HAND):
         entry.cards[slot] = game.hands[seat, slot]
+    return entry
 
 
 @inlined

@@ -19,7 +19,7 @@ from ninetynine_env.core.limits import (
     NUM_SUITS,
 )
 from ninetynine_env.core.vectors import load, plus, store, times, zeros
-from ninetynine_env.engine.play import escapes_held, is_past_hand
+from ninetynine_env.engine.legality import escapes_held, is_past_hand
 from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,

@@ -14,7 +14,7 @@ from ninetynine_env.core.layouts import v1
 from ninetynine_env.core.layouts.v1 import CARD_SIZE, CHOICE_SIZE, PLAY_SIZE, RULES_SIZE
 from ninetynine_env.core.limits import (
     MAX_ACTIONS,
-    MAX_DECK,
+    MAX_FRENCH_DECK,
     MAX_HAND,
     MAX_KINDS,
     MAX_PLAYERS,
@@ -24,12 +24,15 @@ from ninetynine_env.core.limits import (
     RECENT_PLAYS,
 )
 from ninetynine_env.core.vectors import FLOATS_A_LINE, load, plus, prefetch, store, times, zeros
-from ninetynine_env.engine.play import (
+from ninetynine_env.engine.legality import (
+    allowed_actions,
     escapes_held,
     is_past_hand,
-    next_leader,
+    total_after,
+    turn_after,
 )
-from ninetynine_env.engine.preview import danger, outcome
+from ninetynine_env.engine.lives import next_leader
+from ninetynine_env.engine.preview import cards_left_fitting, danger
 from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
@@ -118,9 +121,7 @@ def write_cards(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     """The cards' numbers are multiples of a power of two, so these sums are exact."""
     own, held = summed_hand(game, rules, seat)
     unseen = times(own, -ONE)
-    store(
-        row, v1.UNSEEN, load(game.unplayed, 0, 16)
-    )  # room in which to make floats of them at once
+    store(row, v1.UNSEEN, load(game.unplayed, 0, 16))  # room to make floats of them at once
     for kind in range(NUM_RANKS):
         unseen = plus(unseen, times(card_row(rules, np.uint8(kind)), row[v1.UNSEEN + kind]))
     for kind in range(NUM_RANKS, rules.num_kinds):
@@ -141,25 +142,30 @@ def write_table(game: State, rules: Tables, row: Floats) -> None:
     row[v1.NEAR] = nearness(room)
     row[v1.DIRECTION] = DIRECTIONS[game.direction]
     row[v1.STOCK] = np.float32(game.stock_size) * rules.per_card
-    row[v1.DECK_SIZE] = np.float32(rules.deck_size) * np.float32(1 / MAX_DECK)
+    row[v1.DECK_SIZE] = np.float32(rules.deck_size) * np.float32(1 / MAX_FRENCH_DECK)
     row[v1.MOVES] = np.float32(game.moves) * rules.per_move
     row[v1.PLAYERS] = np.float32(game.num_players) / np.float32(MAX_PLAYERS)
     row[np.uint64(v1.ROOM + min(room, v1.MAX_ROOM))] = 1
 
 
 @inlined
+def seat_at_place(game: State, seat: Any, place: int, before: Any) -> Any:
+    """From `seat`, through the others in the hand and then any who sit it out. `before` is the
+    seat at the place before."""
+    playing = np.uint8(game.playing & ~(1 << seat))
+    in_hand = count_bits(playing)
+    if place > in_hand:
+        resting = np.uint8(game.seats_in & ~game.playing)
+        return NEXT_SEAT[resting, game.direction, before if place > in_hand + 1 else seat]
+    return NEXT_SEAT[playing, game.direction, before] if place else seat
+
+
+@inlined
 def write_players(game: State, rules: Tables, seat: Any, row: Floats) -> None:
-    others = np.uint8(~(1 << seat))
-    playing, resting = np.uint8(game.playing & others), np.uint8(game.seats_in & ~game.playing)
-    in_hand, leader = count_bits(playing), next_leader(game, rules)
+    leader, player = next_leader(game, rules), seat
     turn = NOBODY if game.over else np.int64(game.turn)
-    player = seat
-    for place in range(count_bits(game.seats_in & others) + 1):
-        column = np.uint8(place)
-        if place > in_hand:
-            player = NEXT_SEAT[resting, game.direction, player if place > in_hand + 1 else seat]
-        elif place:
-            player = NEXT_SEAT[playing, game.direction, player]
+    for place in range(count_bits(game.seats_in | 1 << seat)):
+        column, player = np.uint8(place), seat_at_place(game, seat, place, player)
         lives = game.lives[player]
         row[v1.TO_PLAY + column] = IS_ONE[np.uint8(player == turn)]
         row[v1.IN_HAND + column] = IS_ONE[np.uint8(has_bit(game.playing, player))]
@@ -185,10 +191,14 @@ def write_play(rules: Tables, recent: Any, row: Floats, start: Any) -> None:
 @inlined
 def write_choice(game: State, rules: Tables, action: Any, escapes: int, row: Floats) -> None:
     start = v1.TABLE_SIZE + action * CHOICE_SIZE
-    total, player, _ = outcome(game, rules, action)
+    total, (player, _, owed) = (
+        total_after(rules, game.total, action),
+        turn_after(game, rules, action),
+    )
     room, again, lives = rules.limit - total, np.uint8(player == game.turn), game.lives[player]
-    misfits, stuck, own_misfits = danger(game, rules, room)
-    fitting = rules.hand_size - own_misfits - (rules.needs[rules.kind[action]] <= room)
+    allowed = allowed_actions(rules, total, owed)
+    misfits, stuck, own_misfits = danger(game, rules, allowed)
+    fitting = cards_left_fitting(rules, action, allowed, own_misfits)
     left, recent = np.uint8(escapes - rules.spends_escape[action]), game.recent[player]
     store(row, start, load(rules.rows, rules.choice_starts[action], CHOICE_SIZE))
     row[start + v1.TOTAL_AFTER] = scaled_total(rules, np.int64(total))

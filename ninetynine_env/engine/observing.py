@@ -12,10 +12,10 @@ from ninetynine_env.core.arrays import CACHE_LINE, Floats, Masks
 from ninetynine_env.core.bits import has_bit
 from ninetynine_env.core.compiling import INLINED_OPTIONS, inlined
 from ninetynine_env.core.vectors import write_eight_bits
-from ninetynine_env.engine import observation_v0, observation_v1
+from ninetynine_env.engine import observation_v0, observation_v1, observation_v2
 from ninetynine_env.engine.state import TABLES, State, Tables
 
-_WRITERS: tuple[Any, ...] = observation_v0, observation_v1
+_WRITERS: tuple[Any, ...] = observation_v0, observation_v1, observation_v2
 
 
 def _record(own_fields: list[Any]) -> Any:

@@ -11,12 +11,12 @@ import numpy as np
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
 from ninetynine_env.core.bits import bits_of, count_bits, has_bit, lowest_bit, nth_bit
 from ninetynine_env.core.compiling import compiled, inlined
-from ninetynine_env.core.layouts import v0, v1
-from ninetynine_env.core.limits import MAX_ACTIONS, NUM_RANKS, NUM_SUITS
+from ninetynine_env.core.layouts import v0, v1, v2
+from ninetynine_env.core.limits import MAX_ACTIONS, NUM_RANKS, NUM_SUITS, SECOND_OF_TWO
 from ninetynine_env.engine import play
+from ninetynine_env.engine.legality import allowed_actions, escapes_held, total_after, turn_after
 from ninetynine_env.engine.observation_v0 import observed_total
-from ninetynine_env.engine.play import total_after
-from ninetynine_env.engine.preview import danger, outcome, stuck_probability
+from ninetynine_env.engine.preview import cards_left_fitting, danger, penalties, stuck_probability
 from ninetynine_env.engine.state import State, Tables
 
 # `store/plans.py` says what these and the fields mean.
@@ -43,18 +43,30 @@ ON_LAST_LIFE, JUST_SPENT_AN_ESCAPE = 2.5, 1.25
 TIE_BREAK = 1e-4
 
 # The room left; the share of unseen cards that would not fit; the chance of being stuck with such
-# cards; and whether the next player has one life, and last played an escape.
-Outlook = tuple[int, float, float, bool, bool]
+# cards; whether the next player has one life, and last played an escape; and `lives_gained`.
+Outlook = tuple[int, float, float, bool, bool, float]
+
+
+@inlined
+def lives_gained(by_penalties: Any, owed: Any, has_card_left: Any) -> float:
+    """On each other player. A second play with no card for it is half a life, as one is drawn."""
+    return float(by_penalties) - 0.5 * (owed == SECOND_OF_TWO and not has_card_left)
 
 
 @inlined
 def outlook_in_game(game: State, rules: Tables, action: Any) -> Outlook:
-    total, player, _ = outcome(game, rules, action)
-    room = rules.limit - total
-    misfits, stuck, _ = danger(game, rules, room)
+    total, (player, _, owed) = (
+        total_after(rules, game.total, action),
+        turn_after(game, rules, action),
+    )
+    allowed = allowed_actions(rules, total, owed)
+    misfits, stuck, own_misfits = danger(game, rules, allowed)
+    own, others, _ = penalties(game, rules, total)
+    gain = lives_gained(others - own, owed, cards_left_fitting(rules, action, allowed, own_misfits))
+    misfits *= owed != SECOND_OF_TWO  # that puts no pressure on another player
     latest = np.uint8(game.recent[player])
     spent: Any = latest > 0 and rules.spends_escape[np.uint8(latest - 1)] > 0
-    return room, misfits, stuck, game.lives[player] == 1, spent
+    return rules.limit - total, misfits, stuck, game.lives[player] == 1, spent, gain
 
 
 @inlined
@@ -66,7 +78,7 @@ def planned_action(game: State, rules: Tables, plan: State) -> Any:
 
 @inlined
 def action_given_luck(game: State, rules: Tables, plan: State, word: Any) -> Any:
-    escapes, at_limit = play.escapes_held(game, rules, game.turn), game.total == rules.limit
+    escapes, at_limit = escapes_held(game, rules, game.turn), game.total == rules.limit
     return choose(plan, rules, game.legal, escapes, at_limit, word, outlook_in_game, game)
 
 
@@ -83,6 +95,8 @@ def choose(
 ) -> Any:
     """One of the `legal` actions, which must not be none. `word` is 32 random bits."""
     style = plan.style
+    if rules.is_extended and style >= BY_PREFERENCE:
+        legal = gaining_most(rules, legal, outlook, source)
     if style == BY_PREFERENCE:
         action = preferred(plan, rules, legal, escapes, at_limit)
         if not rules.chooses[action]:
@@ -94,7 +108,7 @@ def choose(
     while legal:
         action = np.uint8(lowest_bit(legal))
         legal &= legal - np.uint64(1)
-        room, misfits, stuck, last_life, spent = outlook(source, rules, action)
+        room, misfits, stuck, last_life, spent, _ = outlook(source, rules, action)
         score = float(-room)
         if style == BY_WEIGHING:
             has_escape = escapes > rules.spends_escape[action]
@@ -104,6 +118,20 @@ def choose(
             score += TIE_BREAK * (weak * (stuck > 0) - rules.next_place[action])
         if score > highest:
             best, highest = int(action), score
+    return best
+
+
+@inlined
+def gaining_most(rules: Tables, legal: Any, outlook: Any, source: Any) -> Any:
+    """Lives come before all else that a plan weighs."""
+    best, most = np.uint64(0), -np.inf
+    while legal:
+        action = np.uint8(lowest_bit(legal))
+        legal &= legal - np.uint64(1)
+        gain = outlook(source, rules, action)[-1]
+        if gain > most:
+            best, most = np.uint64(0), gain
+        best |= np.uint64(gain == most) << np.uint64(action)
     return best
 
 
@@ -148,19 +176,14 @@ def outlook_in_v0(row: Floats, rules: Tables, action: Any) -> Outlook:
     """No card chooses in a game of version 0, so it does not matter who plays next."""
     room = rules.limit - total_after(rules, min(observed_total(rules, row), rules.limit), action)
     if room >= rules.most_needed:
-        return room, 0.0, 0.0, False, False
+        return room, 0.0, 0.0, False, False, 0.0
     unseen = misfits = 0.0
     for rank in range(NUM_RANKS):
         count = row[v0.UNSEEN + rank] * NUM_SUITS
         unseen += count
         misfits += count * (rules.needs[rank] > room)
-    return (
-        room,
-        misfits / unseen,
-        stuck_probability(np.int64(misfits), np.int64(unseen), rules.hand_size),
-        False,
-        False,
-    )
+    stuck = stuck_probability(np.int64(misfits), np.int64(unseen), rules.hand_size)
+    return room, misfits / unseen, stuck, False, False, 0.0
 
 
 @inlined
@@ -168,7 +191,18 @@ def outlook_in_v1(row: Floats, rules: Tables, action: Any) -> Outlook:
     choice = row[v1.TABLE_SIZE + action * v1.CHOICE_SIZE :]
     room = round(v1.HALF / max(float(choice[v1.NEAR_AFTER]), 1e-9) - v1.HALF)
     last_life, spent = choice[v1.NEXT_LAST_LIFE] > 0, choice[v1.NEXT_PLAY + v1.PLAY_ESCAPE] > 0
-    return room, float(choice[v1.MISFITS]), float(choice[v1.STUCK]), last_life, spent
+    return room, float(choice[v1.MISFITS]), float(choice[v1.STUCK]), last_life, spent, 0.0
+
+
+@inlined
+def outlook_in_v2(row: Floats, rules: Tables, action: Any) -> Outlook:
+    choice = row[v2.TABLE_SIZE + action * v2.CHOICE_SIZE :]
+    room = round(v2.HALF / max(float(choice[v2.NEAR_AFTER]), 1e-9) - v2.HALF)
+    owed, lives = round(2 * choice[v2.OWED_AFTER]), float(choice[v2.LIVES_GAINED])
+    gain = lives_gained(round(lives / max(1 - abs(lives), 1e-9)), owed, choice[v2.FITTING_AFTER])
+    misfits = float(choice[v2.MISFITS_AFTER]) * (owed != SECOND_OF_TWO)
+    last_life, spent = choice[v2.NEXT_LIVES] == 1, choice[v2.NEXT_ESCAPE] > 0
+    return room, misfits, float(choice[v2.STUCK]), last_life, spent, gain
 
 
 @inlined
@@ -209,6 +243,13 @@ def follow_plan_v1(
     tables: Records, plans: Records, rows: Floats, masks: Masks, luck: Luck, actions: Indices
 ) -> None:
     follow(tables, plans, rows, masks, luck, actions, v1.ESCAPES, v1.ROOM, outlook_in_v1)
+
+
+@compiled
+def follow_plan_v2(
+    tables: Records, plans: Records, rows: Floats, masks: Masks, luck: Luck, actions: Indices
+) -> None:
+    follow(tables, plans, rows, masks, luck, actions, v2.ESCAPES, v2.ROOM, outlook_in_v2)
 
 
 @compiled

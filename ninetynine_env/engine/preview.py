@@ -5,18 +5,58 @@ from typing import Any
 import numpy as np
 
 from ninetynine_env.core.compiling import inlined
-from ninetynine_env.core.limits import MAX_HAND
-from ninetynine_env.engine.play import is_past_hand, seat_after, total_after
-from ninetynine_env.engine.state import CLOCKWISE, State, Tables
+from ninetynine_env.core.limits import (
+    MAX_ACTIONS,
+    MAX_HAND,
+    MAX_PLAYERS,
+    NO_CARD,
+)
+from ninetynine_env.core.totals import is_reached
+from ninetynine_env.engine.legality import is_past_hand, total_after, turn_after
+from ninetynine_env.engine.state import (
+    BY_LANDING,
+    CLOCKWISE,
+    ENDS_HAND,
+    MARK,
+    MOVER_LOSES,
+    OTHERS_LOSE,
+    State,
+    Tables,
+)
 
-OUTCOME = np.dtype([("total", "i4"), ("next_seat", "i1"), ("direction", "i1")], align=True)
+OUTCOME = np.dtype(
+    [
+        ("total", "i4"),
+        ("next_seat", "i1"),
+        ("direction", "i1"),
+        ("plays_owed", "i1"),
+        ("ends_hand", "?"),
+        ("lives_lost", "i2"),
+        ("others_lose", "i2"),
+    ],
+    align=True,
+)
 
 
 @inlined
-def outcome(game: State, rules: Tables, action: Any) -> tuple[Any, Any, Any]:
-    """The total after an action of the seat to play, who plays next, and the direction."""
-    direction = 1 if game.direction ^ rules.reverses[action] == CLOCKWISE else -1
-    return total_after(rules, game.total, action), seat_after(game, rules, action), direction
+def write_outcome(game: State, rules: Tables, action: Any, outcome: State) -> None:
+    outcome.total = total = total_after(rules, game.total, action)
+    outcome.next_seat, direction, outcome.plays_owed = turn_after(game, rules, action)
+    outcome.direction = 1 if direction == CLOCKWISE else -1
+    outcome.lives_lost, outcome.others_lose, outcome.ends_hand = penalties(game, rules, total)
+
+
+@inlined
+def penalties(game: State, rules: Tables, total: Any) -> tuple[int, int, bool]:
+    """For making this total: the lives that the mover and each other would lose, if they had them,
+    and whether it would end the hand."""
+    own, others, ends = 0, 0, False
+    for number in range(rules.num_penalties):
+        penalty = rules.penalties[number]
+        if is_reached(penalty[MARK], penalty[BY_LANDING], game.total, total):
+            own, others = own + penalty[MOVER_LOSES], others + penalty[OTHERS_LOSE]
+            ends |= penalty[ENDS_HAND] > 0
+    return own, others, ends
 
 
 @inlined
@@ -30,18 +70,36 @@ def stuck_probability(misfits: Any, unseen: Any, hand_size: Any) -> float:
 
 
 @inlined
-def danger(game: State, rules: Tables, room: Any) -> tuple[float, float, int]:
-    """For the seat to play, and this much room: the share of unseen cards that would not fit,
-    `stuck_probability`, and how many of its own cards would not fit."""
-    if room >= rules.most_needed:
-        return 0.0, 0.0, 0
-    own = misfits = 0
+def misfits(game: State, rules: Tables, seat: Any, allowed: Any) -> tuple[int, int]:
+    """How many of the cards that a seat has not seen, and of its own, have none of these actions."""
+    own = unplayed = 0
     for slot in range(MAX_HAND):
         if is_past_hand(rules, slot):
             break
-        own += rules.card_needs[game.hands[game.turn, slot]] > room
-    for kind in range(rules.num_kinds):
-        misfits += game.unplayed[np.uint64(kind)] * (rules.needs[np.uint64(kind)] > room)
-    misfits -= own
+        card = game.hands[seat, slot]
+        own += (card != NO_CARD) & (rules.card_actions[card] & allowed == 0)
+    for number in range(rules.num_kinds):
+        kind = np.uint64(number)
+        unplayed += game.unplayed[kind] * (rules.kind_actions[kind] & allowed == 0)
+    return unplayed - own, own
+
+
+@inlined
+def danger(game: State, rules: Tables, allowed: Any) -> tuple[float, float, int]:
+    """For the seat to play, if only these actions were allowed: the share of unseen cards that
+    would not fit, `stuck_probability`, and how many of its own cards would not fit."""
+    if allowed == rules.nameable[MAX_PLAYERS]:  # which is every action
+        return 0.0, 0.0, 0
+    count, own = misfits(game, rules, game.turn, allowed)
     unseen = np.int64(rules.deck_size - game.pile_size - rules.hand_size)
-    return misfits / unseen, stuck_probability(misfits, unseen, rules.hand_size), own
+    stuck = stuck_probability(count, unseen, rules.hand_size)
+    if rules.exchange != MAX_ACTIONS:  # a hand of dead cards is not stuck
+        dead, _ = misfits(game, rules, game.turn, rules.live)
+        stuck -= stuck_probability(dead, unseen, rules.hand_size)
+    return count / unseen, stuck, own
+
+
+@inlined
+def cards_left_fitting(rules: Tables, action: Any, allowed: Any, own_misfits: int) -> Any:
+    """Of the hand, without the card that this action plays."""
+    return rules.hand_size - own_misfits - (rules.kind_actions[rules.kind[action]] & allowed != 0)

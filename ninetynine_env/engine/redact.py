@@ -36,7 +36,8 @@ def blank_hidden(game: State, rules: Tables, seat: Any) -> None:
 @inlined
 def blank_private(entry: State) -> None:
     event = entry.event & events.EVENT_BITS
-    shown = MAX_HAND if event == events.STUCK else np.int64(event == events.PLAY)
+    is_public = event >= events.STUCK and event != events.HAND_END and entry.event < events.PRIVATE
+    shown = MAX_HAND if is_public else np.int64(event == events.PLAY)
     for slot in range(MAX_HAND):
         entry.cards[slot] = entry.cards[slot] if slot < shown else NO_CARD
 

@@ -15,10 +15,10 @@ from ninetynine_env.core.limits import FOR_GAME, LOSE_LIFE, MAX_PLAYERS, NO_ACTI
 from ninetynine_env.core.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine import play
 from ninetynine_env.engine.entry_points import is_refused, next_game
+from ninetynine_env.engine.lives import defeat, reward
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both
 from ninetynine_env.engine.plans import planned_action
-from ninetynine_env.engine.play import defeat, reward
 from ninetynine_env.engine.state import State, Tables
 
 LEARNER = 0
@@ -197,7 +197,7 @@ def enter_in_ledger(game: State, ledger: State, settings: State) -> None:
     ledger.moves[mover] += 1
     if mover == LEARNER:
         ledger.illegal = game.illegal
-    if not (game.num_losers or game.over or game.illegal):
+    if not (game.num_losers or game.hand_ended or game.over or game.illegal):
         return
     ledger.illegal_moves[mover] += game.illegal
     still_in, lost = count_bits(game.seats_in), False

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from ninetynine_env.core.limits import (
     CARD_RANGE,
     MAX_ACTIONS,
-    MAX_ADD,
     MAX_DECK,
+    MAX_FACED,
     MAX_HAND,
     MAX_KINDS,
+    MAX_PENALTIES,
     MAX_PLAYERS,
     VERSION_0_PLAYERS,
 )
@@ -23,7 +24,10 @@ DIRECTIONS = np.array([1, -1], np.float32)  # as observations give them
 
 # `recent` holds a seat's latest plays, newest lowest: a byte for the action plus one, or 0 for no
 # play, and a byte for the room that it faced, up to MAX_FACED.
-PLAY_BITS, MAX_FACED = 16, 255
+PLAY_BITS = 16
+SHARES = 420  # of a life, which any number of other players divides
+# The columns of a penalty: its total, whether that is landed on or passed, and what it does.
+PENALTY_COLUMNS = MARK, BY_LANDING, MOVER_LOSES, OTHERS_LOSE, ENDS_HAND = range(5)
 
 # numba gives a record's fields as attributes, which no static type describes.
 State: TypeAlias = Any
@@ -44,8 +48,8 @@ STATE = np.dtype(
         ("direction", "u1"),
         ("seats_in", "u1"),  # a bit for each seat that has a life
         ("playing", "u1"),  # and for each of those that is still in this hand
-        ("leader", "u1"),
-        ("first_stuck", "i1"),  # in this hand
+        ("owed", "u1"),  # plays, by the seat to play
+        ("exchanging", "?"),  # the drawer is owed a whole hand
         ("over", "?"),
         ("winner", "i1"),
         ("stock_size", "u1"),
@@ -60,13 +64,24 @@ STATE = np.dtype(
         ("illegal", "?"),
         ("hand_ended", "?"),
         ("num_losers", "u1"),
+        # The rest is in the order of how often a move needs it, which spares the processor's cache.
         ("hands", "u1", (MAX_PLAYERS, MAX_HAND)),
         ("recent", "u8", MAX_PLAYERS),
-        ("cards", "u1", MAX_DECK),  # the stock from the front, the pile from the back
-        ("latest_faced", "i4", VERSION_0_PLAYERS),  # the total played on, if `recent` cannot say
-        ("losers", "u1", MAX_PLAYERS - 1),  # the seats that the latest move cost a life, in order
         ("lives", "u1", MAX_PLAYERS),
         ("unplayed", "u1", MAX_KINDS),  # by kind: cards in the stock or in any hand
+        ("leader", "u1"),
+        ("first_stuck", "i1"),  # in this hand
+        ("turning", "?"),  # the cards that the deal now owes are turned up
+        ("spent", "u1", MAX_PLAYERS),  # a bit for each recent play: an escape, with little room
+        ("faced", "i4"),  # the total that the latest play was made on
+        ("cards", "u1", MAX_DECK),  # the stock from the front, the pile from the back
+        ("latest_faced", "i4", VERSION_0_PLAYERS),  # the total played on, if `recent` cannot say
+        # These hold only while `num_losers` is not 0.
+        ("paid", "i4", MAX_PLAYERS),  # in SHARES of a life
+        ("lives_lost", "u1", MAX_PLAYERS),
+        ("losers", "u1", MAX_PLAYERS),  # in the order of each one's last loss
+        ("first_loser", "u1"),
+        ("stuck", "u1"),  # a bit for each of the losers that was stuck
     ],
     align=True,
 )
@@ -88,22 +103,35 @@ TABLES = np.dtype(
         ("most_needed", "u1"),
         ("plays_on", "?"),
         ("lead_rotates", "?"),
+        ("is_extended", "?"),  # it has a kind of rule that only version 2 can describe
+        ("turns_up", "?"),
+        ("stuck_costs", "u1"),
+        ("num_penalties", "u1"),
+        ("exchange", "u1"),  # that action, or MAX_ACTIONS
+        ("start", "i4"),
+        ("live", "u8"),  # the actions of cards that are not dead
+        ("may_open", "u8"),  # and those that may be the first of two plays
         ("nameable", "u8", MAX_PLAYERS + 1),  # by players in the hand: actions whose target is in
-        ("card_actions", "u8", CARD_RANGE),  # by card, as are the next three
+        ("card_actions", "u8", CARD_RANGE),  # by card, as are the next two
         ("card_kind", "u1", CARD_RANGE),
-        ("card_needs", "u1", CARD_RANGE),
         ("is_escape", "u1", CARD_RANGE),  # can it be played at the limit?
-        ("copies", "u1", MAX_KINDS),  # by kind, as is the next
+        ("copies", "u1", MAX_KINDS),  # by kind, as are the next two
+        ("kind_actions", "u8", MAX_KINDS + 1),
         ("needs", "u1", MAX_KINDS + 1),  # the least room in which it can be played
-        ("kind", "u1", MAX_ACTIONS),  # by action, as are the next six
+        ("kind", "u1", MAX_ACTIONS),  # by action, as are the next eight
         ("spends_escape", "u1", MAX_ACTIONS),
-        ("keeps_total", "u1", MAX_ACTIONS),  # with the next: the new total, without a branch
+        ("factor", "i1", MAX_ACTIONS),  # with the next: the new total
         ("then_adds", "i2", MAX_ACTIONS),
         ("reverses", "u1", MAX_ACTIONS),
         ("next_place", "u1", MAX_ACTIONS),  # who plays next, counted in order of play
         ("chooses", "u1", MAX_ACTIONS),
+        ("gives_two", "u1", MAX_ACTIONS),
+        ("passes_debt", "u1", MAX_ACTIONS),
         ("deck", "u1", MAX_DECK),
-        ("allowed", "u8", MAX_ADD + 1),  # by room left under the limit: the actions that fit
+        ("allowed", "u8", MAX_FACED + 1),  # by room left under the limit: the actions that fit
+        ("turned_total", "u1", CARD_RANGE),  # by card: the total if it is turned up, or 0
+        ("penalties", "i2", (MAX_PENALTIES, len(PENALTY_COLUMNS))),  # in the order of settling
+        ("conditions", "i4", (MAX_ACTIONS, 2, 4)),  # by action: when, and unless
     ],
     align=True,
 )

@@ -9,8 +9,9 @@ from ninetynine_env.core.arrays import Flags, Floats, Masks, Records
 from ninetynine_env.core.compiling import compiled, inlined
 from ninetynine_env.core.limits import LOSE_LIFE, NOBODY
 from ninetynine_env.core.randomness import SHUFFLE, derive
-from ninetynine_env.engine import play
+from ninetynine_env.engine import dealing, play
 from ninetynine_env.engine.entry_points import next_game
+from ninetynine_env.engine.lives import reward
 from ninetynine_env.engine.observing import write_both
 from ninetynine_env.engine.state import State
 
@@ -40,8 +41,8 @@ def init(
 ) -> None:
     for index in range(first, last):
         game: State = games[index]
-        play.open_game(game, tables, setups, seed_in(seeds, index), np.int64(NOBODY))
-        play.deal(game, tables[game.table], no_log)
+        dealing.open_game(game, tables, setups, seed_in(seeds, index), np.int64(NOBODY))
+        dealing.deal(game, tables[game.table], no_log)
         turns[index] = game.turn
         write_both(game, tables[game.table], game.turn, observations[index], masks[index])
 
@@ -76,8 +77,8 @@ def step(
             action, slot = np.int64(actions[index]), np.int64(play.ANY_SLOT)
             play.move(game, tables[game.table], no_log, action, slot, np.int64(LOSE_LIFE))
         for seat in range(rewards.shape[1]):
-            is_paid = moves and game.num_losers and seat < game.num_players
-            rewards[index, seat] = play.reward(game, np.int64(seat), scheme) if is_paid else 0
+            is_paid = moves and seat < game.num_players
+            rewards[index, seat] = reward(game, np.int64(seat), scheme) if is_paid else 0
         flags[index, TERMINATED] = game.winner != NOBODY
         flags[index, TRUNCATED] = game.over and game.winner == NOBODY
         flags[index, ILLEGAL] = moves and game.illegal

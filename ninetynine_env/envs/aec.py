@@ -32,7 +32,7 @@ class _Turns(AECIterable[str, Observation, Any]):
 class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
     """99 for 2 to 8 agents. One that is out is never selected, and all finish together.
 
-    `version` is by default 0, or 1 if 0 cannot describe the game. With `mask_in="info"` an
+    `version` is by default the first that can describe the game. With `mask_in="info"` an
     observation is the flat array, and its mask is in `infos`.
     """
 

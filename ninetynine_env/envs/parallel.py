@@ -22,7 +22,7 @@ class NinetyNineParallel(MultiAgentEnv, ParallelEnv[str, Observation, Any]):
     """99 with one move a step: that of the agent to play.
 
     The others have empty masks, or with `idle_action` a mask that allows action 0, which is
-    ignored. That is the default in version 1. The other arguments are those of `env`.
+    ignored. That is the default from version 1. The other arguments are those of `env`.
     """
 
     idle_action = Fixed()

@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
+from ninetynine_env.core.layouts import VERSIONS
 from ninetynine_env.envs import aec, gymnasium_env, gymnasium_vector, parallel, specs
 from ninetynine_env.envs.wrapped import pass_settings_down
 
@@ -29,7 +30,7 @@ def register_environments() -> None:
     pass_settings_down()
     if "NinetyNine-v0" in gymnasium.registry:  # the package is being reloaded
         return
-    for version in (0, 1):
+    for version in range(len(VERSIONS)):
         gymnasium.register(
             f"{specs.GYMNASIUM_NAME}-v{version}",
             entry_point="ninetynine_env.single:NinetyNineEnv",
@@ -42,6 +43,7 @@ def register_environments() -> None:
         pettingzoo.register(
             "parallel", name, functools.partial(make, parallel.NinetyNineParallel), kwargs=given
         )
-    # Gymnasium would call version 0 out of date, and give version 1 for the bare name. It looks for
-    # later versions only within a namespace.
-    gymnasium.registry["NinetyNine-v1"].namespace = "ninetynine"
+    # Gymnasium would call earlier versions out of date, and give the last for the bare name. It
+    # looks for later versions only within a namespace.
+    for version in range(1, len(VERSIONS)):
+        gymnasium.registry[f"NinetyNine-v{version}"].namespace = f"ninetynine{version}"

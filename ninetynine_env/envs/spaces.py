@@ -7,7 +7,7 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from ninetynine_env.core.arrays import Floats
-from ninetynine_env.core.layouts import VERSIONS, observation_size, state_size, v0, v1
+from ninetynine_env.core.layouts import VERSIONS, observation_size, state_size, v0
 from ninetynine_env.core.layouts.fields import Layout
 from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.errors import NinetyNineError, brief
@@ -32,8 +32,8 @@ def is_observation_space(low: Floats, high: Floats, version: int, num_actions: i
 def decode_observation(observation: ArrayLike, version: int | None = None) -> dict[str, Floats]:
     """Split an observation or a state, or a batch of them, into named fields.
 
-    Version 1 also has `choices`, which is [..., actions, features]. Without a `version`, the
-    length tells it.
+    Later versions than 0 also have `choices`, which is [..., actions, features]. Without a
+    `version`, the length tells it.
     """
     try:
         rows: Any = np.asarray(observation)
@@ -41,12 +41,10 @@ def decode_observation(observation: ArrayLike, version: int | None = None) -> di
         raise NinetyNineError(f"An observation is an array, not {brief(observation)}.") from error
     size = rows.shape[-1] if rows.ndim and rows.dtype.kind == "f" else 0
     if version is None:
-        version = int(size > v0.STATE_SIZE)
-    module = VERSIONS[checked_version("version", version)]
-    counts = range(1, MAX_ACTIONS + 1)
-    sizes = {measure(version, n): n for n in counts for measure in (observation_size, state_size)}
+        version = 2 if size in _sizes(2) else int(size > v0.STATE_SIZE)
+    module, sizes = VERSIONS[checked_version("version", version)], _sizes(version)
     if size not in sizes:
-        each = f" and {v1.CHOICE_SIZE} more for each action" * version
+        each = f" and {module.CHOICE_SIZE} more for each action" if version else ""
         raise NinetyNineError(
             f"An observation has {observation_size(version, 0)} floats{each} and a state "
             f"{state_size(version, 0)}{each} in version {version}, but this is {rows.dtype} with "
@@ -62,6 +60,12 @@ def decode_observation(observation: ArrayLike, version: int | None = None) -> di
     return fields | (_split(module.HIDDEN, rows[..., observed:]) if size > observed else {})
 
 
+def _sizes(version: int) -> dict[int, int]:
+    """The number of actions, by the length of an observation or a state."""
+    counts = range(1, MAX_ACTIONS + 1)
+    return {measure(version, n): n for n in counts for measure in (observation_size, state_size)}
+
+
 def _split(layout: Layout, rows: Floats) -> dict[str, Floats]:
     return {
         field.name: rows[..., field.start : field.stop]
@@ -72,7 +76,9 @@ def _split(layout: Layout, rows: Floats) -> dict[str, Floats]:
 
 
 def _layouts(version: int, num_actions: int) -> list[Layout]:
-    return [VERSIONS[version].OBSERVED] + [v1.CHOICE] * num_actions * version
+    return [VERSIONS[version].OBSERVED] + (
+        [VERSIONS[version].CHOICE] * num_actions if version else []
+    )
 
 
 def _box(layouts: list[Layout]) -> Box:

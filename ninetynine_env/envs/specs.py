@@ -21,7 +21,7 @@ def check_version(env_id: str, version: object) -> None:
     if str(version) != own:
         raise NinetyNineError(
             f"{env_id} is version {own}, not {brief(version)}. Leave version= out, and make "
-            f"{name}-v0 or {name}-v1."
+            f"{name}-v0, -v1 or -v2."
         )
 
 

@@ -53,10 +53,11 @@ class Step(Generic[Array]):
         truncated: Whether it reached the most moves, with no winner.
         illegal: Whether the action was illegal.
         winner: The seat that won.
-        lost_lives: [games, players - 1], every seat that lost a life, in order, padded with -1.
+        lost_lives: [games, players - 1], every seat that was stuck, in order, padded with -1.
             There can be several only where a hand plays on.
         gone_out: The same for the seats that lost their last life.
         hand_ended: Whether the move ended the hand.
+        lives_lost: [games, players], how many lives each seat lost, in any way.
     """
 
     rewards: Array
@@ -67,10 +68,11 @@ class Step(Generic[Array]):
     lost_lives: Array
     gone_out: Array
     hand_ended: Array
+    lives_lost: Array
 
     @property
     def lost_life(self) -> Any:
-        """The first seat that lost a life."""
+        """The first seat that was stuck."""
         return self.lost_lives[:, 0]
 
     @property
@@ -92,7 +94,7 @@ class Batch:
         autoreset: Whether a game that ends is replaced by a new one within the same step.
         history: Whether to record every move, for `history()`, the history of views, and replays.
         threads: How many cores share a large batch. The results are the same.
-        version: That of the observations: by default 0, or 1 if 0 cannot describe the games.
+        version: That of the observations: by default the first that can describe the games.
     """
 
     @within_memory
@@ -244,6 +246,7 @@ class Batch:
 
         A play is its seat, its card (4 * rank + suit, from the Ace of spades; a joker is 52), its
         action, the total after it, and the seat that the turn passed to. It needs `history=True`.
+        In a deck of your own, a card is the place of its name. An exchange has its first card.
         """
         with self.store.lock:
             return self.store.latest_plays(whole_number("last", last, 1, MAX_HISTORY))
@@ -276,14 +279,18 @@ class Batch:
         if active is not None:
             moving = checked_array("active", active, "b", (count,), np.bool_)
 
-        rewards, flags = np.zeros((count, players), np.float32), np.zeros((4, count), np.bool_)
+        rewards = np.zeros((count, players), np.float32)
+        counts = np.zeros((4 + players, count), np.int8)  # four flags, and the lives lost
         seats = np.empty((2 * players - 1, count), np.int8)
         seats.fill(NOBODY)
         settings = self._on_illegal, self._scheme, self._autoreset
         with store.lock:
-            store.step(wanted, moving, settings, (rewards, flags, seats, *rows), self._threads)
+            store.step(wanted, moving, settings, (rewards, counts, seats, *rows), self._threads)
         lost, gone = seats[: players - 1].T, seats[players - 1 : -1].T
-        return Step(rewards, flags[0], flags[1], flags[2], seats[-1], lost, gone, flags[3])
+        flags = counts.view(np.bool_)
+        return Step(
+            rewards, flags[0], flags[1], flags[2], seats[-1], lost, gone, flags[3], counts[4:].T
+        )
 
     def reset(self, indices: ArrayLike | None = None, *, seeds: ArrayLike | None = None) -> None:
         """Start new games in place of all, or of those at `indices`.

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ninetynine_env.rules.cards import JOKER, SUIT_SYMBOLS, Card
-from ninetynine_env.rules.effects import label_among
+from ninetynine_env.core.totals import is_reached
+from ninetynine_env.rules.cards import SUIT_SYMBOLS, Card
+from ninetynine_env.rules.options import label_among
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.history import Play
+from ninetynine_env.store.history import Penalty, Play
+
+EXCHANGE = "exchange"
 
 
 @dataclass(frozen=True, match_args=False)  # which makes the members read-only
@@ -26,6 +29,9 @@ class ViewLike(Protocol):
     legal_actions: tuple[int, ...]
     in_hand: tuple[int, ...]
     pile: tuple[Card, ...]
+    plays_owed: int
+    penalties: tuple[Penalty, ...]
+    turned_up: tuple[Card, ...]
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ def face(card: Card | None) -> str:
     """A card with its suit's symbol. None is face down."""
     if card is None:
         return "?"
-    return "joker" if card == JOKER else card.rank + SUIT_SYMBOLS[card.suit]
+    return card.rank + SUIT_SYMBOLS.get(card.suit, "")
 
 
 def seat_name(seat: int, names: Sequence[str] = ()) -> str:
@@ -59,19 +65,21 @@ def seat_name(seat: int, names: Sequence[str] = ()) -> str:
 
 def play_name(card: str, label: str, target: int | None, names: Sequence[str] = ()) -> str:
     """As in "KS", "AH as 11" and "5D to player 2"."""
-    played = f"{card} as {label}" if label else card
+    played = label if label == EXCHANGE else f"{card} as {label}" if label else card
     return played if target is None else f"{played} to {seat_name(target, names)}"
 
 
 def option_label(rules: Rules, action: int) -> str:
     """What tells an action's option from the card's others. Empty if it has no others."""
+    if action == rules.exchange:
+        return EXCHANGE
     return label_among(rules.actions[action][1], rules.kind_of(action).options, rules.limit)
 
 
-def options_of(rules: Rules, total: int, card: Card) -> tuple[Choice, ...]:
+def options_of(rules: Rules, total: int, card: Card, plays_owed: int = 0) -> tuple[Choice, ...]:
     """A choice for each of a card's options, legal or not, with no player named."""
     actions = [action for action in rules.actions_of(card) if rules.targets[action] <= 1]
-    return tuple(choice_at(rules, total, card, action) for action in actions)
+    return tuple(choice_at(rules, total, card, action, None, plays_owed) for action in actions)
 
 
 def legal_choices(view: ViewLike) -> tuple[Choice, ...]:
@@ -81,16 +89,21 @@ def legal_choices(view: ViewLike) -> tuple[Choice, ...]:
     return tuple(
         choice_at(rules, view.total, card, action, targets[rules.targets[action]])
         for card in dict.fromkeys(view.hand)
-        for action in rules.actions_of(card)
-        if action in view.legal_actions
+        for action in (*rules.actions_of(card), rules.exchange)
+        if action is not None and action in view.legal_actions
     )
 
 
 def choice_at(
-    rules: Rules, total: int, card: Card, action: int, target: int | None = None
+    rules: Rules,
+    total: int,
+    card: Card,
+    action: int,
+    target: int | None = None,
+    plays_owed: int = 0,
 ) -> Choice:
     made, label = rules.total_after(total, action), option_label(rules, action)
-    legal = rules.actions[action][1].fits(rules.limit - total, rules.limit)
+    legal = rules.actions[action][1].fits(rules.limit - total, rules.limit, plays_owed)
     return Choice(card, action, label, made, legal, target)
 
 
@@ -101,9 +114,24 @@ def seats_after(seat: int, direction: int, seats: Sequence[int]) -> list[int]:
     return later + [other for other in ordered if (other - seat) * direction < 0]
 
 
-def why_not(rules: Rules, refused: Sequence[Choice]) -> str:
+def why_not(rules: Rules, refused: Sequence[Choice], total: int) -> str:
     """Why even the best of these illegal choices cannot be played."""
     nearest = min(refused, key=lambda choice: choice.total)
     if nearest.total > rules.limit:
         return f"{nearest} would make {nearest.total}, which is past {rules.limit}."
-    return f"Under these rules {nearest} cannot be played when the total is {rules.limit}."
+    option = rules.actions[nearest.action][1]
+    if option.dead:
+        return f"{nearest} is a dead card, which can never be played."
+    if option.fits(rules.limit - total, rules.limit):
+        return f"{nearest} cannot be the first of the two plays that you owe."
+    return f"Under these rules {nearest} cannot be played when the total is {total}."
+
+
+def penalties_in_words(rules: Rules, before: int, after: int) -> list[str]:
+    """What a play from one total to another costs, as "landing on 33 costs the player a life"."""
+    return [
+        f"{verb} {total} {cost.clause}"
+        for verb, costs in (("passing", rules.passing), ("landing on", rules.landing))
+        for total, cost in costs
+        if is_reached(total, verb != "passing", before, after)
+    ]

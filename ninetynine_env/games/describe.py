@@ -1,16 +1,19 @@
 """A view in words: all that a person or a language model needs in order to play."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from ninetynine_env.core.limits import FIRST_OF_TWO
 from ninetynine_env.games.choices import (
     ViewLike,
     legal_choices,
     option_label,
+    penalties_in_words,
     play_name,
     seat_name,
     seats_after,
 )
 from ninetynine_env.rules.cards import Card, spelt
+from ninetynine_env.rules.penalties import grouped, lives_in_words
 from ninetynine_env.rules.rules import Rules
 
 MOST_PLAYS = 100
@@ -24,9 +27,13 @@ def describe(view: ViewLike) -> str:
 def _rules(rules: Rules) -> list[str]:
     return [
         f"The card game 99 (rules: {rules.name}). {rules_in_words(rules)}",
-        "Each hand starts from a total of 0, with a new deal. What the cards do to the total:",
+        f"Each hand starts from {_start(rules)}, with a new deal. What the cards do to the total:",
         *(f"- {names}: {effect}" for names, effect in card_effects(rules)),
     ]
+
+
+def _start(rules: Rules) -> str:
+    return "a card that is turned up" if rules.fixed_start is None else f"a total of {rules.start}"
 
 
 def _position(view: ViewLike) -> list[str]:
@@ -40,6 +47,11 @@ def _position(view: ViewLike) -> list[str]:
         f"Order of play now: {', '.join(_who(view, seat) for seat in order)}.",
         f"The stock has {view.stock_size} cards. Face up on the pile: {_cards(view.pile)}.",
     ]
+    if view.turned_up:
+        lines.append(f"Turned up at the start: {_cards(view.turned_up)}.")
+    if view.plays_owed:
+        due = "first" if view.plays_owed == FIRST_OF_TWO else "second"
+        lines.append(f"Two plays are owed, by {_who(view, view.to_play)}. The {due} is due.")
     return lines
 
 
@@ -49,9 +61,14 @@ def _plays(view: ViewLike) -> list[str]:
         return []
     heading = f"The last {MOST_PLAYS} plays" if len(history) > MOST_PLAYS else "Plays"
     lines = [f"{heading} of this hand, oldest first:"]
-    for play in history[-MOST_PLAYS:]:
+    for number, play in list(enumerate(history, 1))[-MOST_PLAYS:]:
         name = play_name(str(play.card), option_label(view.rules, play.action), play.target)
-        lines.append(f"- {_who(view, play.seat)}: {name} (total {play.total})")
+        lost = (
+            f"; {_who(view, own.seat)} lost {lives_in_words(own.lives)}"
+            for own in view.penalties
+            if own.after == number
+        )
+        lines.append(f"- {_who(view, play.seat)}: {name} (total {play.total}{''.join(lost)})")
     return lines
 
 
@@ -66,7 +83,10 @@ def _turn(view: ViewLike) -> list[str]:
     listed: dict[int, str] = {}  # cards that play alike are one play
     for choice in legal_choices(view):
         name = play_name(str(choice.card), choice.label, choice.target)
-        listed.setdefault(choice.action, f"- {name} (total {choice.total})")
+        costs = penalties_in_words(view.rules, view.total, choice.total)
+        listed.setdefault(
+            choice.action, f"- {name} ({'; '.join([f'total {choice.total}', *costs])})"
+        )
     return [*lines, *listed.values()]
 
 
@@ -95,10 +115,27 @@ def rules_in_words(rules: Rules) -> str:
     escapes = ", ".join(kind.name for kind in rules.kinds if rules.is_escape(kind.cards[0]))
     return (
         f"Each player has {cards} and {lives}. Play a card, then draw one. The total may not pass "
-        f"{rules.limit}, and {floor}. A player with no legal card loses a life{sits_out}, and the "
-        f"last player in wins.{rotates} Escapes, which can be played at {rules.limit}: "
+        f"{rules.limit}, and {floor}. A player with no legal card loses "
+        f"{lives_in_words(rules.stuck_costs)}{sits_out}, and the last player in wins.{rotates}"
+        f"{''.join(f' {own}' for own in _newer_rules(rules))} Escapes, which can be played at {rules.limit}: "
         f"{escapes or 'none'}. After {rules.max_moves:,} moves nobody wins."
     )
+
+
+def _newer_rules(rules: Rules) -> Iterator[str]:
+    if rules.fixed_start is None:
+        yield "Cards are turned up until one simply adds a number, which starts the total."
+    elif rules.start:
+        yield f"The total starts at {rules.start}."
+    for verb, costs in ("Landing on", rules.landing), ("Passing", rules.passing):
+        yield from (f"{verb} {totals} {cost.clause}." for totals, cost in grouped(costs).items())
+    if any(option.play_two for _, option in rules.actions):
+        yield (
+            "A player who owes two plays draws after each. The first cannot be a card that makes "
+            "the next player play two, and does not pass the turn, unless it passes on the two owed."
+        )
+    if rules.exchange is not None:
+        yield "A player who holds only dead cards exchanges them all, which adds 0."
 
 
 def card_effects(rules: Rules) -> list[tuple[str, str]]:
@@ -106,6 +143,10 @@ def card_effects(rules: Rules) -> list[tuple[str, str]]:
     names_by_effect: dict[str, list[str]] = {}
     for kind in rules.kinds:
         effect = " or ".join(option.describe(rules.limit) for option in kind.options)
-        effect = "+ its number" if effect == f"+{kind.rank}" else effect
+        effect = (
+            "+ its number"
+            if effect in (f"+{kind.rank}", kind.rank if rules.own_deck else "")
+            else effect
+        )
         names_by_effect.setdefault(effect, []).append(kind.name)
     return [(", ".join(names), effect) for effect, names in names_by_effect.items()]

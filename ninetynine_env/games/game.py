@@ -37,7 +37,7 @@ class Game:
         deck: All the cards of the first hand: seat 0's, then seat 1's and so on, then the stock in
             drawing order.
         on_illegal: What an illegal action does: "raise", "lose_life" or "random".
-        version: That of its observations: by default 0, or 1 if 0 cannot describe the game.
+        version: That of its observations: by default the first that can describe the game.
     """
 
     def __init__(
@@ -68,6 +68,7 @@ class Game:
         pile: Cards = (),
         leader: int | None = None,
         first_stuck: int | None = None,
+        plays_owed: int = 0,
         on_illegal: str = "raise",
         version: int | None = None,
     ) -> Self:
@@ -78,15 +79,16 @@ class Game:
         is the cards face up, oldest first, and every other card is in the stock. `leader` led this
         hand, and defaults to `to_play`. Where a hand plays on, `first_stuck` was the first to
         leave it, and defaults to the lowest seat that sits out. `seed` fixes all later cards.
+        `plays_owed` is as in a `View`.
 
         The game's history begins here, so it has no replay.
         """
-        cards = checked_hands(hands)
         if isinstance(rules, Mix):
             raise NinetyNineError("A position has one set of rules. Give an entry of the Mix.")
-        game = object.__new__(cls)
+        rules = Rules.load(rules)
+        game, cards = object.__new__(cls), checked_hands(hands, rules)
         game.store = OneGame(Setups(rules, len(cards), version), on_illegal_code(on_illegal))
-        public = direction, pile, leader, first_stuck
+        public = direction, pile, leader, first_stuck, plays_owed
         set_position(game.store, cards, total, lives, to_play, checked_seed(seed), *public)
         return game
 
@@ -219,13 +221,14 @@ class Replay:
 
     def to_dict(self) -> dict[str, Any]:
         """The record as plain data: what `save` writes."""
-        return replay_file.FORMAT.header | {
+        return replay_file.header_for(self.hands) | {
             "rules": self.rules.to_dict(),
             "names": list(self.names),
             "first_player": self.first_player,
             "hands": [
                 {
                     "dealt": [list(map(str, cards)) for cards in hand.dealt],
+                    **({"turned_up": list(map(str, hand.turned_up))} if hand.turned_up else {}),
                     "moves": list(map(replay_file.written, hand.moves)),
                 }
                 for hand in self.hands

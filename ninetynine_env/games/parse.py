@@ -17,14 +17,16 @@ from ninetynine_env.games.choices import (
     seats_after,
     why_not,
 )
-from ninetynine_env.rules.cards import Card, NamedCards
-from ninetynine_env.rules.effects import EFFECTS, words_of
+from ninetynine_env.rules.cards import MAX_CARD_NAME, Card, NamedCards, listed
+from ninetynine_env.rules.effects import EFFECTS
+from ninetynine_env.rules.options import words_of
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import NUMBER_WORD, in_digits
 
 MAX_TEXT = 20_000
 _MAX_PLAY = 200  # a longer sentence is reasoning
-_LONGEST_CARD = len("black queens of diamonds ")
+_LONGEST_CARD = max(len("black queens of diamonds "), MAX_CARD_NAME)
+_EXCHANGING = re.compile(r"\b(?:exchang|swap|redraw)")
 
 _BEST = r"(?:best|safest|right|correct|optimal|obvious|strongest|smartest|only|final|chosen)"
 _NOUN = r"(?:legal |safe )?(?:answer|action|play|move|choice|card|option|decision|pick|bet)"
@@ -111,11 +113,15 @@ def read_action(text: object, view: ViewLike) -> int:
         raise NinetyNineError(f'A play is text such as "ace as 11", not {brief(text)}.')
     if len(text) > MAX_TEXT:
         raise NinetyNineError(f"That is too long: an answer has at most {MAX_TEXT:,} characters.")
-    meant = [choice for sentence in _answers(text) for choice in read_play(sentence, view)]
+    if view.legal_actions == (view.rules.exchange,) and _EXCHANGING.search(text.lower()):
+        return view.legal_actions[0]
+    meant = [
+        choice for sentence in _answers(text, view.rules) for choice in read_play(sentence, view)
+    ]
     distinct = {choice.action: choice for choice in meant}
     if len(distinct) > 1:
-        listed = " or ".join(map(str, distinct.values()))
-        raise NinetyNineError(f"{brief(text)} could mean {listed}. Say which.")
+        either = " or ".join(map(str, distinct.values()))
+        raise NinetyNineError(f"{brief(text)} could mean {either}. Say which.")
     return meant[0].action
 
 
@@ -126,9 +132,10 @@ def read_play(text: str, view: ViewLike, names: Sequence[str] = ()) -> tuple[Cho
     found: dict[int, Choice] = {}
     refusals, typed = [], tidy(text)
     for choice in legal_choices(view):  # the rules' own names, such as "other K"
-        if tidy(view.rules.action_name(choice.action)) == typed:
+        exchanges = choice.action == view.rules.exchange and _EXCHANGING.search(typed)
+        if exchanges or tidy(view.rules.action_name(choice.action)) == typed:
             return (choice,)
-    for reading in _readings(typed, view.hand):
+    for reading in _readings(typed, view.rules, view.hand):
         try:
             for choice in _choices(reading, view, names):
                 found.setdefault(choice.action, choice)
@@ -138,18 +145,18 @@ def read_play(text: str, view: ViewLike, names: Sequence[str] = ()) -> tuple[Cho
         return tuple(found.values())
     if refusals:
         raise refusals[0]
-    ace = f' For an Ace, say "ace as {typed}".' * (typed in ("1", "11"))
+    ace = f' For an Ace, say "ace as {typed}".' * (typed in ("1", "11") and not view.rules.own_deck)
     raise NinetyNineError(f"{brief(text)} is not a card.{ace} {_your_cards(view)}")
 
 
-def _answers(text: str) -> list[str]:
+def _answers(text: str, rules: Rules) -> list[str]:
     """The sentences that announce a play, and from the first of those on, any that is one."""
     text = re.sub(r":[*\s]*\n\s*", ": ", text.rpartition("</think>")[2])
     sentences = [tidy(part) for part in re.split(r"[\r\n]+|(?<=[.!?])\s|(?=<answer>)", text)]
     sentences = [sentence.removeprefix("- ") for sentence in sentences if sentence]
-    announced = [list(_announced(sentence)) for sentence in sentences]
+    announced = [list(_announced(sentence, rules)) for sentence in sentences]
     first = next((number for number, plays in enumerate(announced) if plays), 0)
-    bare = [each for each in sentences[first:] if any(map(_is_only_a_play, _readings(each)))]
+    bare = [each for each in sentences[first:] if any(map(_is_only_a_play, _readings(each, rules)))]
     if plays := [*itertools.chain(*announced), *bare]:
         return list(dict.fromkeys(plays))
     if len(sentences) < 2:
@@ -159,7 +166,7 @@ def _answers(text: str) -> list[str]:
     )
 
 
-def _announced(sentence: str) -> Iterator[str]:
+def _announced(sentence: str, rules: Rules) -> Iterator[str]:
     """The plays that a sentence commits to, as "…, so I'll go with the King" does."""
     for found in _ANSWER.finditer(sentence):
         before = sentence[max(found.start() - _MAX_PLAY, 0) : found.start() + 1]
@@ -172,7 +179,7 @@ def _announced(sentence: str) -> Iterator[str]:
             or _DOUBT_AFTER.match(_REASON.sub("", words))
             or (re.search(r"'d\b|would", found[0]) and re.search(r"\b(?:but|if)\b", words))
         )
-        if not is_doubted and any(_readings(play)):
+        if not is_doubted and any(_readings(play, rules)):
             yield play
 
 
@@ -181,28 +188,37 @@ def _is_only_a_play(reading: _Split) -> bool:
     return all(word in known or word[-1].isdigit() for word in _words(reading.rest))
 
 
-def _readings(text: str, hand: Sequence[Card] = ()) -> Iterator[_Split]:
+def _readings(text: str, rules: Rules, hand: Sequence[Card] = ()) -> Iterator[_Split]:
     """ "A" is an Ace or an article, so "I play a 10" is read both ways."""
     lead_in = _LEAD_IN.match(text)
     assert lead_in is not None  # all of it is optional
-    words = _REASON.sub("", text[lead_in.end() :][: 2 * _MAX_PLAY]).strip("'(), ")
+    start = lead_in.end()
+    if rules.own_deck:  # a name such as "play two" may begin within the lead-in
+        for word in re.finditer(r"\S+", lead_in[0]):
+            found = next(_split(text[word.start() :], rules), None)
+            if found and (not found.rest or len(found.rest) < len(text) - lead_in.end()):
+                start = word.start()
+    words = _REASON.sub("", text[start:][: 2 * _MAX_PLAY]).strip("'(), ")
     if len(words) > _MAX_PLAY:
         return
-    words = re.sub(r"^(?:the|my|an) ", "", words)
+    if not (rules.own_deck and any(_split(words, rules))):
+        words = re.sub(r"^(?:the|my|an) ", "", words)
     # Typed alone with an Ace in hand, "a 10" is a slip for "a 11", and must not play a 10.
     is_ace = not lead_in[0] and any(card.rank == "A" for card in hand) and words[2:3].isdigit()
     if words.startswith("a ") and not is_ace:
-        yield from _split(words[2:])
-    yield from _split(words)
+        yield from _split(words[2:], rules)
+    yield from _split(words, rules)
 
 
-def _split(words: str) -> Iterator[_Split]:
+def _split(words: str, rules: Rules) -> Iterator[_Split]:
     """The longest card at the start, if there is one."""
     for end in range(min(len(words), _LONGEST_CARD), 0, -1):
         start, rest = words[:end], words[end:]
         if rest[:1].isalpha() or (start[-1].isdigit() and rest[:1].isdigit()):
             continue  # the middle of a word or a number
-        if named := NamedCards.find(start):
+        named = rules.card_set.find(start)
+        # Spaces do not count within a name, but "1 1" is not an 11.
+        if named and not (rules.own_deck and re.search(r"\d \d", start) and " " not in named.name):
             yield _Split(named, rest)
             return
 
@@ -213,7 +229,11 @@ def _choices(reading: _Split, view: ViewLike, names: Sequence[str]) -> list[Choi
     if not cards:
         name = face(named.cards[0]) if len(named.cards) == 1 else named.name
         raise NinetyNineError(f"You have no {name}. {_your_cards(view)}")
-    options = [option for card in cards for option in options_of(rules, view.total, card)]
+    if view.legal_actions == (rules.exchange,):
+        return [choice for choice in legal_choices(view) if choice.card in cards]
+    options = [
+        own for card in cards for own in options_of(rules, view.total, card, view.plays_owed)
+    ]
     choosing = [option for option in options if rules.targets[option.action]]
     words, target = _words(reading.rest), None
     if choosing:
@@ -226,7 +246,7 @@ def _choices(reading: _Split, view: ViewLike, names: Sequence[str]) -> list[Choi
     if not options:
         raise NinetyNineError(_no_such_option(cards[0], reading.rest, view, names))
     if not any(option.legal for option in options):
-        raise NinetyNineError(why_not(rules, options))
+        raise NinetyNineError(why_not(rules, options, view.total))
     wanted = {(option.card, option.label) for option in options}
     return [
         choice
@@ -308,7 +328,7 @@ def _no_such_option(card: Card, rest: str, view: ViewLike, names: Sequence[str])
 
 
 def _your_cards(view: ViewLike) -> str:
-    return f"Your cards are {' '.join(map(face, view.hand))}."
+    return f"Your cards are {listed(map(face, view.hand))}."
 
 
 def _any_other(view: ViewLike, names: Sequence[str]) -> str:

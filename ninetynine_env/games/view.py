@@ -9,7 +9,7 @@ from ninetynine_env.games.describe import describe
 from ninetynine_env.games.parse import read_action
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.history import HandEnd, Play, Stuck
+from ninetynine_env.store.history import HandEnd, Penalty, Play, Stuck
 from ninetynine_env.store.redacted import Outcome, Redacted
 from ninetynine_env.store.setups import checked_version
 from ninetynine_env.store.store import Store
@@ -39,7 +39,10 @@ class View:
         in_hand: The seats that are still in this hand.
         leader: The seat that led this hand.
         pile: The cards face up since the last shuffle.
-        losses: A `Stuck` for each life lost in this hand, in order.
+        losses: A `Stuck` for each player who has been stuck in this hand, in order.
+        penalties: A `Penalty` for each time in this hand that a total cost a seat lives.
+        turned_up: The cards that were turned up to start this hand's total.
+        plays_owed: By the seat to play: 2 before the first of two, 1 before the second, or else 0.
     """
 
     seat: int
@@ -60,9 +63,12 @@ class View:
     leader: int | None = None
     pile: tuple[Card, ...] = field(default=(), repr=False)
     losses: tuple[Stuck, ...] = ()
+    penalties: tuple[Penalty, ...] = ()
+    turned_up: tuple[Card, ...] = ()
+    plays_owed: int = 0
 
     def observed(self, version: int) -> Floats:
-        """The observation in either version, whichever the game itself gives."""
+        """The observation in any version that can describe the game."""
         source = redacted_in(self)
         is_own = checked_version("version", version) == source.version
         return self.observation if is_own else source.observation(version)

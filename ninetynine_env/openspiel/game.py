@@ -15,7 +15,7 @@ from ninetynine_env.core.limits import FOR_GAME, MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, known_keys, require_extra, whole_number
 from ninetynine_env.files import is_file
 from ninetynine_env.openspiel import observers
-from ninetynine_env.openspiel.nodes import Node
+from ninetynine_env.openspiel.nodes import Node, most_hands
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 
 require_extra("openspiel", "pyspiel")
@@ -105,8 +105,10 @@ class NinetyNineGame(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         """The leader, every card of every deal, and a draw for each move."""
         players: int = self.num_players()
-        dealt = players * self.rules.lives * players * self.rules.hand_size
-        return 1 + dealt + self.rules.max_moves
+        rules = self.rules
+        hands = max(players * rules.lives, most_hands(rules, players))
+        dealt = len(rules.deck) if rules.fixed_start is None else players * rules.hand_size
+        return 1 + hands * dealt + rules.max_moves * (rules.hand_size if rules.exchange else 1)
 
     def make_py_observer(
         self, iig_obs_type: Any = None, params: Any = None

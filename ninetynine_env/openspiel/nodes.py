@@ -1,12 +1,17 @@
 """99 as a game tree: chance picks the first leader and the kind of each card drawn."""
 
+import contextlib
 import random
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.game import Game, game_on
+from ninetynine_env.games.view import view_of
 from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.deals import turned_total
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.determinize import redeal
 from ninetynine_env.store.public_hands import public_hands
@@ -59,8 +64,27 @@ class Node:
         """What chance may pick here, ascending, with each one's probability."""
         if self.leader is None:
             return [(seat, 1 / len(self.recall)) for seat in range(len(self.recall))]
-        stock = self.kinds.of_all(self.scripted.stock)
-        return [(kind, count / len(stock)) for kind, count in Counter(stock).items()]
+        stock = Counter(self.kinds.of_all(self.scripted.stock))
+        weights: Mapping[int, float] = stock
+        if self.scripted.dealing and self.scripted.rules.beyond_version_1:
+            weights = {kind: count * self._stands(stock, kind) for kind, count in stock.items()}
+        whole = sum(weights.values())
+        return [(kind, weight / whole) for kind, weight in weights.items() if weight > 1e-12]
+
+    def _stands(self, stock: Counter[int], kind: int) -> float:
+        """The chance that the deal stands after this card. Leaving out those that would be made
+        again gives the same game, in a tree that ends."""
+        scripted, numbers = self.scripted, self.kinds.numbers
+        rules, (own, others) = scripted.rules, scripted.owed_in_deal
+        held = Counter(self.kinds.of_all(scripted.hands[scripted.turn]))
+        if not scripted.turning:
+            is_own = scripted.drawer == scripted.turn
+            held[kind] += is_own
+            own, others = own - is_own, others - (not is_own)
+        left = [stock[number] - (number == kind) for number in numbers]
+        deal = rules.deal_from(left, [held[number] for number in numbers], own, others)
+        total = turned_total(rules.kinds[self.columns[kind]], rules.limit) * scripted.turning
+        return 1 - (deal._replace(start=total) if total else deal).chance_of_failing()
 
     def child(self, choice: int) -> Self:
         """The node after a leading seat, a kind drawn or an action, whichever is due."""
@@ -85,6 +109,8 @@ class Node:
     def resampled(self, seat: int, chance: random.Random) -> list[int]:
         """The choices that lead to a node which `seat` cannot tell from this one."""
         hands = public_hands(self.scripted.redacted(self.scripted.all, seat)[0])
+        if self.scripted.turning:  # the log has them only once the deal is over
+            hands[-1] = hands[-1]._replace(turned_up=view_of(self.scripted, 0).pile)
         while self.leader is not None:
             choices = [self.leader]
             for number, hand in enumerate(hands):
@@ -92,11 +118,18 @@ class Node:
                 choices += redeal(hand, seat, drawn, (), chance)
             del choices[1 + len(self._draws) + len(self.plays) :]  # cards that are still owed
             node = Node(self.scripted.rules, len(self.recall))
-            for choice in choices:
-                node.become_child(choice)
-            if node.recall[seat] == self.recall[seat]:  # else it left the next player stuck
+            with contextlib.suppress(NinetyNineError):  # such a deal would be made again
+                for choice in choices:
+                    node.become_child(choice)
+            is_as_far = len(node._draws) == len(self._draws) and node._can_go_on()
+            if (
+                is_as_far and node.recall[seat] == self.recall[seat]
+            ):  # else it left the next player stuck
                 return choices
         return []
+
+    def _can_go_on(self) -> bool:
+        return not self.scripted.dealing or bool(self.outcomes())
 
     def _lead(self, seat: int) -> None:
         self.scripted.deal(0, seat, deals=False)
@@ -107,9 +140,14 @@ class Node:
     def _play(self, action: int) -> None:
         scripted, move = self.scripted, len(self.plays)
         seat = scripted.turn
+        held = scripted.hands[seat]
         scripted.play(action)
         self.plays += (action,)
         self.latest = f"{seat} plays {scripted.rules.action_name(action)}"
+        if action == scripted.rules.exchange:
+            self.latest += f" of {self.kinds.spelt(held)}"
+            for kind in self.kinds.of_all(held):
+                self._mark(None, "exchanged", move, self.columns[kind])
         self._tell_all(f", {self.latest}")
         self._mark(None, "movers", move, seat)
         self._mark(None, "actions", move, action)
@@ -119,28 +157,33 @@ class Node:
         card = next((card for card in scripted.stock if kinds.of(card) == kind), None)
         if card is None:
             raise NinetyNineError(f"Chance cannot pick {brief(kind)}: the stock has no such card.")
-        dealing = scripted.dealing
-        self._draws += ((scripted.hand_number, seat, kind),)
-        losses = scripted.draw(card)
-        if not dealing:
+        dealing, turning, hand = scripted.dealing, scripted.turning, scripted.hand_number
+        stuck, penalties = scripted.draw(card)
+        self._draws += ((hand, NOBODY if turning else seat, kind),)
+        if turning:
+            self._tell_all(f", {kinds.names[kind]} is turned up")
+            self._mark(None, "turned_up", hand, self.columns[kind])
+        elif not dealing:
             self._tell(seat, f", draws {kinds.names[kind]}")
             self._mark(seat, "drawn", len(self.plays) - 1, self.columns[kind])
-            for loss in losses:
-                self._lose_life(loss.seat, loss.cards)
-        elif scripted.drawer != seat:
+            for penalty in penalties:
+                self._show(penalty.seat, f"loses {penalty.lives}", penalty.cards)
+            for loss in stuck:
+                self._mark(None, "stuck", len(self.plays) - 1, loss.seat)
+                self._show(loss.seat, "is stuck", loss.cards)
+        elif len(scripted.hands[seat]) == scripted.rules.hand_size:
             # A hand is picked up whole, so the order in which it was dealt is not seen.
             self._tell(seat, f", holds {self.held(seat)}")
             for own in kinds.of_all(scripted.hands[seat]):
                 self._mark(seat, "dealt", scripted.hand_number, self.columns[own])
 
-    def _lose_life(self, seat: int, cards: tuple[Card, ...]) -> None:
-        news = f", {seat} is stuck with {self.kinds.spelt(cards)}"
+    def _show(self, seat: int, cause: str, cards: tuple[Card, ...]) -> None:
+        news = f", {seat} {cause}" + f" with {self.kinds.spelt(cards)}" * bool(cards)
         self._tell_all(news)
         self.latest += news
-        self._mark(None, "stuck", len(self.plays) - 1, seat)
         for kind in self.kinds.of_all(cards):
             self._mark(None, "shown", self._losses, self.columns[kind])
-        self._losses += 1
+        self._losses += bool(cards)
 
     def _mark(self, seat: int | None, field: str, *place: int) -> None:
         self.marks += (Mark(seat, field, place),)
@@ -151,3 +194,9 @@ class Node:
     def _tell_all(self, news: str) -> None:
         self.recall = tuple([known + news for known in self.recall])
         self.public += news
+
+
+def most_hands(rules: Rules, players: int) -> int:
+    """Each has a move, and costs a life unless a total ends it."""
+    is_free = any(cost.ends_hand for _, cost in rules.landing + rules.passing)
+    return rules.max_moves if is_free else min(players * rules.lives - 1, rules.max_moves)

@@ -10,7 +10,7 @@ from ninetynine_env.core.arrays import Floats
 from ninetynine_env.core.layouts import VERSIONS
 from ninetynine_env.core.layouts.v1 import CHOICE_SIZE
 from ninetynine_env.errors import NinetyNineError, whole_number
-from ninetynine_env.openspiel.nodes import Node
+from ninetynine_env.openspiel.nodes import Node, most_hands
 
 MAX_TENSOR = 2**16
 Shapes = dict[str, tuple[int, ...]]
@@ -81,15 +81,18 @@ class InformationState(Observation):
     def shapes(self, root: Node) -> Shapes:
         rules, players, kinds = root.scripted.rules, len(root.recall), len(root.columns)
         moves, losses = rules.max_moves, players * rules.lives - 1
+        hands = most_hands(rules, players)
         return super().shapes(root) | {
             "seat": (players,),
             "leader": (players,),
-            "dealt": (min(losses, moves), kinds),
+            "dealt": (hands, kinds),
             "movers": (moves, players),
             "actions": (moves, rules.num_actions),
             "drawn": (moves, kinds),
             "stuck": (moves, players),
             "shown": (losses, kinds),
+            **({"turned_up": (hands, kinds)} if rules.fixed_start is None else {}),
+            **({} if rules.exchange is None else {"exchanged": (moves, kinds)}),
         }
 
     def write(self, node: Node, seat: int, tensor: Floats) -> None:

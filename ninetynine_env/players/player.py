@@ -57,11 +57,11 @@ class Player(ABC):
 
     def check(self, setups: Setups, known: int = 0) -> None:
         """Refuse games that it cannot play. It has already passed the first `known` rule sets."""
-        if self.version == 0 and setups.beyond_version_0:
+        if self.version is not None and (cause := setups.beyond[self.version]):
             raise NinetyNineError(
-                f"{self.name} reads version 0 of the observation, which cannot describe this game: "
-                f"{setups.beyond_version_0}. Seat a heuristic bot, a function of the view, or an "
-                "agent whose observation_version is 1."
+                f"{self.name} reads version {self.version} of the observation, which cannot describe "
+                f"this game: {cause}. Seat a heuristic bot, a function of the view, or an agent "
+                f"whose observation_version is {setups.default_version}."
             )
         if hasattr(self.agent, "check_games"):
             padded_to = [setups.widest] if known else []
@@ -248,7 +248,7 @@ class _Viewing(Player):
     def __init__(self, agent: Any, name: str | None = None) -> None:
         super().__init__(agent, name)
         if not hasattr(agent, "observation_version"):
-            self.version = None  # version 0 where that can describe the game
+            self.version = None  # the first that can describe the game
         self._copier = Copier(agent)
         self._seated: dict[int, tuple[int, Any]] = {}  # by game and seat, with the game's serial
 

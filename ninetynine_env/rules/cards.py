@@ -1,12 +1,15 @@
 """Cards, and the ways in which people write them."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ninetynine_env.core.limits import NO_CARD
-from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.errors import NinetyNineError, brief, unknown
+from ninetynine_env.text import in_digits, printable
 
+MAX_CARD_NAME = 24
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUITS = ("S", "H", "D", "C")
 SUIT_SYMBOLS = dict(zip(SUITS, "♠♥♦♣", strict=True))
@@ -30,13 +33,17 @@ _CARD_TEXT = re.compile(
 )
 
 
+def is_card_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_CARD_NAME and printable(name).strip() == name
+
+
 @dataclass(frozen=True, slots=True)
 class Card:
     """A playing card. As text it is its rank and suit, such as "10H".
 
     Attributes:
-        rank: "A", "2" to "10", "J", "Q", "K", or "joker".
-        suit: "S", "H", "D", "C", or "" for a joker.
+        rank: "A", "2" to "10", "J", "Q", "K", or "joker". In a deck of your own, its name.
+        suit: "S", "H", "D", "C", or "" for a joker and in a deck of your own.
     """
 
     rank: str
@@ -45,7 +52,8 @@ class Card:
     def __post_init__(self) -> None:
         is_text = isinstance(self.rank, str) and isinstance(self.suit, str)
         if not is_text or not (
-            (self.rank in RANKS and self.suit in SUITS) or (self.rank, self.suit) == ("joker", "")
+            (self.rank in RANKS and self.suit in SUITS)
+            or (not self.suit and is_card_name(self.rank))
         ):
             raise NinetyNineError(
                 f"No card has rank {brief(self.rank)} and suit {brief(self.suit)}. "
@@ -57,7 +65,7 @@ class Card:
 
     @classmethod
     def parse(cls, text: "str | Card") -> "Card":
-        """Read a card such as "10H", "qs", "King of clubs" or "joker"."""
+        """Read a card of the French pack, such as "10H", "qs", "King of clubs" or "joker"."""
         if isinstance(text, Card):
             return text
         named = NamedCards.parse(text)
@@ -70,9 +78,6 @@ class Card:
 
 JOKER = Card("joker", "")
 CARDS_OF_RANK = {rank: tuple(Card(rank, suit) for suit in SUITS) for rank in RANKS}
-# In the engine's numbering.
-CARDS = (*(card for cards in CARDS_OF_RANK.values() for card in cards), JOKER)
-CARD_CODES = {card: code for code, card in enumerate(CARDS)}
 
 
 @dataclass(frozen=True)
@@ -113,9 +118,62 @@ class NamedCards:
 
 
 def spelt(cards: Iterable[Card]) -> str:
-    return " ".join(map(str, cards))
+    return listed(map(str, cards))
 
 
-def cards_from_codes(codes: bytes | list[int]) -> tuple[Card, ...]:
-    """The cards in a row of the engine's state, without its empty slots."""
-    return tuple([CARDS[code] for code in codes if code != NO_CARD])
+def listed(names: Iterable[str]) -> str:
+    """With commas only where a name has a space in it."""
+    every = list(names)
+    return (", " if any(" " in name for name in every) else " ").join(every)
+
+
+def card_key(name: str) -> str:
+    """What is left of the name of a card of one's own, however it is typed."""
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("−", "-").replace("_", " ")
+    return "".join(in_digits(plain).replace("minus ", "-").split())
+
+
+class CardSet:
+    """The cards that a deck can have, in the engine's numbering, and the reading of their names."""
+
+    def __init__(self, cards: Sequence[Card]) -> None:
+        self.cards, self.codes = tuple(cards), {card: code for code, card in enumerate(cards)}
+
+    def decode(self, codes: bytes | list[int]) -> tuple[Card, ...]:
+        """The cards in a row of the engine's state, without its empty slots."""
+        cards = self.cards
+        return tuple([cards[code] for code in codes if code != NO_CARD])
+
+    def encode(self, cards: Iterable[Card]) -> list[int]:
+        return [self.codes[card] for card in cards]
+
+    def find(self, text: str) -> NamedCards | None:
+        return NamedCards.find(text)
+
+    def named(self, text: object) -> NamedCards:
+        return NamedCards.parse(text)
+
+    def parse(self, text: str | Card) -> Card:
+        is_known = isinstance(text, Card) and text in self.codes
+        return Card.parse(str(text) if isinstance(text, Card) and not is_known else text)
+
+
+class OwnCards(CardSet):
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__([Card(name, "") for name in names])
+        self._by_key = {card_key(card.rank): card for card in self.cards}
+
+    def find(self, text: str) -> NamedCards | None:
+        card = self._by_key.get(card_key(text))
+        return card and NamedCards(card.rank, (card,))
+
+    def named(self, text: object) -> NamedCards:
+        if isinstance(text, str | Card) and (named := self.find(str(text))):
+            return named
+        raise unknown("card", str(text) if isinstance(text, Card) else text, map(str, self.cards))
+
+    def parse(self, text: str | Card) -> Card:
+        return self.named(text).cards[0]
+
+
+FRENCH = CardSet([*(card for cards in CARDS_OF_RANK.values() for card in cards), JOKER])

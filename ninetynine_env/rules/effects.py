@@ -1,20 +1,18 @@
-"""What playing a card does: an `Option`, which is made of effects.
+"""The effects that a play can have.
 
-Each effect is one class, which knows its spellings, its words and its part of the engine's tables.
-A new one is a class in `EFFECTS` and a field of `Option`, which is also how it is saved.
+Each is one class, which knows its spellings, its words and its part of the engine's tables. A new
+one is a class in `EFFECTS` and a field of `Option`, which is also how it is saved.
 """
 
-import bisect
-import functools
 import re
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from ninetynine_env.core.limits import MAX_ADD
-from ninetynine_env.core.totals import NO_FLOOR, new_total
+from ninetynine_env.core.limits import MAX_ADD, MAX_TOTAL
+from ninetynine_env.core.totals import HALVING, NO_FLOOR, is_allowed, new_total
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-
-MAX_TOTAL = 9_999
+from ninetynine_env.rules import conditions
+from ninetynine_env.rules.conditions import ALWAYS, NEVER, Condition, parse_condition
 
 
 class Spelling(NamedTuple):
@@ -40,25 +38,23 @@ class Words(NamedTuple):
 class Columns:
     """An option as the engine's tables hold it, starting from a pass."""
 
-    keeps_total: int = True
+    factor: int = 1
     then_adds: int = 0
     reverses: bool = False
     next_place: int = 1
     chooses: bool = False
-    least_room: int = 0  # that it needs even where it would not pass the limit
+    gives_two: bool = False
+    passes_debt: bool = False
+    when: Condition = ALWAYS
+    unless: Condition = NEVER
 
     def total_after(self, total: int, floor: int | None = None) -> int:
         """The engine's own function, run by the interpreter: one sum is not worth compiling."""
         lowest = NO_FLOOR if floor is None else floor
-        return int(new_total(total, self.keeps_total, self.then_adds, lowest))
+        return int(new_total(total, self.factor, self.then_adds, lowest))
 
-
-class Profile(NamedTuple):
-    """What an option does, whatever its effects. Bots judge cards by this."""
-
-    least_room: int  # under the limit, for it to be legal
-    change: int  # how far it moves a total that is near the limit
-    reaches_limit: bool  # from any total
+    def is_allowed(self, total: int, limit: int) -> bool:
+        return bool(is_allowed(total, self.total_after(total), limit, self.when, self.unless))
 
 
 @dataclass(frozen=True)
@@ -77,9 +73,9 @@ class Effect:
     first_version: ClassVar[int] = 0  # of the observation, that can describe it
 
     @classmethod
-    def read(cls, spelling: Spelling, number: int | None, limit: int) -> tuple[Any, ...]:
-        """Its value in each play that a spelling offers."""
-        return tuple(sign * (number or 0) for sign in spelling.signs) if cls.bounds else (True,)
+    def read(cls, spelling: Spelling, found: str | None, limit: int) -> tuple[Any, ...]:
+        """Its value in each play that a spelling offers. `found` is its pattern's group."""
+        return tuple(sign * int(found or 0) for sign in spelling.signs) if cls.bounds else (True,)
 
     @classmethod
     def checked(cls, value: object) -> Any:
@@ -115,6 +111,48 @@ _BECOMES = (
     rf"(?:(?:straight|back|up|down) )*to|puts? {_TOTAL} at|{_TOTAL} (?:is|=|(?:go(?:es)? )?to)"
     rf"|(?:{_TOTAL} )?becomes?|automatic(?:ally)?|instant(?:ly)?)(?: exactly)?"
 )
+
+
+class Multiply(Effect):
+    key, acts_on, bounds, first_version = "multiply", "total", (2, 10), 2
+    spellings = (
+        Spelling(("double",), (rf"doubl(?:es?|ing)(?: {_TOTAL})?",), signs=(2,)),
+        Spelling(("triple",), (rf"(?:triple|treble)s?(?: {_TOTAL})?",), signs=(3,)),
+        Spelling(
+            ("multiply by N",), (rf"(?:multipl(?:y|ies)(?: {_TOTAL})?(?: by)?|times|[x×*]) ?N",)
+        ),
+    )
+    keywords = "double", "doubles", "doubling"
+    excludes, conflict = ("halve",), "An option multiplies the total or halves it."
+
+    @classmethod
+    def read(cls, spelling: Spelling, found: str | None, limit: int) -> tuple[Any, ...]:
+        return (int(found),) if found else spelling.signs
+
+    def words(self, limit: int) -> Words:
+        times = f"×{self.value}"
+        if self.value == 2:
+            return Words("doubles", "doubles the total", "double", times)
+        return Words(times, f"multiplies the total by {self.value}", f"x{self.value}", times)
+
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.factor = self.value
+
+
+class Halve(Effect):
+    key, acts_on, first_version = "halve", "total", 2
+    spellings = (
+        Spelling(
+            ("halve",), (rf"hal(?:f|ves?|ving)(?: {_TOTAL})?", rf"divides?(?: {_TOTAL})? by 2")
+        ),
+    )
+    keywords = "halve", "halves", "halving", "half"
+
+    def words(self, limit: int) -> Words:
+        return Words("halves", "halves the total", "halve", "÷2")
+
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.factor = HALVING
 
 
 class Add(Effect):
@@ -176,8 +214,8 @@ class SetTotal(Effect):
         ),
     )
     keywords = "set", "becomes"
-    excludes = "add", "to_limit"
-    conflict = "An option adds a number, sets the total to a number, or sets it to the limit."
+    excludes = "add", "to_limit", "multiply", "halve"
+    conflict = "An option changes the total, sets the total to a number, or sets it to the limit."
 
     def within(self, floor: int | None, limit: int) -> Effect:
         if self.value > limit:
@@ -195,7 +233,7 @@ class SetTotal(Effect):
         )
 
     def fill(self, columns: Columns, limit: int) -> None:
-        columns.keeps_total, columns.then_adds = False, self.value
+        columns.factor, columns.then_adds = 0, self.value
 
 
 class ToLimit(Effect):
@@ -207,7 +245,7 @@ class ToLimit(Effect):
         ),
     )
     keywords = ("limit",)
-    excludes, conflict = ("add",), SetTotal.conflict
+    excludes, conflict = ("add", "multiply", "halve"), SetTotal.conflict
 
     def words(self, limit: int) -> Words:
         return SetTotal(limit).words(limit)._replace(typed=("limit",))
@@ -286,6 +324,85 @@ class Choose(Effect):
         columns.chooses = True
 
 
+class PlayTwo(Effect):
+    key, acts_on, first_version = "play_two", "turn", 2
+    spellings = (
+        Spelling(
+            ("play two",),
+            (
+                rf"(?:{_WHO} (?:must )?)?plays?[- ]2(?: cards)?",
+                r"double play",
+                rf"{_WHO} plays twice",
+            ),
+        ),
+    )
+
+    def words(self, limit: int) -> Words:
+        return Words(
+            "the next player plays two", "makes the next player play two", "play two", "play 2"
+        )
+
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.gives_two = True
+
+
+class PassesDebt(Effect):
+    key, acts_on, first_version = "passes_debt", "turn", 2
+    spellings = (
+        Spelling(("passes the debt",), (r"pass(?:es)?(?: on)?(?: the| a)? debt(?: on)?",)),
+    )
+
+    def words(self, limit: int) -> Words:
+        return Words(
+            "passes on two plays owed", "can pass on two plays owed", "", "", typed=("debt",)
+        )
+
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.passes_debt = True
+
+
+class When(Effect):
+    key, acts_on, first_version = "when", "legality", 2
+    spellings = (
+        Spelling(("-10 when 90 to 99",), (rf"(?:only )?(?:when|if) ({conditions.PATTERN})",)),
+    )
+
+    @classmethod
+    def read(cls, spelling: Spelling, found: str | None, limit: int) -> tuple[Any, ...]:
+        return (found,)
+
+    @classmethod
+    def checked(cls, value: object) -> Any:
+        """In its one spelling."""
+        return str(parse_condition(str(value))) or "multiple of 1"
+
+    def words(self, limit: int) -> Words:
+        said = f"{self.key} {self.value}"
+        return Words(said, f"{self.key} the total is {self.value}", said, "")
+
+    def fill(self, columns: Columns, limit: int) -> None:
+        setattr(columns, self.key, parse_condition(self.value))
+
+
+class Unless(When):
+    key = "unless"
+    spellings = (Spelling(("+5 unless odd",), (rf"unless ({conditions.PATTERN})",)),)
+
+
+class Dead(Effect):
+    key, acts_on, first_version = "dead", "total", 2
+    spellings = (
+        Spelling(("dead",), (r"dead(?: card)?|unplayable|can(?: ?never|not|'t) be played",)),
+    )
+    conflict = "A card is dead, or it has effects."
+
+    def words(self, limit: int) -> Words:
+        return Words("can never be played", "can never be played", "dead", "dead")
+
+    def fill(self, columns: Columns, limit: int) -> None:
+        columns.when = NEVER
+
+
 class BarredAtLimit(Effect):
     key, acts_on = "barred_at_limit", "legality"
     spellings = (
@@ -300,148 +417,35 @@ class BarredAtLimit(Effect):
     keywords = ("barred",)
 
     @classmethod
-    def read(cls, spelling: Spelling, number: int | None, limit: int) -> tuple[Any, ...]:
-        if number not in (None, limit):
-            raise NinetyNineError(f"'not at {number}' is not possible. Write 'not at {limit}'.")
+    def read(cls, spelling: Spelling, found: str | None, limit: int) -> tuple[Any, ...]:
+        if found and int(found) != limit:
+            raise NinetyNineError(f"'not at {found}' is not possible. Write 'not at {limit}'.")
         return (True,)
 
     def words(self, limit: int) -> Words:
         return Words(f"not at {limit}", f"not at {limit}", "barred", "", typed=("barred",))
 
     def fill(self, columns: Columns, limit: int) -> None:
-        columns.least_room = 1
+        columns.when = columns.when._replace(highest=min(columns.when.highest, limit - 1))
 
 
 # In the order in which they apply, and are said.
-EFFECTS = Add, SetTotal, ToLimit, Reverse, Skip, Choose, BarredAtLimit
+EFFECTS: tuple[type[Effect], ...] = (
+    *(Dead, Multiply, Halve, Add, SetTotal, ToLimit),
+    *(Reverse, Skip, Choose, PlayTwo, PassesDebt),
+    *(When, Unless, BarredAtLimit),
+)
+Dead.excludes = tuple(effect.key for effect in EFFECTS if effect is not Dead)
 
 # Kinds of rule that some families play and that we lack, so that asking for one is told so.
 _LACKING = {
-    "Playing twice": r"twice|again|(extra|two|2|double|another) (turn|play|card)s?|plays? (two|2)",
-    "Doubling the total": r"doubl\w*\b(?! ?(deck|pack))|multipl\w*|times|x ?\d+|\d+x",
-    "Swapping or stealing cards": r"swap\w*|steal\w*|trade\w*|exchang\w*",
+    "Taking another turn": r"twice|again|(extra|another) (turn|play)s?",
+    "Setting any total": r"any total|total (of your|you) cho\w*",
+    "Swapping or stealing cards": r"swap\w*|steal\w*|trade\w*",
+    "A hand that grows or shrinks": r"(draws?|picks? up|discards?) (\d+|an?|one|two|three|four)|extra cards?",
     "A wild card": r"wild\w*|any (card|value|number)",
     "Playing in teams": r"teams?|partner\w*",
-    "A bonus for an exact number": r"bonus\w*|exact\w*",
-    "A turned-up first card": r"(turn|turned|face) ?up|upcard|flip\w*|(first|start\w*) card",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Option:
-    """One way to play a card. It has at most one of `add`, `to_limit` and `set_to`.
-
-    Attributes:
-        add: What it adds to the total.
-        to_limit: Whether it makes the total the limit.
-        reverse: Whether it reverses the direction of play.
-        skip: Whether it skips the next player.
-        barred_at_limit: Whether it cannot be played when the total is at the limit.
-        set_to: The number that it makes the total, or None.
-        choose: Whether the player names who plays next. It cannot go with `reverse` or `skip`.
-    """
-
-    add: int = 0
-    to_limit: bool = False
-    reverse: bool = False
-    skip: bool = False
-    barred_at_limit: bool = False
-    set_to: int | None = None
-    choose: bool = False
-
-    def __post_init__(self) -> None:
-        for effect in EFFECTS:
-            if (value := getattr(self, effect.key)) is not getattr(Option, effect.key):
-                object.__setattr__(self, effect.key, effect.checked(value))
-        effects = effects_of(self)
-        for own in effects:
-            if any(other.key in own.excludes for other in effects):
-                raise NinetyNineError(f"{own.conflict} Pick one.")
-
-    def fits(self, room: int, limit: int = MAX_TOTAL) -> bool:
-        """Whether it may be played when the total is `room` under the limit."""
-        return room >= profile_of(self, limit).least_room
-
-    def total_set(self, limit: int) -> int | None:
-        """The total that it makes whatever the total was, or None if that matters."""
-        keeps_total, then_adds = self.change(limit)
-        return None if keeps_total else then_adds
-
-    def change(self, limit: int) -> tuple[int, int]:
-        """As the engine takes it: whether it keeps the total, and what it then adds."""
-        columns = columns_of(self, limit)
-        return columns.keeps_total, columns.then_adds
-
-    def describe(self, limit: int) -> str:
-        """A few words, such as "+3, skips the next player"."""
-        return words_of(self, limit).summary
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields that differ from a pass."""
-        return {key: value for key, value in vars(self).items() if value != getattr(Option, key)}
-
-
-Options: TypeAlias = tuple[Option, ...]
-
-
-@functools.lru_cache(maxsize=4096)
-def effects_of(option: Option) -> tuple[Effect, ...]:
-    values = ((effect, getattr(option, effect.key)) for effect in EFFECTS)
-    return tuple(effect(value) for effect, value in values if value != getattr(Option, effect.key))
-
-
-@functools.lru_cache(maxsize=4096)
-def columns_of(option: Option, limit: int) -> Columns:
-    """Shared, so never write to it."""
-    columns = Columns()
-    for effect in effects_of(option):
-        effect.fill(columns, limit)
-    return columns
-
-
-@functools.lru_cache(maxsize=4096)
-def profile_of(option: Option, limit: int) -> Profile:
-    made, rooms = columns_of(option, limit).total_after, range(limit + MAX_TOTAL)
-    least_room = bisect.bisect_left(
-        rooms, True, columns_of(option, limit).least_room, key=lambda r: made(limit - r) <= limit
-    )
-    change = min(made(limit) - limit, least_room)
-    return Profile(least_room, change, made(0) == made(limit) == limit)
-
-
-@functools.lru_cache(maxsize=4096)
-def words_of(option: Option, limit: int) -> Words:
-    """Its label leaves out when it is legal, and is empty for a pass."""
-    does = words_on(option, limit, "total") or [Add(0).words(limit)]
-    does += words_on(option, limit, "turn")
-    only = words_on(option, limit, "legality")
-    label = " ".join(own.label for own in does).strip()
-    return Words(
-        summary=", ".join(own.summary for own in does + only),
-        clause=" and ".join(own.clause for own in does)
-        + "".join(f" ({own.clause})" for own in only),
-        label=label,
-        face=" ".join(own.face for own in does).strip() or "pass",
-        news=tuple(line for own in does for line in own.news),
-        typed=(*(word for own in does + only for word in own.typed), *(label.split() or ["pass"])),
-    )
-
-
-def words_on(option: Option, limit: int, part: str) -> list[Words]:
-    """Those of its effects on the "total", the "turn" or its "legality"."""
-    return [effect.words(limit) for effect in effects_of(option) if effect.acts_on == part]
-
-
-def label_among(option: Option, options: Options, limit: int) -> str:
-    """What tells an option from its card's others, as "11" or "+10". Empty if there are none."""
-    if len(options) == 1:
-        return ""
-    labels = [words_of(own, limit).label for own in options]
-    label = labels[options.index(option)]
-    only = words_on(option, limit, "legality") if labels.count(label) > 1 else []
-    if not any(own.startswith("-") for own in labels):
-        label = label.removeprefix("+")
-    return " ".join([label or "0", *(own.label for own in only)])
 
 
 def refuse_what_we_lack(text: object) -> None:
@@ -452,6 +456,3 @@ def refuse_what_we_lack(text: object) -> None:
                 f"{rule} ({brief(text)}) is a kind of rule that ninetynine does not have yet. "
                 "Leave it out."
             )
-
-
-PASS = Option()

@@ -3,16 +3,27 @@
 import dataclasses
 import functools
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from ninetynine_env.core.limits import MAX_OPTIONS
-from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.rules.cards import CARDS_OF_RANK, COLOURS, JOKER, RANKS, Card
-from ninetynine_env.rules.effects import PASS, Option, Options, effects_of
+from ninetynine_env.core.limits import MAX_DECK, MAX_NAMES, MAX_OPTIONS, MAX_TOTAL
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_env.rules.cards import (
+    CARDS_OF_RANK,
+    COLOURS,
+    JOKER,
+    MAX_CARD_NAME,
+    RANKS,
+    Card,
+    card_key,
+    is_card_name,
+)
+from ninetynine_env.rules.options import DEAD, PASS, Option, Options, effects_of
 
 CardOptions: TypeAlias = tuple[tuple[Card, Options], ...]
+OwnDeck: TypeAlias = tuple[tuple[str, int, Options], ...]  # names, copies and options
 
 _SPECIAL = {
     "A": (Option(add=1), Option(add=11)),
@@ -70,6 +81,38 @@ def french_pack(
     )
 
 
+def own_pack(deck: OwnDeck) -> Pack:
+    return tuple(CardSpec(name, copies, {Card(name, ""): plays}) for name, copies, plays in deck)
+
+
+def checked_own_deck(given: Any, floor: int | None, limit: int) -> OwnDeck:
+    if not isinstance(given, tuple | list) or not all(
+        isinstance(entry, tuple | list) and len(entry) == 3 for entry in given
+    ):
+        raise NinetyNineError(f"own_deck must list (name, copies, options), not {brief(given)}.")
+    if len(given) > MAX_NAMES:
+        raise NinetyNineError(f"A deck has at most {MAX_NAMES} names, and this has {len(given)}.")
+    deck: dict[str, tuple[str, int, Options]] = {}
+    for typed, copies, options in given:
+        name = re.sub(" +", " ", typed).strip() if isinstance(typed, str) else ""
+        if not is_card_name(name) or not card_key(name):
+            raise NinetyNineError(
+                f"A card's name is one line of 1 to {MAX_CARD_NAME} characters, not {brief(typed)}."
+            )
+        if (key := card_key(name)) in deck:
+            raise NinetyNineError(
+                f"The cards {deck[key][0]!r} and {typed!r} cannot be told apart when they are "
+                "typed, since case and spaces do not count. Rename one."
+            )
+        count = whole_number(f"copies of {name}", copies, 0, MAX_DECK)
+        deck[key] = name, count, checked_options(name, options, floor, limit)
+    if (size := sum(count for _, count, _ in deck.values())) > MAX_DECK:
+        raise NinetyNineError(f"A deck has at most {MAX_DECK} cards, and this has {size}.")
+    if given and not size:
+        raise NinetyNineError("The deck has no cards. Give some of them copies.")
+    return tuple(entry for entry in deck.values() if entry[1])
+
+
 def copies_of(spec: CardSpec) -> list[Card]:
     return list(itertools.islice(itertools.cycle(spec.plays), spec.copies))
 
@@ -94,10 +137,10 @@ def _name_of_part(rank: str, cards: tuple[Card, ...]) -> str:
 
 def action_name(kind: Kind, option: Option, target: int, limit: int) -> str:
     rivals = [other for other in kind.options if other != option and other.choose == option.choose]
-    keeps_total, adds = change = option.change(limit)
+    factor, adds = change = option.change(limit)
     if len(kind.options) == 1:
         name = kind.name
-    elif keeps_total == 1 and all(other.change(limit) != change for other in rivals):
+    elif factor == 1 and all(other.change(limit) != change for other in rivals):
         name = f"{kind.name} as {adds}"
     else:
         name = f"{kind.name} as {dataclasses.replace(option, choose=False).describe(limit)}"
@@ -165,10 +208,19 @@ def checked_options(card: Card | str, given: object, floor: int | None, limit: i
         raise NinetyNineError(f"Card {card} {error}") from None
     if len(set(options)) < len(options):
         raise NinetyNineError(f"Card {card} has the same option twice. Keep one.")
+    if DEAD in options[len(options) == 1 :]:
+        raise NinetyNineError(f"Card {card} is dead, so it can have no other option. Keep one.")
     return options
 
 
 @functools.lru_cache(maxsize=4096)
 def _within(option: Option, floor: int | None, limit: int) -> Option:
     effects = (effect.within(floor, limit) for effect in effects_of(option))
-    return Option(**{effect.key: effect.value for effect in effects})
+    option = Option(**{effect.key: effect.value for effect in effects})
+    rooms = range(limit + 1 - (-MAX_TOTAL if floor is None else floor))
+    if (option.when or option.unless) and not any(option.fits(room, limit) for room in rooms):
+        raise NinetyNineError(
+            f"has a condition that can never hold within the limit of {limit}: "
+            f"{option.describe(limit)}. Change it."
+        )
+    return option

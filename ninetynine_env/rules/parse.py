@@ -19,7 +19,9 @@ from ninetynine_env.rules.cards import (
 )
 from ninetynine_env.rules.effects import refuse_what_we_lack
 from ninetynine_env.rules.pack import checked_options
+from ninetynine_env.rules.parse_deck import parse_deck
 from ninetynine_env.rules.parse_effects import parse_number, parse_options
+from ninetynine_env.rules.penalties import SECTIONS, checked_costs
 from ninetynine_env.rules.presets import PRESETS, preset_fields
 from ninetynine_env.rules.validate import (
     RANGES,
@@ -32,7 +34,8 @@ from ninetynine_env.rules.validate import (
 T = TypeVar("T")
 
 FORMAT_VERSION = 1
-_KEYS = ("format", "name", "presets", *SETTINGS, "decks", "copies", "cards")
+_KEYS = ("format", "name", "presets", *SETTINGS, "decks", "copies", "cards", "deck", *SECTIONS)
+_OF_THE_FRENCH_PACK = "cards", "copies", "decks", "jokers"
 _LENIENT = {"limit": 99, "jokers": MAX_JOKERS}
 _FOLDED_KEYS = frozenset(map(name_key, _KEYS))
 _SEPARATOR = re.compile(r"[,/&+]|\b(?:and|or)\b", re.IGNORECASE)
@@ -107,8 +110,21 @@ def _fields(table: Mapping[Any, Any], file_name: str, mistakes: Mistakes) -> dic
             fields[name] = _LENIENT.get(name)
             with mistakes.noting(name):
                 fields[name] = _setting(name, given[name])
-    fields["copies"] = _copies(given, fields["copies"], mistakes)
-    fields |= _effects(given["cards"], fields, mistakes)
+    for name in SECTIONS:
+        with mistakes.noting():
+            bounds = fields.get("floor"), fields["limit"]
+            kept = dict(checked_costs(name, fields.get(name, ()), *bounds))
+            fields[name] = kept | dict(checked_costs(name, given.get(name, ()), *bounds))
+    if "deck" in given:
+        fields["own_deck"] = parse_deck(given["deck"], fields["limit"], mistakes)
+    if "own_deck" not in fields:
+        fields["copies"] = _copies(given, fields["copies"], mistakes)
+        fields |= _effects(given["cards"], fields, mistakes)
+    elif clashes := [name for name in _OF_THE_FRENCH_PACK if given.get(name, {}) != {}]:
+        mistakes.note(
+            f"A deck of your own replaces the French pack, so {' and '.join(clashes)} cannot go "
+            "with it. Write every card under [deck]."
+        )
     mistakes.refuse()
     return fields
 
@@ -158,6 +174,10 @@ def _known_key(key: object, value: object) -> str:
         )
     if name_key(str(key)) not in _FOLDED_KEYS:
         refuse_what_we_lack(key)
+        if re.search("bonus|exact", str(key).lower()):
+            raise NinetyNineError(
+                f"Write totals that cost lives under [landing], not {brief(key)}."
+            )
         if isinstance(value, Mapping) and any(name_key(str(own)) in _FOLDED_KEYS for own in value):
             raise NinetyNineError(
                 f"There is no section {brief(key)}. Take out its heading, and put its settings "

@@ -13,12 +13,12 @@ from ninetynine_env.rules.effects import (
     EFFECTS,
     Add,
     Effect,
-    Option,
-    Options,
     SetTotal,
     Spelling,
+    When,
     refuse_what_we_lack,
 )
+from ninetynine_env.rules.options import Option, Options
 from ninetynine_env.text import in_digits
 
 _MAX_TEXT = 200
@@ -37,8 +37,12 @@ _FILLER = (
 class _Phrase(NamedTuple):
     effect: type[Effect]
     spelling: Spelling
-    number: int | None
+    found: str | None  # its number, or its condition
     text: str
+
+    @property
+    def has_number(self) -> bool:
+        return self.found is not None and not issubclass(self.effect, When)
 
 
 def parse_number(value: Any) -> Any:
@@ -83,9 +87,13 @@ def _means_the_limit(bare: int, limit: int) -> bool:
 
 
 def _option_of_table(table: Mapping[str, Any]) -> Option:
-    for key in table.keys() - _OPTION_KEYS:
+    for key in table.keys() - {*_OPTION_KEYS}:
         refuse_what_we_lack(key)
-    given = known_keys("option key", table, (*_OPTION_KEYS, "set"))
+    given = known_keys("option key", table, (*_OPTION_KEYS, "set", "double"))
+    if given.get("double") is True and "multiply" not in given:
+        given["multiply"] = 2 * given.pop("double")
+    elif "double" in given:
+        raise NinetyNineError("double is multiply = 2. Write that instead.")
     if "set" in given:
         if "set_to" in given:
             raise NinetyNineError("set and set_to are the same key. Keep one.")
@@ -135,7 +143,7 @@ def _plays(text: str) -> list[list[_Phrase]] | None:
             text = text[between.end() :]
             continue
         phrases = [
-            _Phrase(effect, spelling, int(found[1]) if found.lastindex else None, found[0])
+            _Phrase(effect, spelling, found[1] if found.lastindex else None, found[0])
             for effect, spelling, pattern in _patterns()
             if (found := pattern.match(text))
         ]
@@ -179,7 +187,7 @@ def _refuse_if_unclear(entry: str, plays: list[list[_Phrase]]) -> None:
             f'{brief(entry)} can be read in two ways. A card skips one player: write "skip", '
             'or "+2 skip" to add a number as well.'
         )
-    numbered = [own for own in plays if any(phrase.number is not None for phrase in own)]
+    numbered = [own for own in plays if any(phrase.has_number for phrase in own)]
     has_bare = any(len(own) == 1 and own[0].spelling is _BARE for own in numbered)
     if has_bare and any(
         len(own) > 1
@@ -196,10 +204,12 @@ def _refuse_if_unclear(entry: str, plays: list[list[_Phrase]]) -> None:
 def _options_of_play(entry: str, phrases: list[_Phrase], limit: int) -> list[Option]:
     """One option, or two for a number with ±."""
     values: dict[str, tuple[Any, ...]] = {}
-    for effect, spelling, number, _ in phrases:
-        if spelling is _BARE and _means_the_limit(number or 0, limit):
+    for effect, spelling, found, _ in phrases:
+        if spelling is _BARE and _means_the_limit(int(found or 0), limit):
             values["to_limit"] = (True,)
-        elif offered := effect.read(spelling, number, limit):
+        elif offered := effect.read(spelling, found, limit):
+            if issubclass(effect, When) and effect.key in values:
+                raise NinetyNineError(f'{brief(entry)} has two conditions. Join them with "and".')
             if effect.bounds and effect.key in values:
                 raise NinetyNineError(f"{brief(entry)} has two numbers. Write a choice as [1, 11].")
             values[effect.key] = offered

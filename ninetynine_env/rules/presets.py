@@ -6,8 +6,9 @@ from typing import Any
 
 from ninetynine_env.errors import NinetyNineError, name_key, one_of
 from ninetynine_env.rules.cards import RANKS, Card
-from ninetynine_env.rules.effects import Option, Options, refuse_what_we_lack
-from ninetynine_env.rules.pack import STANDARD_OPTIONS
+from ninetynine_env.rules.effects import refuse_what_we_lack
+from ninetynine_env.rules.options import DEAD, Option, Options
+from ninetynine_env.rules.pack import STANDARD_OPTIONS, OwnDeck
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,16 @@ def _copies(by_rank: dict[str, int]) -> tuple[int, ...]:
 def _plus_or_minus(number: int) -> Options:
     return Option(add=-number), Option(add=number)
 
+
+def own_deck(numbers: dict[int, int], *named: tuple[str, int, Option]) -> OwnDeck:
+    """Copies of cards that add their number, and then other cards with one option each."""
+    plain = ((str(number), copies, Option(add=number)) for number, copies in numbers.items())
+    return tuple((name, copies, (option,)) for name, copies, option in (*plain, *named))
+
+
+_TWO_TO_NINE = dict.fromkeys(range(2, 10), 3)
+_REVERSE_OR_PASS_ON = Option(reverse=True, passes_debt=True)
+_HIGH_AND_EVEN = "even and above 49"
 
 PRESETS = {
     "standard": Preset("the standard game"),
@@ -89,6 +100,71 @@ PRESETS = {
         choices={"A": (Option(add=1),), "10": _plus_or_minus(10), "Q": _plus_or_minus(20)},
         cards={Card("A", "S"): (Option(set_to=0),)},
     ),
+    "ono-99": Preset(
+        "O'NO 99 of 1980: a deck with dead cards and play two",
+        settings={
+            **{"limit": 98, "hand_size": 4, "lives": 4},
+            "own_deck": own_deck(
+                _TWO_TO_NINE | {10: 10},
+                ("hold", 4, Option(passes_debt=True)),
+                ("reverse", 6, _REVERSE_OR_PASS_ON),
+                ("-10", 4, Option(add=-10)),
+                ("play two", 2, Option(play_two=True)),
+                ("ono", 4, DEAD),
+            ),
+        },
+    ),
+    "ono-99-2022": Preset(
+        "O'NO 99 of 2022: one life, and four dead cards are exchanged",
+        settings={
+            **{"limit": 98, "floor": 0, "hand_size": 4, "lives": 1},
+            **{"when_stuck": "play_on", "dead_hand": "exchange"},
+            "own_deck": own_deck(
+                {0: 8} | dict.fromkeys(range(1, 10), 6) | {10: 10},
+                ("reverse", 10, _REVERSE_OR_PASS_ON),
+                ("-10", 10, Option(add=-10)),
+                ("play two", 10, Option(play_two=True, passes_debt=True)),
+                ("ono", 10, DEAD),
+            ),
+        },
+    ),
+    "lobo-77": Preset(
+        "Lobo 77: a limit of 76, and 11, 22 and so on cost a life",
+        settings={
+            **{"limit": 76, "hand_size": 5, "lives": 4},
+            "landing": {"11, 22, 33, 44, 55, 66": "lose 1"},
+            "own_deck": own_deck(
+                _TWO_TO_NINE
+                | {10: 8}
+                | dict.fromkeys([*range(11, 67, 11), 76], 1)
+                | {0: 4, -10: 4},
+                ("reverse", 4, Option(reverse=True)),
+                ("play two", 4, Option(play_two=True)),
+            ),
+        },
+    ),
+    "thirty-three": Preset(
+        "nine lives, and landing on 33, 66 or 99 costs the others",
+        settings={
+            **{"lives": 9, "stuck_costs": 2},
+            "landing": {"33, 66": "others lose 1", 99: "others lose 2, end hand"},
+            "passing": {"33, 66": "lose 1"},
+        },
+        effects={
+            "4": {"add": 4},
+            "9": {"to_limit": False},
+            "J": {"add": 10, "skip": True},
+            "K": {"to_limit": False, "add": 10},
+        },
+        choices={
+            "2": (
+                Option(halve=True, when=_HIGH_AND_EVEN),
+                Option(multiply=2, unless=_HIGH_AND_EVEN),
+            ),
+            "10": _plus_or_minus(10),
+        },
+    ),
+    "turn-up": Preset("a card is turned up to start the total", settings={"start": "turn_up"}),
 }
 
 
@@ -130,7 +206,11 @@ def _refuse_contradictions(names: list[str]) -> None:
         pins |= {(f"card {rank}", ""): value for rank, value in preset.choices.items()}
         for rank, effect in preset.effects.items():
             pins |= {(f"card {rank}", key): value for key, value in effect.items()}
-        for subject, value in pins.items():
+        if "own_deck" in preset.settings:
+            pins["the deck", ""] = name
+        elif preset.effects or preset.choices or preset.settings.keys() & {"copies", "jokers"}:
+            pins["the deck", ""] = "French"
+        for subject, value in sorted(pins.items(), key=lambda pin: pin[0][0] != "the deck"):
             other, other_value = pinned.setdefault(subject, (name, value))
             if other_value != value:
                 raise NinetyNineError(

@@ -16,7 +16,7 @@ from ninetynine_env.engine import entry_points, log
 from ninetynine_env.engine.determinize import GUESS, Draws, deal_guesses, deal_hidden
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.rules.cards import CARD_CODES, Card
+from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.public_hands import PublicHand, PublicTurn, public_hands
 from ninetynine_env.store.redacted import Redacted
@@ -45,7 +45,7 @@ def determinize(store: Store, view: Redacted, seed: int) -> None:
         )
     [hand] = public_hands(view, 1)
     if any(turn.reshuffled for turn in hand.turns):
-        _deal_after_reshuffle(store, view, hand.turns, seed)
+        _deal_after_reshuffle(store, view, hand, seed)
     elif not deal_unseen(store, known, seed):
         raise _no_fit()
     store.write_log(_last_two_hands(logged or b""))
@@ -93,7 +93,7 @@ class WeightedDealer:
         """Fill a new store. Gives [games, MAX_PLAYERS]: the tag of the guess that each seat got."""
         tags = np.zeros((len(store), MAX_PLAYERS), np.int8)
         room = np.empty(MAX_PLAYERS, np.int64), np.empty((2, MAX_KINDS), np.int64)
-        records = store.games, store.setups.tables(1), self._known, self._guesses
+        records = store.games, store.setups.any_tables, self._known, self._guesses
         deal_guesses(*records, self._starts, self._sweeps, seed, tags, *room)
         return tags
 
@@ -104,7 +104,7 @@ def suppose_hands(store: Store, view: Redacted, hands: CardCodes, seed: int) -> 
     games.view(np.uint8).reshape(len(games), -1)[:] = np.frombuffer(view.state, np.uint8)
     games["hands"][:, view.seat, : hands.shape[1]] = hands[store.all % len(hands)]
     games["seed"] = seeds_from(seed, len(games))
-    entry_points.recount(games, store.setups.tables(1))
+    entry_points.recount(games, store.setups.any_tables)
     store.write_log(view.log() if store.has_history else None)
 
 
@@ -116,14 +116,15 @@ def redeal(
     `drawn` are the kinds of the first cards that `seat` drew, and `held` any that it ends with.
     """
     rules, seats = hand.rules, [other for other, left in enumerate(hand.lives) if left]
-    turns = *hand.turns, PublicTurn(seat, None, tuple(held))
-    found = _origins(rules, seats, turns, kind_numbers(rules).of, chance, seat, drawn)
+    turns, number_of = (*hand.turns, PublicTurn(seat, None, tuple(held))), kind_numbers(rules).of
+    found = _origins(rules, seats, hand.turned_up, turns, number_of, chance, seat, drawn)
     rests = [chance.sample(sorted(stock.elements()), stock.total()) for stock in found.stocks]
     cards = found.cards | {card.draw: rests[card.stock].pop() for card in found.held}
     draws = (cards[draw] for draw in range(len(cards)))
     script = [next(draws) for _ in range(len(seats) * rules.hand_size)]
+    script += map(number_of, hand.turned_up)
     for turn in hand.turns:
-        script += [] if turn.action is None else [turn.action, next(draws)]
+        script += [] if turn.action is None else [turn.action, *(next(draws) for _ in turn.cards)]
     return script
 
 
@@ -140,25 +141,26 @@ def _layout(
     return layout, np.array(draws, np.uint8).reshape(1, len(draws), 3)
 
 
-def _deal_after_reshuffle(
-    store: Store, view: Redacted, turns: Sequence[PublicTurn], seed: int
-) -> None:
+def _deal_after_reshuffle(store: Store, view: Redacted, hand: PublicHand, seed: int) -> None:
+    turns, turned = hand.turns, hand.turned_up
     rules, known, chance = view.rules, view.record(), random.Random(seed)
 
     def dealt_in() -> list[int]:
-        return [*view.in_hand(), *(turn.seat for turn in turns if turn.action is None)]
+        stuck = (turn.seat for turn in turns if turn.action is None)
+        return [*view.in_hand(), *stuck, *(seat for turn in turns for seat, _ in turn.laid_down)]
 
     # A history that began with cards on the pile cannot say what its first reshuffle held.
     first = next(number for number, turn in enumerate(turns) if turn.reshuffled)
-    drawn = sum(turn.action is not None for turn in turns[:first])
+    drawn = sum(len(turn.cards) for turn in turns[:first] if turn.action is not None)
+    drawn += len(turned) + turns[first].drawn_before
     if drawn + rules.hand_size * len(dealt_in()) != len(rules.deck):
-        turns = turns[first:]
+        turns, turned = turns[first:], ()
     seats, shown = dealt_in(), (*turns, PublicTurn(view.seat, None, view.hand()))
 
     wanted = min(len(store), MAX_LAYOUTS) if len(set(rules.deck)) < len(rules.deck) else 1
     layouts: list[tuple[Records, Draws]] = []
     for _ in range(wanted * _MAX_ATTEMPTS):
-        found = _origins(rules, seats, shown, CARD_CODES.__getitem__, chance)
+        found = _origins(rules, seats, turned, shown, rules.card_set.codes.__getitem__, chance)
         layout = _layout_from(store, known, found)
         # One game shows whether this layout can give the seat to play a card that fits.
         if _deal(store, *layout, seed, first=len(store) - 1):
@@ -237,6 +239,7 @@ class _Origins(NamedTuple):
 def _origins(
     rules: Rules,
     seats: Iterable[int],
+    turned_up: Iterable[Card],
     turns: Iterable[PublicTurn],
     number_of: Callable[[Card], int],
     chance: random.Random,
@@ -249,8 +252,8 @@ def _origins(
     hidden: list[_Hidden] = []
     shown: list[_Shown] = []
     known: Counter[int] = Counter()  # those of `drawn` that the observer holds
-    pile: list[int] = []
-    noted = 0
+    pile, noted = list(map(number_of, turned_up)), 0
+    stocks[0].subtract(pile)
 
     def draw(seat: int) -> None:
         number = len(cards) + len(hidden)
@@ -261,22 +264,28 @@ def _origins(
         else:
             hidden.append(_Hidden(number, seat, len(stocks) - 1))
 
+    def show(seat: int, laid: Iterable[Card]) -> None:
+        nonlocal noted
+        for card in map(number_of, laid):
+            if seat == observer and known[card]:
+                known[card] -= 1
+            else:
+                shown.append(_Shown(seat, card, len(stocks) - 1, hidden[noted:]))
+                noted = len(hidden)
+            pile.append(card)
+
     for seat in seats:
         for _ in range(rules.hand_size):
             draw(seat)
     for turn in turns:
-        for card in (own := [number_of(card) for card in turn.cards]):
-            if turn.seat == observer and known[card]:
-                known[card] -= 1
-            else:
-                shown.append(_Shown(turn.seat, card, len(stocks) - 1, hidden[noted:]))
-                noted = len(hidden)
-        if turn.reshuffled and pile:
-            stocks.append(Counter(pile))
-            pile = []
-        pile += own
-        if turn.action is not None:
+        show(turn.seat, turn.cards)
+        for number in range(0 if turn.action is None else len(turn.cards)):
+            if turn.reshuffled and number == turn.drawn_before and len(pile) > 1:
+                stocks.append(Counter(pile[:-1]))
+                del pile[:-1]
             draw(turn.seat)
+        for seat, laid in turn.laid_down:
+            show(seat, laid)
     for source, each in zip(_sources(shown, stocks, chance), shown, strict=True):
         cards[source.draw] = each.card
     return _Origins(cards, [each for each in hidden if each.draw not in cards], stocks)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import Flags, Records
 from ninetynine_env.core.limits import (
+    FIRST_OF_TWO,
     JOKER_CARD,
     MAX_DECK,
     MAX_HAND,
@@ -24,7 +25,7 @@ from ninetynine_env.engine.state import MAX_FACED, STATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.tables import tables_for
+from ninetynine_env.store.tables import ANY_VERSION, tables_for
 
 Arrays = dict[str, NDArray[Any]]
 _DEFAULTS = {"hands": NO_CARD, "serial": 1}  # the rest are 0
@@ -70,11 +71,10 @@ def from_release_0_1(arrays: Mapping[str, NDArray[Any]], rules: Rules) -> Arrays
 
 def check_games(games: Records, rules: Rules) -> None:
     """Refuse any number with which the engine would leave its arrays, and recount the rest."""
-    tables, players = tables_for(rules, 1), games["num_players"][:, None]
+    tables, players = tables_for(rules, ANY_VERSION), games["num_players"][:, None]
     seats, alive = np.arange(MAX_PLAYERS), games["lives"] > 0
     playing = games["playing"][:, None] >> seats & 1 == 1
     named = np.stack([games[name] for name in ("turn", "leader", "first_stuck", "winner")], 1)
-    lost = players[:, 0] * np.int64(rules.lives) - games["lives"].sum(1)
     _require(
         "seats",
         players <= MAX_PLAYERS,
@@ -83,7 +83,7 @@ def check_games(games: Records, rules: Rules) -> None:
         playing <= alive,
         (named >= NOBODY) & (named < players),
         games["losers"] < MAX_PLAYERS,
-        games["num_losers"] < players[:, 0],
+        games["num_losers"] <= players[:, 0],
         games["over"]
         | ((playing & (seats == games["turn"][:, None])).any(1) & (playing.sum(1) > 1)),
     )
@@ -94,10 +94,11 @@ def check_games(games: Records, rules: Rules) -> None:
         (games["latest_faced"] >= _LOWEST_TOTAL) & (games["latest_faced"] <= rules.limit),
         (games["moves"] >= 0)
         & (games["moves"] <= rules.max_moves)
-        & (games["hand_number"] <= lost),
+        & (games["hand_number"] <= games["moves"]),
         np.ascontiguousarray(games["recent"]).view(np.uint8)[:, ::2] <= rules.num_actions,
         games["direction"] <= 1,
-        ~games["dealing"] & (games["drawer"] == NOBODY),
+        games["owed"] <= FIRST_OF_TWO,
+        ~(games["dealing"] | games["turning"] | games["exchanging"]) & (games["drawer"] == NOBODY),
     )
     held = games["hands"] != NO_CARD
     # The seat that ended the game may keep its cards.
@@ -111,14 +112,16 @@ def check_games(games: Records, rules: Rules) -> None:
 def check_entries(entries: Records, rules: Rules, players: NDArray[Any]) -> None:
     """`players` is the size of the table at each entry."""
     event, cards = entries["event"] & log.EVENT_BITS, entries["cards"]
-    is_shown = (event == log.PLAY) | (event == log.STUCK)
+    is_shown = (event == log.PLAY) | (event == log.STUCK) | (event == log.EXCHANGED)
+    counts_lives = (event == log.STUCK) | (event == log.PENALTY)
     _require(
         "history",
-        event <= log.HAND_END,
+        (event <= log.HAND_END) | bool(rules.beyond_version_1),
         np.maximum(entries["seat"], entries["turn"]) < players,
-        entries["action"] < rules.num_actions,
+        (entries["action"] < rules.num_actions) | (event != log.PLAY),
+        (entries["action"] < rules.lives) | ~counts_lives,
         (entries["total"] >= _LOWEST_TOTAL) & (entries["total"] <= rules.limit),
-        (cards <= JOKER_CARD) | (cards == NO_CARD),
+        (cards < len(rules.card_set.cards)) | (cards == NO_CARD),
         ~is_shown | (cards[:, 0] != NO_CARD),
     )
 

@@ -2,13 +2,13 @@
 
 import functools
 import struct
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ninetynine_env.core.limits import NO_CARD
 from ninetynine_env.engine import log
-from ninetynine_env.rules.cards import CARDS, Card, cards_from_codes
+from ninetynine_env.rules.cards import Card, CardSet
 from ninetynine_env.rules.rules import Rules
 
 _ENTRY = struct.Struct("=BBBBi8s")  # event, seat, action, turn, total, cards
@@ -21,10 +21,11 @@ class Play:
 
     Attributes:
         seat: Who played it.
-        card: The card.
+        card: The card. Of an exchange, the first.
         action: The action that played it.
         total: The total after it.
         target: The seat that it named, if it chose who plays next.
+        exchanged: All the cards, if it exchanged a hand of dead ones.
     """
 
     seat: int
@@ -32,21 +33,41 @@ class Play:
     action: int
     total: int
     target: int | None = None
+    exchanged: tuple[Card, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Stuck:
-    """A lost life.
+    """A player with no legal play.
 
     Attributes:
         seat: Who was stuck.
         cards: The cards that they showed.
         after: How many plays the hand had by then.
+        lives: The lives that it cost them.
     """
 
     seat: int
     cards: tuple[Card, ...]
     after: int
+    lives: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Penalty:
+    """All the lives that one play cost a seat, by landing on totals or passing them.
+
+    Attributes:
+        seat: Who lost them.
+        cards: The cards that they laid on the pile if they went out, or else none.
+        after: How many plays the hand had by then.
+        lives: How many they lost.
+    """
+
+    seat: int
+    cards: tuple[Card, ...]
+    after: int
+    lives: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,20 +77,22 @@ class HandEnd:
     Attributes:
         plays: Each `Play` of the hand, oldest first.
         losses: A `Stuck` for every seat that was stuck, in order.
+        penalties: Each `Penalty` of the hand, in order.
     """
 
     plays: tuple[Play, ...]
     losses: tuple[Stuck, ...]
+    penalties: tuple[Penalty, ...] = ()
 
     @property
-    def stuck(self) -> int:
-        """The first seat that was stuck."""
-        return self.losses[0].seat
+    def stuck(self) -> int | None:
+        """The first seat that was stuck, or None if a total ended the hand."""
+        return self.losses[0].seat if self.losses else None
 
     @property
     def cards(self) -> tuple[Card, ...]:
         """The cards that this seat held."""
-        return self.losses[0].cards
+        return self.losses[0].cards if self.losses else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +109,14 @@ class Move:
         reshuffled: Whether the pile was shuffled into a new stock.
         lost_lives: The seats that this move left stuck, in order. There can be several only where a
             hand plays on.
-        gone_out: Those of them that lost their last life.
+        gone_out: The seats that lost their last life, in order.
         shown: The cards of each of `lost_lives`.
         target: The seat that the card named, if it chose who plays next.
         hand_ended: Whether the move ended the hand.
+        lives_lost: By seat, how many lives it lost, in any way.
+        penalties: Each `Penalty` that the new total brought. Their `after` is 1.
+        exchanged: The hand of dead cards that it laid on the pile, of which `card` is the first.
+        redrawn: The hand drawn in their place, of which `drew` is the first.
     """
 
     seat: int
@@ -104,6 +131,10 @@ class Move:
     shown: tuple[tuple[Card, ...], ...] = ()
     target: int | None = None
     hand_ended: bool = False
+    lives_lost: tuple[int, ...] = ()
+    penalties: tuple[Penalty, ...] = ()
+    exchanged: tuple[Card, ...] = ()
+    redrawn: tuple[Card, ...] = ()
 
     @property
     def lost_life(self) -> int | None:
@@ -128,10 +159,12 @@ class Hand:
     Attributes:
         dealt: The cards dealt to each seat.
         moves: Each `Move`, in order.
+        turned_up: The cards turned up to start the total.
     """
 
     dealt: tuple[tuple[Card, ...], ...]
     moves: tuple[Move, ...]
+    turned_up: tuple[Card, ...] = ()
 
 
 def entries_in(logged: bytes) -> Iterator[Entry]:
@@ -147,16 +180,16 @@ def has_blanks(logged: bytes) -> bool:
     )
 
 
-def moves_in(logged: bytes, rules: Rules) -> list[Move]:
+def moves_in(logged: bytes, rules: Rules, players: int) -> list[Move]:
     if len(logged) == _ENTRY.size and logged[0] == log.PLAY:
-        return [_plain_move(rules, logged)]
+        return [_plain_move(rules, players, logged)]
     groups: list[list[Entry]] = []
     for entry in entries_in(logged):
         if entry[0] & log.EVENT_BITS in (log.PLAY, log.FORFEIT):
             groups.append([entry])
         elif groups:
             groups[-1].append(entry)
-    return [_move(rules, *group) for group in groups]
+    return [_move(rules, players, *group) for group in groups]
 
 
 def hands_in(logged: bytes, rules: Rules, players: int) -> tuple[Hand, ...]:
@@ -166,47 +199,59 @@ def hands_in(logged: bytes, rules: Rules, players: int) -> tuple[Hand, ...]:
         if event == log.DEAL:
             if not dealing:
                 deals.append((number * _ENTRY.size, [()] * players))
-            deals[-1][1][seat] = cards_from_codes(cards)
+            deals[-1][1][seat] = rules.card_set.decode(cards)
         dealing = event == log.DEAL
     ends = [start for start, _ in deals[1:]] + [len(logged)]
     return tuple(
-        Hand(tuple(dealt), tuple(moves_in(logged[start:end], rules)))
+        Hand(
+            tuple(dealt),
+            tuple(moves_in(own, rules, players)),
+            _cards_of(log.TURNED_UP, entries_in(own), rules),
+        )
         for (start, dealt), end in zip(deals, ends, strict=False)
+        if (own := logged[start:end])
     )
 
 
-def _plain_move(rules: Rules, logged: bytes) -> Move:
+def _plain_move(rules: Rules, players: int, logged: bytes) -> Move:
     """Most moves are a play and nothing else."""
-    _, seat, action, turn, total, cards = _ENTRY.unpack(logged)
-    played, drew, target = (
-        CARDS[cards[log.PLAYED]],
-        CARDS[cards[log.DRAWN]],
-        turn if rules.targets[action] else None,
+    _, seat, action, turn, total, codes = _ENTRY.unpack(logged)
+    cards, target = rules.card_set.cards, turn if rules.targets[action] and turn != seat else None
+    played, drew = cards[codes[log.PLAYED]], cards[codes[log.DRAWN]]
+    return Move(
+        seat, played, action, total, drew, False, False, (), (), (), target, False, (0,) * players
     )
-    return Move(seat, played, action, total, drew, False, False, target=target)
 
 
-def _move(rules: Rules, first: Entry, *results: Entry) -> Move:
-    event, seat, action, turn, total, cards = first
-    played = event & log.EVENT_BITS == log.PLAY
-    stuck = [entry for entry in results if entry[0] & log.EVENT_BITS == log.STUCK]
-    losers = tuple([entry[1] for entry in stuck])
-    gone_out = tuple([entry[1] for entry in stuck if entry[0] & log.WENT_OUT])
-    shown = tuple([cards_from_codes(entry[-1]) for entry in stuck])
+def _move(rules: Rules, players: int, first: Entry, *results: Entry) -> Move:
+    event, seat, action, turn, total, codes = first
+    played, cards = event & log.EVENT_BITS == log.PLAY, rules.card_set.cards
+    stuck, penalties = losses_among([first, *results], rules)
+    lives_lost = [0] * players
+    for loss in (*stuck, *penalties):
+        lives_lost[loss.seat] += loss.lives
     return Move(
         seat=seat,
-        card=CARDS[cards[log.PLAYED]] if played else None,
+        card=cards[codes[log.PLAYED]] if played else None,
         action=action if played else None,
         total=total,
-        drew=CARDS[cards[log.DRAWN]] if played else None,
+        drew=cards[codes[log.DRAWN]] if played else None,
         illegal=bool(event & log.ILLEGAL),
         reshuffled=bool(event & log.RESHUFFLED),
-        lost_lives=losers,
-        gone_out=gone_out,
-        shown=shown,
-        target=turn if played and rules.targets[action] else None,
+        lost_lives=tuple([loss.seat for loss in stuck]),
+        gone_out=tuple([entry[1] for entry in results if entry[0] & log.WENT_OUT]),
+        shown=tuple([loss.cards for loss in stuck]),
+        target=turn if played and rules.targets[action] and turn != seat else None,
         hand_ended=any(entry[0] == log.HAND_END for entry in results),
+        lives_lost=tuple(lives_lost),
+        penalties=penalties,
+        exchanged=_cards_of(log.EXCHANGED, results, rules),
+        redrawn=_cards_of(log.REDRAWN, results, rules),
     )
+
+
+def _cards_of(event: int, entries: Iterable[Entry], rules: Rules) -> tuple[Card, ...]:
+    return rules.card_set.decode(b"".join([entry[-1] for entry in entries if entry[0] == event]))
 
 
 class Seen(NamedTuple):
@@ -214,6 +259,8 @@ class Seen(NamedTuple):
 
     plays: tuple[Play, ...] = ()
     losses: tuple[Stuck, ...] = ()
+    penalties: tuple[Penalty, ...] = ()
+    turned_up: tuple[Card, ...] = ()
     last_hand: HandEnd | None = None
     is_whole: bool = False  # the log did not begin in the middle of this hand
 
@@ -224,38 +271,44 @@ def seen_after(seen: Seen, logged: bytes, rules: Rules) -> Seen:
     if (end := events.rfind(log.HAND_END)) >= 0:
         seen = _seen_in_hand(seen, logged[: end * _ENTRY.size], rules)
         if seen.is_whole:
-            seen = seen._replace(last_hand=HandEnd(seen.plays, seen.losses))
+            seen = seen._replace(last_hand=HandEnd(seen.plays, seen.losses, seen.penalties))
     return _seen_in_hand(seen, logged[(end + 1) * _ENTRY.size :], rules)
 
 
 def _seen_in_hand(seen: Seen, logged: bytes, rules: Rules) -> Seen:
-    plays, losses, last_hand, is_whole = seen
     if (deal := logged[:: _ENTRY.size].rfind(log.DEAL)) >= 0:
-        plays, losses, is_whole, logged = (), (), True, logged[deal * _ENTRY.size :]
-    losses += losses_in(logged, len(plays))
-    return Seen(plays + plays_in(logged, rules), losses, last_hand, is_whole)
-
-
-def plays_in(hand: bytes, rules: Rules) -> tuple[Play, ...]:
-    targets = rules.targets
-    return tuple(
-        [
-            _play(seat, cards[log.PLAYED], action, total, turn if targets[action] else None)
-            for event, seat, action, turn, total, cards in entries_in(hand)
-            if event & log.EVENT_BITS == log.PLAY
-        ]
-    )
+        seen, logged = Seen(last_hand=seen.last_hand, is_whole=True), logged[deal * _ENTRY.size :]
+    entries, plays, turned = list(entries_in(logged)), list(seen.plays), seen.turned_up
+    stuck, penalties = losses_among(entries, rules, len(plays))
+    targets, card_set = rules.targets, rules.card_set
+    for event, seat, action, turn, total, codes in entries:
+        if event & log.EVENT_BITS == log.PLAY:
+            target = turn if targets[action] and turn != seat else None
+            plays.append(_play(seat, card_set, codes[log.PLAYED], action, total, target))
+        elif event == log.EXCHANGED and plays:
+            plays[-1] = replace(plays[-1], exchanged=card_set.decode(codes))
+        elif event == log.TURNED_UP:
+            turned += card_set.decode(codes)
+    losses = seen.losses + stuck, seen.penalties + penalties
+    return Seen(tuple(plays), *losses, turned, seen.last_hand, seen.is_whole)
 
 
 @functools.lru_cache(maxsize=2**16)
-def _play(seat: int, card: int, action: int, total: int, target: int | None) -> Play:
-    return Play(seat, CARDS[card], action, total, target)
+def _play(
+    seat: int, cards: CardSet, code: int, action: int, total: int, target: int | None
+) -> Play:
+    return Play(seat, cards.cards[code], action, total, target)
 
 
-def losses_in(hand: bytes, plays: int = 0) -> tuple[Stuck, ...]:
-    losses = []
-    for event, seat, _, _, _, cards in entries_in(hand):
-        plays += event & log.EVENT_BITS == log.PLAY
-        if event & log.EVENT_BITS == log.STUCK:
-            losses.append(Stuck(seat, cards_from_codes(cards), plays))
-    return tuple(losses)
+def losses_among(
+    entries: Iterable[Entry], rules: Rules, plays: int = 0
+) -> tuple[tuple[Stuck, ...], tuple[Penalty, ...]]:
+    stuck, penalties = [], []
+    for event, seat, more, _, _, codes in entries:
+        if (kind := event & log.EVENT_BITS) == log.PLAY:
+            plays += 1
+        elif kind == log.STUCK:
+            stuck.append(Stuck(seat, rules.card_set.decode(codes), plays, 1 + more))
+        elif kind == log.PENALTY:
+            penalties.append(Penalty(seat, rules.card_set.decode(codes), plays, 1 + more))
+    return tuple(stuck), tuple(penalties)

@@ -8,14 +8,16 @@ import numpy as np
 
 from ninetynine_env.core.arrays import NO_LUCK, Floats, Indices, Luck, Masks, Records
 from ninetynine_env.core.compiling import Direct
-from ninetynine_env.core.layouts import v0
+from ninetynine_env.core.layouts import version_of
 from ninetynine_env.core.limits import MAX_ACTIONS
 from ninetynine_env.engine import plans as engine
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.store import Store
 from ninetynine_env.store.tables import tables_for
 
-_FOLLOW_IN_ROWS = Direct(engine.follow_plan_v0), Direct(engine.follow_plan_v1)
+_FOLLOW_IN_ROWS = tuple(
+    map(Direct, (engine.follow_plan_v0, engine.follow_plan_v1, engine.follow_plan_v2))
+)
 
 
 class Style(IntEnum):
@@ -66,7 +68,7 @@ def follow_in_observations(
     rules: Rules, plan: Records, observations: Floats, masks: Masks, luck: Luck
 ) -> Indices:
     """Their width tells their version."""
-    version = int(observations.shape[1] != v0.OBSERVATION_SIZE)
+    version = version_of(observations.shape[1], masks.shape[1]) or 0
     tables, actions = tables_for(rules, version), np.empty(len(masks), np.int64)
     _FOLLOW_IN_ROWS[version][version](tables, plan, observations, masks, luck, actions)
     return actions

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ninetynine_env.core.limits import MAX_DECK, MAX_PLAYERS, NOBODY
+from ninetynine_env.core.limits import FIRST_OF_TWO, MAX_DECK, MAX_PLAYERS, NOBODY
 from ninetynine_env.engine.state import ANTICLOCKWISE, CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
+from ninetynine_env.rules.cards import Card, spelt
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 from ninetynine_env.store.determinize import deal_unseen
 from ninetynine_env.store.public_hands import lay_pile, open_position
@@ -19,7 +19,7 @@ Cards = Sequence[str | Card] | str
 _LOWEST_TOTAL = -1_000_000
 
 
-def checked_hands(hands: Any) -> list[list[Card] | None]:
+def checked_hands(hands: Any, rules: Rules) -> list[list[Card] | None]:
     hands = _unwrapped(hands)
     if not isinstance(hands, list | tuple) or not MIN_PLAYERS <= len(hands) <= MAX_PLAYERS:
         raise NinetyNineError(
@@ -27,7 +27,8 @@ def checked_hands(hands: Any) -> list[list[Card] | None]:
             f'[["KS", "7H", "AD"], ["2C", "9S", "QH"]], not {brief(hands)}.'
         )
     return [
-        None if hand is None else _cards(f"hands[{seat}]", hand) for seat, hand in enumerate(hands)
+        None if hand is None else _cards(f"hands[{seat}]", hand, rules)
+        for seat, hand in enumerate(hands)
     ]
 
 
@@ -42,6 +43,7 @@ def set_position(
     pile: Cards,
     leader: int | None,
     first_stuck: int | None,
+    plays_owed: int,
 ) -> None:
     """Put a position into a new store, or say why no game could reach it."""
     rules, last_seat = store.rules, len(hands) - 1
@@ -54,17 +56,19 @@ def set_position(
     lives = _checked_lives(rules, hands, lives)
     playing = _seats_in_hand(rules, hands, lives, to_play)
     stuck = _first_stuck(rules, lives, playing, first_stuck)
-    face_up = _cards("pile", pile)
+    face_up = _cards("pile", pile, rules)
     _check_cards(rules, hands, face_up)
 
     open_position(store, lives, to_play)
     lay_pile(store, total, face_up)
     known = store.games.copy()
     known["leader"], known["first_stuck"] = leader, stuck
+    can_owe = any(option.play_two for _, option in rules.actions)
+    known["owed"] = whole_number("plays_owed", plays_owed, 0, FIRST_OF_TWO * can_owe)
     known["direction"] = CLOCKWISE if direction == 1 else ANTICLOCKWISE
     known["playing"] = sum(1 << seat for seat in playing)
     for seat, hand in enumerate(hands):
-        known["hands"][0, seat, : len(hand or ())] = [CARD_CODES[card] for card in hand or ()]
+        known["hands"][0, seat, : len(hand or ())] = rules.card_set.encode(hand or ())
     if not deal_unseen(store, known, seed):
         holding = "whatever it is dealt" if (hand := hands[to_play]) is None else spelt(hand)
         raise NinetyNineError(
@@ -78,14 +82,32 @@ def _unwrapped(given: Any) -> Any:
     return given.tolist() if isinstance(given, np.ndarray) else given
 
 
-def _cards(name: str, given: Any) -> list[Card]:
-    given = given.replace(",", " ").split() if isinstance(given, str) else _unwrapped(given)
+def _cards(name: str, given: Any, rules: Rules) -> list[Card]:
+    given = split_cards(given, rules) if isinstance(given, str) else _unwrapped(given)
     if not isinstance(given, list | tuple) or len(given) > MAX_DECK:
         raise NinetyNineError(f'{name} must be a list of cards such as "10H", not {brief(given)}.')
     try:
-        return [Card.parse(card) for card in given]
+        return [rules.card_set.parse(card) for card in given]
     except NinetyNineError as error:
         raise NinetyNineError(f"In {name}: {error}") from None
+
+
+def split_cards(text: str, rules: Rules) -> list[str]:
+    """At commas and spaces, but for the spaces within a name of the deck's own."""
+    names = []
+    for part in text.split(","):
+        words = part.split()[: 2 * MAX_DECK]
+        while words:
+            longest = range(len(words) if rules.own_deck else 1, 1, -1)
+            fits = (n for n in longest if " ".join(words[:n]).casefold() in _names(rules))
+            taken = next(fits, 1)
+            names.append(" ".join(words[:taken]))
+            del words[:taken]
+    return names
+
+
+def _names(rules: Rules) -> list[str]:
+    return [name.casefold() for name, _, _ in rules.own_deck]
 
 
 def _checked_lives(rules: Rules, hands: list[list[Card] | None], lives: Any) -> list[int]:

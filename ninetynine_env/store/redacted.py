@@ -14,9 +14,10 @@ from ninetynine_env.engine import entry_points
 from ninetynine_env.engine.preview import OUTCOME
 from ninetynine_env.engine.state import CLOCKWISE, STATE
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.rules.cards import Card, cards_from_codes
+from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.history import Seen, seen_after
+from ninetynine_env.store.setups import causes_beyond
 from ninetynine_env.store.tables import tables_for
 
 # numpy takes several times as long to read one field of one record.
@@ -31,6 +32,10 @@ class Outcome(NamedTuple):
     total: Any
     next_seat: Any
     direction: Any  # +1 clockwise, -1 anticlockwise
+    plays_owed: Any  # by `next_seat`
+    ends_hand: Any  # by a penalty
+    lives_lost: Any  # by the mover, if it has them
+    others_lose: Any  # each
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -75,7 +80,7 @@ class Unrecorded:
         )
 
     __iter__ = __len__ = __getitem__ = refuse
-    plays = stuck = cards = losses = property(refuse)
+    plays = stuck = cards = losses = penalties = property(refuse)
 
     def __repr__(self) -> str:
         return "<not recorded>"
@@ -106,7 +111,7 @@ class Redacted(NamedTuple):
         return None if self.state[_AT["over"]] else self.state[_AT["turn"]]
 
     def hand(self) -> tuple[Card, ...]:
-        return cards_from_codes(self._bytes("hands", MAX_HAND, self.seat * MAX_HAND))
+        return self.rules.card_set.decode(self._bytes("hands", MAX_HAND, self.seat * MAX_HAND))
 
     def total(self) -> int:
         return _NUMBER(self.state, _AT["total"])[0]  # type: ignore[no-any-return]
@@ -133,7 +138,7 @@ class Redacted(NamedTuple):
         return self.state[_AT["leader"]]
 
     def pile(self) -> tuple[Card, ...]:
-        return cards_from_codes(self._bytes("cards", len(self.rules.deck))[::-1])
+        return self.rules.card_set.decode(self._bytes("cards", len(self.rules.deck))[::-1])
 
     def unplayed(self) -> Indices:
         """By `KindNumbers`: the cards in the stock or in any hand."""
@@ -150,6 +155,19 @@ class Redacted(NamedTuple):
             return ()
         return self.past.read(self.rules).losses if self.past else UNRECORDED
 
+    def penalties(self) -> Any:
+        if not (self.rules.landing or self.rules.passing):
+            return ()
+        return self.past.read(self.rules).penalties if self.past else UNRECORDED
+
+    def turned_up(self) -> Any:
+        if self.rules.fixed_start is not None:
+            return ()
+        return self.past.read(self.rules).turned_up if self.past else UNRECORDED
+
+    def plays_owed(self) -> int:
+        return self.state[_AT["owed"]]
+
     def action_mask(self) -> Masks:
         mask = np.zeros(self.rules.num_actions, np.int8)
         mask[list(self.legal_actions())] = 1
@@ -159,9 +177,9 @@ class Redacted(NamedTuple):
     def observation(self, version: int | None = None) -> Floats:
         rules, actions = self.rules, self.rules.num_actions
         version = self.version if version is None else version
-        if version == 0 and (cause := rules.beyond_version_0(self.state[_AT["num_players"]])):
+        if cause := causes_beyond(rules, self.state[_AT["num_players"]])[version]:
             raise NinetyNineError(
-                f"Version 0 of the observation cannot describe this game: {cause}."
+                f"Version {version} of the observation cannot describe this game: {cause}."
             )
         rows = np.empty((1, observation_size(version, actions)), np.float32)
         masks, tables = np.empty((1, actions), np.int8), tables_for(rules, version)

@@ -11,25 +11,34 @@ from ninetynine_env.engine.state import SETUP
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.mix import Mix, spread
 from ninetynine_env.rules.rules import Rules, RulesLike
-from ninetynine_env.store.tables import new_tables, tables_for
+from ninetynine_env.store.tables import ANY_VERSION, new_tables, tables_for
 
 
 def checked_version(name: str, version: object) -> int:
     return whole_number(name, version, 0, len(VERSIONS) - 1)
 
 
+def causes_beyond(rules: Rules, players: int) -> tuple[str, ...]:
+    """By version of the observation: why it cannot describe this game, or ""."""
+    return rules.beyond_version_0(players), rules.beyond_version_1, ""
+
+
+def first_version(rules: Rules, players: int) -> int:
+    return causes_beyond(rules, players).index("")
+
+
 class Setups:
     """A game's `table` is its place in `rule_sets`. That list only grows, as a mix is added to.
 
-    Spaces are those of the largest game at the start. With no `version`, it is 0 if that can
-    describe every game.
+    Spaces are those of the largest game at the start. With no `version`, it is the first that
+    can describe every game.
     """
 
     def __init__(self, rules: RulesLike | Mix, num_players: int | Mix, version: int | None) -> None:
         self.rule_sets: list[Rules] = []
         self.sizes_by_table: list[int] = []  # a bit for each number of players that it has seated
         self.max_players = self.num_actions = 0
-        self.beyond_version_0 = ""  # the cause, if version 0 cannot describe some game
+        self.beyond = [""] * len(VERSIONS)  # by version: the cause, if it cannot describe some game
         self._given = rules, num_players
         self.mixes = [given for given in self._given if isinstance(given, Mix)]
         self.is_mixed = bool(self.mixes)
@@ -50,17 +59,18 @@ class Setups:
         self.version = (
             self.default_version if version is None else checked_version("version", version)
         )
-        if self.version == 0 and self.beyond_version_0:
+        if cause := self.beyond[self.version]:
+            first = self.default_version
             raise NinetyNineError(
-                f"Version 0 of the environment cannot describe this game: {self.beyond_version_0}. "
-                "Use the id that ends in -v1, or where there is no id, version=1."
+                f"Version {self.version} of the environment cannot describe this game: {cause}. "
+                f"Use the id that ends in -v{first}, or where there is no id, version={first}."
             )
         self.observation_size = observation_size(self.version, self.num_actions)
         self.state_size = state_size(self.version, self.num_actions)
 
     @property
     def default_version(self) -> int:
-        return 1 if self.beyond_version_0 else 0
+        return self.beyond.index("")
 
     @property
     def rules(self) -> Any:
@@ -77,6 +87,11 @@ class Setups:
                 else new_tables(self.rule_sets, version)
             )
         return self._tables[version][: len(self.rule_sets)]
+
+    @property
+    def any_tables(self) -> Records:
+        """For what observes nothing: always one version's, so that it is compiled once."""
+        return self.tables(ANY_VERSION)
 
     def entries(self, tables: Any) -> Indices:
         """For some games' tables, the place of their rules in the mix."""
@@ -129,7 +144,7 @@ class Setups:
         elif (
             players > self.max_players
             or rules.num_actions > self.num_actions
-            or (not self.beyond_version_0 and rules.beyond_version_0(players))
+            or causes_beyond(rules, players)[self.default_version]
         ):
             raise NinetyNineError(
                 f"The mix now draws {rules.name} for {players} players, which does not fit the "
@@ -142,4 +157,5 @@ class Setups:
         self.max_players = max(self.max_players, players)
         if rules.num_actions > self.num_actions:
             self.widest, self.num_actions = rules, rules.num_actions
-        self.beyond_version_0 = self.beyond_version_0 or rules.beyond_version_0(players)
+        causes = zip(self.beyond, causes_beyond(rules, players), strict=True)
+        self.beyond = [known or new for known, new in causes]

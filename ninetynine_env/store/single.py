@@ -14,9 +14,9 @@ from ninetynine_env.engine.log import ENTRIES_A_MOVE
 from ninetynine_env.engine.play import ANY_SLOT
 from ninetynine_env.engine.state import CLOCKWISE
 from ninetynine_env.errors import NinetyNineError, whole_number
-from ninetynine_env.rules.cards import CARD_CODES, Card, cards_from_codes, spelt
+from ninetynine_env.rules.cards import Card, spelt
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.store.history import Move, Stuck, losses_in, moves_in
+from ninetynine_env.store.history import Move, Penalty, Stuck, entries_in, losses_among, moves_in
 from ninetynine_env.store.options import illegal_action
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Deck, Store
@@ -84,7 +84,7 @@ class OneGame(Store):
     @property
     def hands(self) -> tuple[tuple[Card, ...], ...]:
         rows = self.games["hands"][0, : self.field("num_players")]
-        return tuple(map(cards_from_codes, rows.tolist()))
+        return tuple(map(self.rules.card_set.decode, rows.tolist()))
 
     @property
     def truncated(self) -> bool:
@@ -115,14 +115,14 @@ class OneGame(Store):
         with self.lock:
             start = self.field("logged")
             self.move(action, card)
-            return moves_in(self.log_of(0, start), self.rules)[0]
+            return moves_in(self.log_of(0, start), self.rules, self.num_players)[0]
 
     def checked(self, action: Any, card: Card | str | None) -> tuple[int, int]:
         """The action as the engine takes it, and the slot of its card."""
         if not self.legal:
             raise NinetyNineError("The game is over, so nobody can play. Start a new one.")
         action = whole_number("action", action, 0, self.setups.num_actions - 1)
-        card = None if card is None else Card.parse(card)
+        card = None if card is None else self.rules.card_set.parse(card)
         if not self.legal >> action & 1:
             if self.on_illegal == REFUSE:
                 raise illegal_action(self.rules, action, self.field("total"), self.legal)
@@ -132,7 +132,7 @@ class OneGame(Store):
         hand = self.hands[self.turn]
         if card not in hand:
             raise NinetyNineError(f"Seat {self.turn} holds {spelt(hand)}, and no {card}.")
-        if action not in self.rules.actions_of(card):
+        if action not in (*self.rules.actions_of(card), self.rules.exchange):
             raise NinetyNineError(
                 f"Action {action} plays {self.rules.action_name(action)}, not {card}."
             )
@@ -176,7 +176,7 @@ class ScriptedGame(OneGame):
 
     @property
     def stock(self) -> tuple[Card, ...]:
-        return cards_from_codes(self._stock_codes())
+        return self.rules.card_set.decode(self._stock_codes())
 
     @property
     def in_hand(self) -> tuple[int, ...]:
@@ -188,8 +188,21 @@ class ScriptedGame(OneGame):
 
     @property
     def losers(self) -> list[int]:
-        """The seats that the latest move cost a life, known before the next hand is dealt."""
-        return list(self.games["losers"][0, : self.field("num_losers")].tolist())
+        """The seats that the latest move left stuck, known before the next hand is dealt."""
+        losers = self.games["losers"][0, : self.field("num_losers")].tolist()
+        return [seat for seat in losers if self.field("stuck") >> seat & 1]
+
+    @property
+    def turning(self) -> bool:
+        """Whether the card owed is to be turned up."""
+        return bool(self.field("turning"))
+
+    @property
+    def owed_in_deal(self) -> tuple[int, int]:
+        """The cards still to be dealt to the leader, and to the others."""
+        size, hands = self.rules.hand_size, self.hands
+        own = size - len(hands[self.turn])
+        return own, sum(size - len(hands[seat]) for seat in self.in_hand) - own
 
     def play(self, action: int, card: Card | None = None, illegal: bool = False) -> None:
         """`illegal` notes that the card stood in for an illegal action."""
@@ -203,17 +216,19 @@ class ScriptedGame(OneGame):
             raise NinetyNineError("The game is over, so nobody can play.")
         self._play(0, MAX_HAND, True)
 
-    def draw(self, card: Card) -> tuple[Stuck, ...]:
-        """Gives those who were stuck once the card had been drawn."""
+    def draw(self, card: Card) -> tuple[tuple[Stuck, ...], tuple[Penalty, ...]]:
+        """Gives the lives that were lost once the card had been drawn."""
         if self.drawer is None:
             raise NinetyNineError(f"Nobody is owed a card, so {card} cannot be drawn.")
-        position = self._stock_codes().find(CARD_CODES[card])
+        position = self._stock_codes().find(self.rules.card_set.codes[card])
         if position < 0:
             raise NinetyNineError(f"{card} is not in the stock.")
-        start = self.field("logged")
+        start, was_dealing = self.field("logged"), self.dealing
         entry_points.draw(self.games, self.tables, self.logs, position)
         self.settle()
-        return losses_in(self.log_of(0, start)) if self.field("num_losers") else ()
+        if was_dealing and not (self.dealing or self.legal):
+            raise NinetyNineError("This deal leaves the leader no legal play, so it is made again.")
+        return losses_among(entries_in(self.log_of(0, start)), self.rules)
 
     def _play(self, action: int, slot: int, illegal: bool) -> None:
         entry_points.play_without_drawing(self.games, self.tables, self.logs, action, slot, illegal)

@@ -38,7 +38,7 @@ from ninetynine_env.engine.log import ENTRIES_A_MOVE, ENTRY
 from ninetynine_env.engine.preview import OUTCOME
 from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
-from ninetynine_env.rules.cards import CARD_CODES, Card, spelt
+from ninetynine_env.rules.cards import Card, spelt
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.options import illegal_action
 from ninetynine_env.store.redacted import UNRECORDED, Outcome, Past, Redacted
@@ -46,7 +46,7 @@ from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.threads import QUICK_WORK, in_shares
 
 Deck = Sequence[str | Card]
-_FIRST_LOG_LENGTH = 132  # with a power of two, the games' logs would fight for the same cache lines
+_FIRST_LOG_LENGTH = 156  # with a power of two, the games' logs would fight for the same cache lines
 _EVERY_INDEX = np.empty(0, np.int64)
 _STEP, _FIRST_REFUSED = Direct(entry_points.step), Direct(entry_points.first_refused)
 _RANDOM_ACTIONS = Direct(entry_points.random_actions)
@@ -170,6 +170,10 @@ class Store:
             games["cards"][row, : len(codes)] = codes[::-1]  # the top of the stock is its last
             games["stacked"][row] = True
             entry_points.draw(games[row:], self.tables, logs[row:], entry_points.WHOLE_DEAL)
+            if not games["legal"][row]:
+                raise NinetyNineError(
+                    "This deck leaves the leader with no legal play. Put its cards in another order."
+                )
         self.games[chosen], self.logs[chosen] = games, logs
 
     def _start(
@@ -221,7 +225,7 @@ class Store:
         actions: Indices,
         active: Flags,
         settings: tuple[int, int, bool],
-        results: tuple[Floats, Flags, Seats, Floats, Masks],
+        results: tuple[Floats, Seats, Seats, Floats, Masks],
         threads: int = 1,
     ) -> None:
         """Move all games, or the `active` if that has any length. If one is refused, none moves.
@@ -386,11 +390,11 @@ def _checked_deck(rules: Rules, deck: Any) -> list[int]:
     wanted = f"deck must list each of the {len(rules.deck)} cards of these rules once"
     if len(deck) > 2 * len(rules.deck):
         raise NinetyNineError(f"{wanted}, and it has {len(deck)}.")
-    cards = [Card.parse(card) for card in deck]
+    cards = [rules.card_set.parse(card) for card in deck]
     missing, extra = Counter(rules.deck) - Counter(cards), Counter(cards) - Counter(rules.deck)
     if missing or extra:
         raise NinetyNineError(
             f"{wanted}. Missing: {spelt(missing.elements()) or 'none'}. "
             f"Too many: {spelt(extra.elements()) or 'none'}."
         )
-    return [CARD_CODES[card] for card in cards]
+    return rules.card_set.encode(cards)

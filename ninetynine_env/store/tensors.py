@@ -112,7 +112,7 @@ class Moved(NamedTuple):
     """As the engine's `step` fills them."""
 
     rewards: Tensor
-    flags: Tensor
+    counts: Tensor
     seats: Tensor
 
 
@@ -186,7 +186,7 @@ class TensorStore:
         count, players, full = len(self.host), self.setups.max_players, self.device.full
         moved = Moved(
             full(count, players),
-            full(4, count, dtype=torch.bool),
+            full(entry_points.LIVES_LOST + players, count, dtype=torch.int8),
             full(2 * players - 1, count, value=NOBODY, dtype=torch.int8),
         )
         self.run(entry_points.step, *self.records, active, actions, *settings, *moved, *rows)

@@ -4,6 +4,7 @@ Cards are text, such as "10H" or "joker". The referee shuffles nothing: it says 
 and `give` accepts any card that is in the stock.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 
 RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]
@@ -20,6 +21,30 @@ class Effect:
     barred_at_limit: bool = False
     set_to: int | None = None
     choose: bool = False
+    multiply: int | None = None
+    halve: bool = False
+    dead: bool = False
+    play_two: bool = False
+    passes_debt: bool = False
+    when: str | None = None
+    unless: str | None = None
+
+
+def holds(condition, total):
+    def one(words):
+        match words.split():
+            case ["even"] | ["odd"]:
+                return total % 2 == (words == "odd")
+            case ["above", number]:
+                return total > int(number)
+            case ["below", number]:
+                return total < int(number)
+            case ["multiple", "of", number]:
+                return total % int(number) == 0
+            case numbers:
+                return int(numbers[0]) <= total <= int(numbers[-1])
+
+    return all(map(one, condition.split(" and ")))
 
 
 @dataclass(frozen=True)
@@ -35,6 +60,8 @@ class Loss:
     cards: list
     others: list  # who had a life at that moment
     went_out: bool
+    lives: int = 1
+    is_stuck: bool = True
 
 
 def standard_effects():
@@ -65,13 +92,26 @@ class House:
     jokers: int = 0
     play_on: bool = False
     rotate: bool = False
+    own: dict = field(default_factory=dict)  # copies by name, in place of the French pack
+    landing: dict = field(default_factory=dict)  # by total: (mover loses, others lose, ends hand)
+    passing: dict = field(default_factory=dict)
+    start: int | str = 0
+    stuck_costs: int = 1
+    exchange: bool = False
+
+    def is_dead(self, card):
+        return self.effects_of(card)[0].dead
 
     def deck(self):
+        if self.own:
+            return [name for name, copies in self.own.items() for _ in range(copies)]
         cards = [rank + SUITS[copy % 4] for rank in RANKS for copy in range(self.copies[rank])]
         return cards + ["joker"] * self.jokers
 
     def effects_of(self, card):
-        if card == "joker":
+        if self.own:
+            effects = self.effects[card]
+        elif card == "joker":
             effects = self.effects.get("joker", [Effect()])
         else:
             keys = [card, f"{COLOURS[card[-1]]} {rank_of(card)}", rank_of(card)]
@@ -84,13 +124,24 @@ class House:
     def actions(self, players=2):
         kinds = {}
         for card in self.deck():
-            kinds.setdefault((rank_of(card), tuple(self.effects_of(card))), []).append(card)
+            kinds.setdefault(
+                (card if self.own else rank_of(card), tuple(self.effects_of(card))), []
+            ).append(card)
+        dead = [card for card in self.deck() if self.is_dead(card)]
         return [
             Action(cards, effect, target)
             for (_, effects), cards in kinds.items()
             for effect in effects
             for target in (range(1, players) if effect.choose else [0])
-        ]
+        ] + [Action(dead, EXCHANGE, 0)] * bool(self.exchange and dead)
+
+
+EXCHANGE = Effect()
+
+
+def box(house, numbers, named):
+    for name, copies, effect in [*((str(n), c, Effect(add=n)) for n, c in numbers.items()), *named]:
+        house.own[name], house.effects[name] = copies, [effect]
 
 
 def house_of(presets):
@@ -144,6 +195,46 @@ def house_of(presets):
                 effects["10"] = [Effect(add=-10), Effect(add=10)]
                 effects["J"] = [Effect()]
                 effects["Q"] = [Effect(add=-20), Effect(add=20)]
+            case "ono-99":
+                house.limit, house.hand_size, house.lives = 98, 4, 4
+                named = [
+                    ("hold", 4, Effect(passes_debt=True)),
+                    ("reverse", 6, Effect(reverse=True, passes_debt=True)),
+                    ("-10", 4, Effect(add=-10)),
+                    ("play two", 2, Effect(play_two=True)),
+                    ("ono", 4, Effect(dead=True)),
+                ]
+                box(house, dict.fromkeys(range(2, 10), 3) | {10: 10}, named)
+            case "ono-99-2022":
+                house.limit, house.floor, house.hand_size, house.lives = 98, 0, 4, 1
+                house.play_on = house.exchange = True
+                named = [
+                    ("reverse", 10, Effect(reverse=True, passes_debt=True)),
+                    ("-10", 10, Effect(add=-10)),
+                    ("play two", 10, Effect(play_two=True, passes_debt=True)),
+                    ("ono", 10, Effect(dead=True)),
+                ]
+                box(house, {0: 8} | dict.fromkeys(range(1, 10), 6) | {10: 10}, named)
+            case "lobo-77":
+                house.limit, house.hand_size, house.lives = 76, 5, 4
+                house.landing = dict.fromkeys([11, 22, 33, 44, 55, 66], (1, 0, False))
+                numbers = dict.fromkeys(range(2, 10), 3) | {10: 8}
+                numbers |= dict.fromkeys([*house.landing, 76], 1) | {0: 4, -10: 4}
+                named = [
+                    ("reverse", 4, Effect(reverse=True)),
+                    ("play two", 4, Effect(play_two=True)),
+                ]
+                box(house, numbers, named)
+            case "thirty-three":
+                house.lives, house.stuck_costs, high = 9, 2, "even and above 49"
+                house.landing = {33: (0, 1, False), 66: (0, 1, False), 99: (0, 2, True)}
+                house.passing = {33: (1, 0, False), 66: (1, 0, False)}
+                effects["2"] = [Effect(halve=True, when=high), Effect(multiply=2, unless=high)]
+                effects["4"] = [Effect(add=4, reverse=True)]
+                effects["10"] = [Effect(add=-10), Effect(add=10)]
+                effects["J"], effects["K"] = [Effect(add=10, skip=True)], [Effect(add=10)]
+            case "turn-up":
+                house.start = "turn_up"
             case _:
                 raise KeyError(name)
     return house
@@ -175,7 +266,10 @@ class Referee:
 
     def new_hand(self, leader):
         self.hands_dealt += 1
-        self.total = 0
+        self.total = 0 if self.house.start == "turn_up" else self.house.start
+        self.debt = 0
+        self.turning = self.house.start == "turn_up"
+        self.is_dealing = True
         self.direction = 1
         self.stock = self.house.deck()
         self.pile = []
@@ -191,17 +285,30 @@ class Referee:
             return self.house.limit
         if effect.set_to is not None:
             return effect.set_to
-        total = self.total + effect.add
+        total = math.trunc(self.total / 2) if effect.halve else self.total
+        total = (max(total * effect.multiply, -9_999) if effect.multiply else total) + effect.add
         return total if self.house.floor is None else max(total, self.house.floor)
+
+    def allows(self, effect):
+        return (
+            not effect.dead
+            and self.total_after(effect) <= self.house.limit
+            and not (effect.barred_at_limit and self.total == self.house.limit)
+            and (effect.when is None or holds(effect.when, self.total))
+            and not (effect.unless is not None and holds(effect.unless, self.total))
+            and not (self.debt == 2 and effect.play_two and not effect.passes_debt)
+        )
 
     def legal_actions(self, seat):
         held = set(self.hands[seat])
+        if self.house.exchange and held and all(map(self.house.is_dead, held)):
+            return [len(self.actions) - 1]
         return [
             number
             for number, action in enumerate(self.actions)
             if not held.isdisjoint(action.cards)
-            and self.total_after(action.effect) <= self.house.limit
-            and not (action.effect.barred_at_limit and self.total == self.house.limit)
+            and action.effect is not EXCHANGE
+            and self.allows(action.effect)
             and action.target < len(self.in_hand)
         ]
 
@@ -211,27 +318,67 @@ class Referee:
         assert not self.owed
         assert number in self.legal_actions(seat)
         assert card in action.cards
-        self.hands[seat].remove(card)
+        laid = list(self.hands[seat]) if action.effect is EXCHANGE else [card]
+        for own in laid:
+            self.hands[seat].remove(own)
+        self.mover, self.before = seat, self.total
         self.total = self.total_after(action.effect)
         self.moves += 1
         self.plays.append((seat, card, number, self.total))
-        if not self.stock:
-            self.stock, self.pile = self.pile, []
-            self.reshuffles += 1
-        self.pile.append(card)
+        self.pile += laid
+        self.owed, self.chosen = [seat] * len(laid), None
+        if self.debt == 2 and not action.effect.passes_debt:
+            self.debt = 1
+            return
+        self.debt = 2 if self.debt == 2 or action.effect.play_two else 0
         if action.effect.reverse:
             self.direction = -self.direction
         for _ in range(action.target or 1 + action.effect.skip):
             self.to_play = self.after(self.to_play, self.direction, self.in_hand)
         self.chosen = self.to_play if action.target else None
-        self.owed = [seat]
 
     def give(self, card):
         """Hand a card from the stock to the first player who is owed one."""
+        if not self.stock:
+            self.stock, self.pile = self.pile[:-1], self.pile[-1:]
+            self.reshuffles += 1
         self.stock.remove(card)
         self.hands[self.owed.pop(0)].append(card)
-        if not self.owed:
-            self.start_turn()
+        if not self.owed and not self.turning:
+            self.finish_deal() if self.is_dealing else self.settle()
+
+    def turn_up(self, card):
+        assert self.turning
+        self.stock.remove(card)
+        self.pile.append(card)
+        effect, *others = self.house.effects_of(card)
+        adds = effect.add > 0 and not (others or effect.multiply or effect.halve)
+        self.total = effect.add if adds and self.allows(effect) else 0
+        self.turning = not self.total and bool(self.stock)
+        if not self.turning:
+            self.finish_deal()
+
+    def finish_deal(self):
+        self.is_dealing = False
+        assert self.legal_actions(self.leader), "this deal should have been made again"
+
+    def settle(self):
+        house, mover, known = self.house, self.mover, len(self.losses)
+        due = [cost for n, cost in sorted(house.passing.items()) if self.before < n < self.total]
+        if self.total in house.landing and self.total != self.before:
+            due.append(house.landing[self.total])
+        for own, others, _ in due:
+            around = [(mover + self.direction * n) % self.players for n in range(1, self.players)]
+            for seat, cost in [(mover, own), *((seat, others) for seat in around)]:
+                if cost and seat in self.in_hand and len(self.still_in()) > 1:
+                    if self.take(seat, cost, is_stuck=False).went_out:
+                        self.leave_hand(seat)
+        if any(ends for *_, ends in due) or len(self.in_hand) < 2:
+            self.end_hand(self.losses[known].seat if self.losses[known:] else mover)
+            return
+        if self.to_play not in self.in_hand:
+            self.to_play, self.debt = self.after(self.to_play, self.direction, self.in_hand), 0
+        self.start_turn()
 
     def forfeit(self):
         """An illegal move that is treated as being stuck."""
@@ -245,25 +392,34 @@ class Referee:
             self.truncated = True
             self.to_play = None
 
-    def lose_life(self):
-        seat = self.to_play
-        self.lives[seat] -= 1
+    def take(self, seat, cost, is_stuck):
+        count = min(cost, self.lives[seat])
+        self.lives[seat] -= count
         others = [other for other in self.still_in() if other != seat]
-        loss = Loss(seat, list(self.hands[seat]), others, went_out=not self.lives[seat])
-        self.losses.append(loss)
-        self.stuck.append(loss)
+        self.losses.append(
+            Loss(seat, list(self.hands[seat]), others, not self.lives[seat], count, is_stuck)
+        )
+        return self.losses[-1]
+
+    def leave_hand(self, seat):
+        self.pile += self.hands[seat]
+        self.hands[seat] = []
+        self.in_hand.remove(seat)
+
+    def lose_life(self):
+        seat, self.debt = self.to_play, 0
+        self.stuck.append(self.take(seat, self.house.stuck_costs, is_stuck=True))
         if self.house.play_on:
-            self.pile += self.hands[seat]
-            self.hands[seat] = []
-            self.in_hand.remove(seat)
+            self.leave_hand(seat)
         if self.house.play_on and len(self.in_hand) > 1:
             self.to_play = self.after(seat, self.direction, self.in_hand)
             self.start_turn()
         else:
             self.end_hand()
 
-    def end_hand(self):
-        first = self.stuck[0]
+    def end_hand(self, otherwise=None):
+        first, self.debt = self.stuck[0] if self.stuck else Loss(None, [], [], False), 0
+        lead = otherwise if first.seat is None else first.seat
         self.last_hand = (self.plays, first.seat, first.cards)
         self.last_stuck = self.stuck
         if len(self.still_in()) == 1:
@@ -274,7 +430,7 @@ class Referee:
             self.to_play = None
         elif self.house.rotate:
             self.new_hand(self.after(self.leader, 1, self.still_in()))
-        elif self.lives[first.seat]:
-            self.new_hand(first.seat)
+        elif self.lives[lead]:
+            self.new_hand(lead)
         else:
-            self.new_hand(self.after(first.seat, 1, self.still_in()))
+            self.new_hand(self.after(lead, 1, self.still_in()))

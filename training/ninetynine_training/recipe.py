@@ -19,6 +19,7 @@ from ninetynine_env.mix import Mix
 from ninetynine_env.parse_toml import read_toml
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
+from ninetynine_env.store.setups import causes_beyond
 from ninetynine_training.settings import (
     GRU,
     SELF,
@@ -96,8 +97,8 @@ class Recipe:
         (SELF,),
         'self; or for all other seats or for each, an agent or a mix, as "champion=3 | random"',
     )
-    version: Annotated[int, whole(0, 1)] | None = _setting(
-        None, "of the observation; by default 0, or 1 for a mix of rules or a game beyond 0"
+    version: Annotated[int, whole(0, 2)] | None = _setting(
+        None, "of the observation; by default the first that describes its games, and a mix needs 1"
     )
     seed: Annotated[int, whole(0, MAX_SEED)] | None = _setting(
         None, "with steps, fixes the weights; by default, drawn"
@@ -123,7 +124,7 @@ class Recipe:
     layers: _PolicyWidths = _setting(_Unsaid((64, 64)), "widths of the policy's hidden layers")
     critic_layers: Widths = _setting((64, 64), "the same for the critic")
     choice_layers: _PolicyWidths = _selfplay(
-        _Unsaid((64, 32)), "on version 1, the same for scoring each choice"
+        _Unsaid((64, 32)), "from version 1, the same for scoring each choice"
     )
     learning_rate: Annotated[float, real(1e-8, 1)] = _setting(3e-3, "Adam's rate at the start")
     final_learning_rate: Share = _setting(3e-4, "and at the end; linear between")
@@ -139,7 +140,7 @@ class Recipe:
     critic_sees_hands: Switch = _selfplay(True, "the critic, never the policy, sees hidden hands")
     average: Share = _selfplay(0.0, "save the mean of the weights over this last share of the run")
     past_plays: Annotated[int, whole(0, RECENT_PLAYS)] = _selfplay(
-        RECENT_PLAYS, "on version 1, how many of each opponent's latest plays the networks read"
+        RECENT_PLAYS, "from version 1, how many of each opponent's latest plays the networks read"
     )
     hand_guessing: Annotated[float, real(0, 100)] = _selfplay(
         0.0, "weight of a loss for predicting the hidden hands from the policy's last layer"
@@ -169,10 +170,10 @@ class Recipe:
         usual = {name: own for name, own in vars(self).items() if isinstance(own, _Usual)}
         vars(self).update(self.checked(vars(self)) | usual)
         self._check_the_seats()
-        if self.version == 0 and (cause := self.beyond_version_0):
+        if self.version is not None and (cause := self._beyond[self.version]):
             raise NinetyNineError(
-                f"Version 0 of the observation cannot describe these games: {cause}. Leave "
-                "version out, or make it 1."
+                f"Version {self.version} of the observation cannot describe these games: {cause}. "
+                f"Leave version out, or make it {self._beyond.index('')}."
             )
         # Only values other than the default, since a recipe takes back all that it saves.
         _check_used(self, [own for own in _SELFPLAY_ONLY if vars(self)[own] != vars(Recipe)[own]])
@@ -208,15 +209,19 @@ class Recipe:
     @property
     def beyond_version_0(self) -> str:
         """Why version 0 of the observation cannot describe all its games, or ""."""
-        players = max(self.table_sizes)
-        return next(filter(None, (own.beyond_version_0(players) for own in self.rule_sets)), "")
+        return self._beyond[0]
+
+    @property
+    def _beyond(self) -> list[str]:
+        causes = (causes_beyond(own, max(self.table_sizes)) for own in self.rule_sets)
+        return [next(filter(None, by_version), "") for by_version in zip(*causes, strict=True)]
 
     @property
     def observation_version(self) -> int:
-        """What a run from scratch reads. Only version 1 tells which of a mix of rules hold."""
+        """What a run from scratch reads. Version 0 cannot tell which of a mix of rules hold."""
         if self.version is not None:
             return self.version
-        return int(isinstance(self.rules, Mix) or bool(self.beyond_version_0))
+        return max(self._beyond.index(""), int(isinstance(self.rules, Mix)))
 
     @property
     def policy_notes(self) -> dict[str, Any]:
@@ -319,7 +324,7 @@ def _check_used(recipe: Recipe, names: Iterable[str]) -> None:
         if recipe.network and name in _DENSE_ONLY:
             raise NinetyNineError(f"{name} applies only to dense layers. Leave it or network out.")
         if name in _VERSION_1_ONLY and not recipe.start_from and not recipe.observation_version:
-            raise NinetyNineError(f"{name} applies only to version 1. Set version to 1 too.")
+            raise NinetyNineError(f"{name} applies only from version 1. Set version to 1 too.")
 
 
 def _saved(name: str, value: Any) -> Any:

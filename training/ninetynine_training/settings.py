@@ -2,7 +2,7 @@
 
 A setting may be a `Mix` or a live object. As text a mix is "champion=3 | tactician". As data it is
 {"mix": [...], "weights": [...]}. Among rules, "random 0-99" stands for `random_rules` of those
-seeds, which share its weight.
+seeds, which share its weight. "random 0-99 of generation 2" is likewise.
 """
 
 import contextlib
@@ -35,7 +35,11 @@ from ninetynine_env.players.agents import agent_name
 from ninetynine_env.rules.rules import Rules
 
 SELF, GRU = "self", "gru"
-_SEEDS = re.compile(r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?\s*", re.I)
+_SEEDS = re.compile(
+    r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?"
+    r"(?:\s+\(?(?:of\s+)?generation\s*(\d)\)?)?\s*",
+    re.I,
+)
 _generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
 _MOST_COMMAS = 64
 
@@ -253,7 +257,8 @@ def _rules(given: Any) -> Rules | Mix:
             raise ValueError(
                 f"{brief(given)} must name 1 to {MAX_ENTRIES:,} seeds, the lowest first."
             )
-        return Mix(map(_generated, range(first, last + 1))) if seeds[2] else _generated(first)
+        made = [_generated(seed, int(seeds[3] or 1)) for seed in range(first, last + 1)]
+        return Mix(made) if seeds[2] else made[0]
     if isinstance(given, list | tuple) and all(isinstance(preset, str) for preset in given):
         given = ",".join(given)
     return Rules.from_dict(given) if isinstance(given, Mapping) else Rules.load(given)
@@ -299,10 +304,12 @@ def rules_beside(folder: Path, rules: str) -> str | Path:
     return re.sub(r"[^|=]+", located, rules) if _is_written_mix(rules) else rules
 
 
-def seed_of(rules: Rules) -> int | None:
-    """The seed from which `random_rules` made them, if it did."""
-    found = re.fullmatch(r"random rules (\d{1,19})", rules.name)
-    return int(found[1]) if found and _generated(int(found[1])) == rules else None
+def seed_of(rules: object) -> tuple[int, int] | None:
+    """The seed and the generation from which `random_rules` made them, if it did."""
+    name = rules.name if isinstance(rules, Rules) else ""
+    found = re.fullmatch(r"random rules (\d{1,19})( of generation 2)?", name)
+    origin = found and (int(found[1]), 2 if found[2] else 1)
+    return origin if origin and _generated(*origin) == rules else None
 
 
 def plain(setting: Any) -> Any:
@@ -321,12 +328,19 @@ def plain(setting: Any) -> Any:
 
 def _runs(entries: Sequence[Any], weights: Sequence[float]) -> Iterator[tuple[Any, float]]:
     """Each entry with its weight, but generated rules of consecutive seeds as one."""
-    seeds = [seed_of(entry) if isinstance(entry, Rules) else None for entry in entries]
-    for _, run in itertools.groupby(
-        range(len(entries)), lambda n: n if (seed := seeds[n]) is None else (seed - n, weights[n])
-    ):
+    seeds = list(map(seed_of, entries))
+
+    def run_of(place: int) -> object:
+        origin = seeds[place]
+        return (origin[0] - place, origin[1], weights[place]) if origin else place
+
+    for _, run in itertools.groupby(range(len(entries)), run_of):
         first, *rest = run
-        entry = f"random {seeds[first]}-{seeds[rest[-1]]}" if rest else plain(entries[first])
+        if origin := seeds[first]:
+            span = f"{origin[0]}" + f"-{origin[0] + len(rest)}" * bool(rest)
+            entry = f"random {span}" + " of generation 2" * (origin[1] == 2)
+        else:
+            entry = plain(entries[first])
         yield entry, weights[first] * (1 + len(rest))
 
 

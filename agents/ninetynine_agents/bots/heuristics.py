@@ -1,12 +1,13 @@
 """The rule-of-thumb bots. Each works from what the cards do, so it plays any house rules."""
 
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
-from ninetynine_env.core.layouts import observation_size
+from ninetynine_env.core.layouts import observation_size, version_of
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
 from ninetynine_env.players.agents import PlannedAgent, check_width
-from ninetynine_env.rules.effects import Profile, profile_of
+from ninetynine_env.rules.options import Profile, profile_of
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.plans import Plan, Style, follow_in_observations, plan_records
+from ninetynine_env.store.setups import first_version
 
 # A card with a choice stays playable longer, so `hoarder` counts it as this much smaller. Under
 # the standard rules that puts an Ace as 11 between a Queen and an 8.
@@ -28,13 +29,13 @@ _LARGEST_CARD = -0.34  # a gain: the more a card adds, the sooner it stops fitti
 
 
 class Heuristic(PlannedAgent):
-    """Its `act_batch` takes either version of the observation, at a table of any size."""
+    """Its `act_batch` takes any version of the observation that can describe its rules."""
 
     style: Style
 
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
         super().__init__(name, rules, seed)
-        self.observation_version = 1 if rules.beyond_version_0(2) else 0
+        self.observation_version = first_version(rules, 2)
         self._plans: dict[int, tuple[Rules, Records]] = {}  # by the number of actions
 
     def plan(self, rules: Rules) -> Plan:
@@ -43,7 +44,7 @@ class Heuristic(PlannedAgent):
     def check_shapes(self, observations: Floats, masks: Masks) -> None:
         actions = self._rules_for(masks.shape[1]).num_actions
         check_width("masks", masks, actions)
-        if observations.shape[1] != observation_size(1, actions):
+        if (version_of(observations.shape[1], actions) or 0) <= self.observation_version:
             check_width(
                 "observations", observations, observation_size(self.observation_version, actions)
             )

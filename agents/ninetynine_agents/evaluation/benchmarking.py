@@ -32,7 +32,7 @@ from ninetynine_agents.evaluation.results import load_partial
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, design
 from ninetynine_agents.evaluation.scores import Score, difference, over_seeds, over_tables
-from ninetynine_agents.policies.policy import rule_sets_in
+from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_env import random_rules
 from ninetynine_env.errors import NinetyNineError, brief, name_key, whole_number
 from ninetynine_env.files import PathLike
@@ -94,28 +94,32 @@ class Provenance:
 
     def __init__(self, entrants: Iterable[Entrant]) -> None:
         self._opponents: set[str] = set()
-        self._rules: list[Rules] = []
-        self._seeds: list[range] = []
+        self._met: list[RulesMet] = []
         for entrant in entrants:
             if policy := entrant.policy:
                 self._opponents |= _bots_in(policy.training.get("opponents"))
-                listed, seeds = rule_sets_in(entrant.name, policy.training)
-                self._rules += [policy.rules, *listed] if policy.rules else listed
-                self._seeds.append(seeds)
+                met = RulesMet.of(entrant.name, policy.training)
+                self._met.append(met._replace(listed=[*filter(None, [policy.rules]), *met.listed]))
 
     def has_met(self, opponent: str) -> bool:
         return bool({opponent, opponent.removesuffix("-v1")} & self._opponents)
 
     def has_played(self, rule_set: RuleSet) -> bool:
         seeds = (seed for seed in (rule_set.seed, *rule_set.training_seeds) if seed is not None)
-        generated = any(seed in own for seed in seeds for own in self._seeds)
-        return generated or rule_set.rules in self._rules
+        by_seed = any(seed in met.seeds for seed in seeds for met in self._met)
+        return by_seed or rule_set.rules.digest in self._digests
+
+    @functools.cached_property
+    def _digests(self) -> frozenset[str]:
+        return frozenset().union(*(met.digests for met in self._met))
 
     def sample(self, suite: Suite) -> list[RuleSet]:
         """The first few rule sets of its training that the suite lacks, and could seat."""
         taken = {own.rules for own in suite.rule_sets}
-        seeds = dict.fromkeys(seed for own in self._seeds for seed in own[: 10 * SAMPLED_RULE_SETS])
-        named = map(RuleSet, dict.fromkeys(self._rules))
+        seeds = dict.fromkeys(
+            seed for met in self._met for seed in met.seeds[: 10 * SAMPLED_RULE_SETS]
+        )
+        named = map(RuleSet, dict.fromkeys(rules for met in self._met for rules in met.listed))
         generated = (RuleSet(random_rules(seed), seed) for seed in seeds)
         sample: list[RuleSet] = []
         for kind in named, generated:

@@ -48,6 +48,7 @@ from ninetynine_agents.fingerprints import check_unchanged
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.setups import first_version
 
 Progress: TypeAlias = Callable[[int, int], object]  # games finished, games in all
 Kind = TypeVar("Kind", bound=Evaluation)
@@ -131,8 +132,8 @@ class Runner:
         seats = {(member, lineup.players) for lineup in self.lineups for member in lineup.members}
         seated = [(self._entrants[member], players) for member, players in seats]
         read = {entrant.version_read(players) for entrant, players in seated}
-        beyond = any(entrant.rules.beyond_version_0(players) for entrant, players in seated)
-        return versions(max(int(beyond), *(own or 0 for own in read)))
+        needed = {first_version(entrant.rules, players) for entrant, players in seated}
+        return versions(max(*needed, *(own or 0 for own in read)))
 
     def evaluate(
         self,

@@ -4,7 +4,6 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Floats, Indices
 from ninetynine_env.core.compiling import compiled
-from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, LEGAL, TABLE_SIZE
 from ninetynine_env.core.vectors import load, store
 
 
@@ -17,15 +16,21 @@ def add_and_rectify(values: Floats, bias: Floats) -> None:
 
 
 @compiled
-def gather_choices(observations: Floats, choices: Floats, rows: Indices, actions: Indices) -> int:
-    """Copy out the legal choices of version 1 observations, say whose each is, and count them."""
-    count = 0
+def gather_choices(
+    observations: Floats, first: int, legal: int, choices: Floats, rows: Indices, actions: Indices
+) -> int:
+    """Copy out the legal choices, say whose each is, and count them.
+
+    They begin at column `first`, and `legal` is the place of that number within one.
+    """
+    count, size = 0, choices.shape[1]
     for row in range(len(observations)):
         observation = observations[row]
-        for action in range((len(observation) - TABLE_SIZE) // CHOICE_SIZE):
-            start = TABLE_SIZE + action * CHOICE_SIZE
-            if observation[np.uint64(start + LEGAL)]:
-                store(choices[count], 0, load(observation, start, CHOICE_SIZE))
+        for action in range((len(observation) - first) // size):
+            start = first + action * size
+            if observation[np.uint64(start + legal)]:
+                for part in range(0, size, 4):
+                    store(choices[count], part, load(observation, start + part, 4))
                 rows[count], actions[count] = row, action
                 count += 1
     return count

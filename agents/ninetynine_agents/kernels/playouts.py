@@ -7,9 +7,10 @@ import numpy as np
 from ninetynine_env.core.arrays import Flags, Indices, Records, Seats
 from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit
 from ninetynine_env.core.compiling import compiled, inlined
-from ninetynine_env.core.limits import LOSE_LIFE, NO_ACTION, NOBODY
+from ninetynine_env.core.limits import LOSE_LIFE, MAX_PLAYERS, NO_ACTION, NOBODY
 from ninetynine_env.core.randomness import STRIDE, below, mix
 from ninetynine_env.engine import play
+from ninetynine_env.engine.lives import leader_after
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.plans import planned_action
 from ninetynine_env.engine.state import CLOCKWISE, NEXT_SEAT, State, Tables
@@ -18,8 +19,10 @@ from ninetynine_env.engine.state import CLOCKWISE, NEXT_SEAT, State, Tables
 # and the first seat to be stuck at any time.
 AWAITED, STUCK_AT_ONCE, FIRST_STUCK = range(3)
 NEVER = 2**30  # moves
-# How a hand ended, in places clockwise from its leader. `losers` has a bit for each.
-SAMPLE_HAND = np.dtype([("moves", "i4"), ("losers", "u1"), ("first_stuck", "u1")], align=True)
+# How a hand ended, in places clockwise from its leader. `lost` has the lives of each.
+SAMPLE_HAND = np.dtype(
+    [("moves", "i4"), ("lost", "u1", MAX_PLAYERS), ("first_stuck", "u1")], align=True
+)
 
 
 @compiled
@@ -48,18 +51,17 @@ def play_on(
         game: State = games[index]
         log, seats[AWAITED, index] = logs[index], NOBODY
         while True:
-            if action != NO_ACTION and play.attempt(
-                game, rules, log, action, np.int64(play.ANY_SLOT), np.int64(LOSE_LIFE)
-            ):
-                play.refill_hand(game, rules, log, play.shuffled_position(game))
-            loser, moves = play.first_loser(game), play.moves_made(game) - start
+            if action != NO_ACTION:
+                slot, on_illegal = np.int64(play.ANY_SLOT), np.int64(LOSE_LIFE)
+                play.move_within_hand(game, rules, log, action, slot, on_illegal)
+            loser, moves = play.first_stuck(game), play.moves_made(game) - start
             if loser != NOBODY:
                 if moves == 1:
                     seats[STUCK_AT_ONCE, index] = loser
                 if seats[FIRST_STUCK, index] == NOBODY:
                     seats[FIRST_STUCK, index] = loser
-                if watched != NOBODY and not play.lives_of(game, watched):
-                    break
+            if watched != NOBODY and not play.lives_of(game, watched):
+                break
             legal = play.legal_now(game)
             if legal == 0 or moves >= horizon:
                 break
@@ -112,15 +114,19 @@ def moves_to_win(
             start, count = spans[seats, first, 0], spans[seats, first, 1]
             hand: State = hands[start + below(mix(stream), count)]
             place = count_bits(seats >> first) if first else 0  # of seat 0
-            if has_bit(hand.losers, place) and below(mix(~stream), 1_000) < edge * 1_000:
+            if hand.lost[place] and below(mix(~stream), 1_000) < edge * 1_000:
                 hand = hands[start + below(mix(mix(stream)), count)]
             made += hand.moves
-            losers = np.uint64(hand.losers)
-            while losers:
-                loser = seat_at(seats, first, lowest_bit(losers))
-                losers &= losers - np.uint64(1)
-                left[loser] -= 1
-                seats_in ^= (left[loser] == 0) << loser
-            stuck = seat_at(seats, first, hand.first_stuck)
-            first = play.leader_after(tables[0], seats_in, first, stuck)
+            # Penalties come first, so the seat that was stuck loses last.
+            seat = stuck = seat_at(seats, first, hand.first_stuck)
+            place, players = np.int64(hand.first_stuck), count_bits(seats)
+            for _ in range(players):
+                seat, place = (
+                    np.int64(NEXT_SEAT[seats, CLOCKWISE, seat]),
+                    place + 1 if place + 1 < players else 0,
+                )
+                if hand.lost[place] and count_bits(seats_in) > 1:
+                    left[seat] -= hand.lost[place]
+                    seats_in ^= (left[seat] <= 0) << seat
+            first = leader_after(tables[0], seats_in, first, stuck)
         moves[index] = made if seats_in == 1 else NEVER

@@ -13,13 +13,11 @@ from threadpoolctl import ThreadpoolController
 from ninetynine_agents.kernels import choices
 from ninetynine_agents.kernels.layers import add_and_rectify, add_rows, gather_choices
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
-from ninetynine_env.core.layouts import observation_size
-from ninetynine_env.core.layouts.v1 import CHOICE_SIZE, TABLE_SIZE
+from ninetynine_env.core.layouts import VERSIONS, observation_size
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
-from ninetynine_env.errors import NinetyNineError, brief, unknown, whole_number
+from ninetynine_env.errors import NinetyNineError, brief, unknown
 from ninetynine_env.players.agents import ReflexAgent, check_width
 from ninetynine_env.rules.rules import Rules
-from ninetynine_env.seeds import MAX_SEED
 from ninetynine_env.store.setups import checked_version
 
 Layers = tuple[tuple[Floats, Floats], ...]
@@ -38,7 +36,7 @@ class Policy:
     """A network from an observation to a score for each action, which runs on numpy alone.
 
     Alone, `layers` are a dense stack over the whole observation. With `choice_layers` the policy
-    plays any rules at any table: `layers` read the fixed part of a version 1 observation, their
+    plays any rules that its version describes: `layers` read the fixed part of an observation, their
     output is added to that of the first choice layer, which reads one legal action's row, and the
     rest turn the sum into a score.
 
@@ -50,8 +48,8 @@ class Policy:
         training: Free-form JSON data on how it was trained. Its "opponents" lists the agents that
             it trained against, and its "rule_sets" the rules that it trained under.
         cautions: Sentences on what its file could not show, which reports repeat.
-        observation_version: The version that it reads, 0 or 1.
-        choice_layers: The layers that score each choice of version 1.
+        observation_version: The version that it reads.
+        choice_layers: The layers that score each choice, from version 1 on.
     """
 
     layers: Layers
@@ -97,18 +95,22 @@ class Policy:
             )
 
     def _check_choice_layers(self) -> None:
-        if self.observation_version != 1 or self.rules is not None:
+        if not self.observation_version or self.rules is not None:
             raise NinetyNineError(
-                "A policy with choice_layers needs observation_version=1 and rules=None."
+                "A policy with choice_layers needs observation_version=1 or 2, and rules=None."
             )
-        _check_stack("Layer", self.layers, TABLE_SIZE)
-        _check_stack("Choice layer", self.choice_layers, CHOICE_SIZE)
+        _check_stack("Layer", self.layers, self._layout.TABLE_SIZE)
+        _check_stack("Choice layer", self.choice_layers, self._layout.CHOICE_SIZE)
         joined, widths = len(self.layers[-1][1]), [len(bias) for _, bias in self.choice_layers]
         if len(widths) < 2 or (widths[0], widths[-1]) != (joined, 1):
             raise NinetyNineError(
                 f"The first choice layer must give {joined} numbers, as the last of layers does, "
                 f"and a later one must end them with 1. They give {widths}."
             )
+
+    @property
+    def _layout(self) -> Any:
+        return VERSIONS[self.observation_version]
 
     @property
     def num_actions(self) -> int:
@@ -160,18 +162,18 @@ class Policy:
         return scores
 
     def _choice_scores(self, observations: Floats) -> Floats:
-        width = _actions_in(observations)
+        width, layout = _actions_in(observations, self.observation_version), self._layout
         scores = np.zeros((len(observations), width), np.float32)
         most = min(len(observations), _ROWS_AT_ONCE) * width
-        choices = np.empty((most, CHOICE_SIZE), np.float32)
+        choices = np.empty((most, layout.CHOICE_SIZE), np.float32)
         rows, actions = np.empty((2, most), np.int64)
         (weight, bias), *later = self.choice_layers
         bias = bias + self.layers[-1][1]
         for start in range(0, len(observations), _ROWS_AT_ONCE):
             own = observations[start : start + _ROWS_AT_ONCE]
-            count = gather_choices(own, choices, rows, actions)
+            count = gather_choices(own, layout.TABLE_SIZE, layout.LEGAL, choices, rows, actions)
             values = choices[:count] @ weight.T
-            add_rows(values, self._through(self.layers, own[:, :TABLE_SIZE]), rows)
+            add_rows(values, self._through(self.layers, own[:, : layout.TABLE_SIZE]), rows)
             ACTIVATIONS[self.activation](values, bias)
             values = self._through(later, values) + later[-1][1]
             scores[start + rows[:count], actions[:count]] = values[:, 0]
@@ -199,12 +201,13 @@ def _one_thread() -> Any:
     return _blas().limit(limits=1) if is_needed else contextlib.nullcontext()
 
 
-def _actions_in(observations: Floats) -> int:
-    width, left = divmod(observations.shape[-1] - TABLE_SIZE, CHOICE_SIZE)
+def _actions_in(observations: Floats, version: int) -> int:
+    layout = VERSIONS[version]
+    width, left = divmod(observations.shape[-1] - layout.TABLE_SIZE, layout.CHOICE_SIZE)
     if observations.ndim != 2 or left or not 1 <= width <= MAX_ACTIONS:
         raise NinetyNineError(
-            f"This policy reads rows of version 1 observations, not shape {observations.shape}. "
-            "Make the games with version=1."
+            f"This policy reads rows of version {version} observations, not shape "
+            f"{observations.shape}. Make the games with version={version}."
         )
     return int(width)
 
@@ -273,7 +276,7 @@ class PolicyAgent(ReflexAgent):
     def check_shapes(self, observations: Floats, masks: Masks) -> None:
         policy = self.policy
         if policy.choice_layers:
-            check_width("masks", masks, _actions_in(observations))
+            check_width("masks", masks, _actions_in(observations, self.observation_version))
         elif not policy.training.get("padded"):
             check_width("masks", masks, policy.num_actions)
         size = observation_size(self.observation_version, masks.shape[1])
@@ -300,19 +303,3 @@ class PolicyAgent(ReflexAgent):
 def with_width(rows: Any, width: Any) -> Any:
     missing = width - rows.shape[1]
     return np.pad(rows[:, :width], ((0, 0), (0, max(missing, 0)))) if missing else rows
-
-
-def rule_sets_in(name: str, training: Mapping[str, Any]) -> tuple[list[Rules], range]:
-    """The rules that a policy's notes spell out, and the seeds of `random_rules` that they name."""
-    try:
-        notes = training.get("rule_sets") or {}
-        start, stop = (
-            whole_number("a seed", seed, 0, MAX_SEED + 1)
-            for seed in notes.get("random_rules") or (0, 0)
-        )
-        return list(map(Rules.from_dict, notes.get("rules", ()))), range(start, stop)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise NinetyNineError(
-            f'{name} does not say clearly what it trained on ({error}). Its "rule_sets" must '
-            'be a dict with "random_rules": [start, stop] or "rules": [rules as dicts].'
-        ) from None

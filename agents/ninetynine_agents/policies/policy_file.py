@@ -24,7 +24,8 @@ from ninetynine_env.files import (
 from ninetynine_env.rules.rules import Rules
 
 MAX_BYTES = 256 * 2**20
-_FORMAT = Format("policy", 2, max_bytes=MAX_BYTES)  # 2 adds observation version 1 and choice layers
+# 2 adds version 1 of the observation and choice layers, and 3 adds version 2.
+_FORMAT = Format("policy", 3, max_bytes=MAX_BYTES)
 _STACKS = "layers", "choice_layers"
 # The names in a run's folder of dense layers, and of any other network.
 POLICY_FILES = POLICY_FILE, NETWORK_FILE = "policy.safetensors", "policy.onnx"
@@ -62,7 +63,7 @@ class Description:
 
 def description_of(policy: Policy) -> dict[str, Any]:
     return {
-        "format": 2 if policy.observation_version else 1,  # which older releases read
+        "format": policy.observation_version + 1,  # the oldest that can hold it
         "observation_version": policy.observation_version,
         "rules": policy.rules and policy.rules.to_dict(),
         "activation": policy.activation,

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ninetynine_agents.policies.policy import ACTIVATIONS, Policy
 from ninetynine_agents.policies.policy_file import MAX_BYTES, Description
 from ninetynine_env.core.arrays import Floats
-from ninetynine_env.core.layouts import observation_size
+from ninetynine_env.core.layouts import observation_size, version_of
 from ninetynine_env.envs.spaces import decode_observation, is_observation_space
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, read_bytes
@@ -105,7 +105,7 @@ def _parse(archive: _Archive) -> Policy:
     activation = _activation(_section(settings, "policy_kwargs"), usual_activation)
     layers = _layers(_Archive(archive.read("policy.pth")), hidden, last)
     actions = layers[-1][1].size if layers else 0
-    version = int(actions > 0 and layers[0][0].shape[1:] == (observation_size(1, actions),))
+    version = (version_of(layers[0][0].shape[-1], actions) or 0) if actions > 0 else 0
     size = observation_size(version, actions)
     if layers and layers[0][0].shape[1:] == (size,):  # or else `Policy` names the other game
         _check_space(_section(settings, "observation_space"), size, version, actions)

@@ -169,6 +169,7 @@ def _own_turns(
     """
     own, pool, kinds = [], unseen, kind_numbers(rules)
     for turn, before in reversed(_recent(rules, turns)):
+        pool = pool + kinds.counts(dict(turn.laid_down).get(seat, ()))
         if turn.reshuffled:
             pool = before.unplayed()
         elif turn.seat == seat:
@@ -187,13 +188,17 @@ def _follow(
 ) -> HandFilter:
     rules, hands = setups.rule_sets[0], HandFilter(styles, generator)
     kinds, models = kind_numbers(rules), prior.models
-    for number, (turn, before, pool) in enumerate(turns):
+    is_new = True
+    for turn, before, pool in turns:
         if turn.action is None:
             break
         kind, styles = kinds.of(turn.cards[0]), hands.weights.sum(axis=0)
-        if number:
+        if turn.action == rules.exchange:
+            hands, is_new = HandFilter(styles, generator), True
+            continue
+        if not is_new:
             hands.draw(pool, kind)
-        if not number or not hands.weights.any():  # a reshuffle can rule out every hand
+        if is_new or not hands.weights.any():  # a reshuffle can rule out every hand
             hands = HandFilter(styles, generator)
             for _ in range(rules.hand_size - 1):
                 hands.draw(pool)
@@ -205,6 +210,7 @@ def _follow(
         choices = np.bitwise_count(store.legal_bits[:count, None])
         chances = np.where(choices == 1, 1, chances + prior.slip * (1 / choices - chances))
         hands.play(kind, chances)
+        is_new = False
     return hands
 
 

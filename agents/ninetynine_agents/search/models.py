@@ -32,7 +32,7 @@ STRANGERS_SLIP, KNOWN_SLIP = 0.02, 1e-5
 
 # Work is counted, never timed, so that a seed gives one result. A unit is about a microsecond of a
 # slow core.
-_WORK_BY_VERSION, _WORK_OF_A_VIEW = (2.6, 9.0), 60.0
+_WORK_BY_VERSION, _WORK_OF_A_VIEW = (2.6, 9.0, 8.0), 60.0
 _WORK_A_MOVE, _WORK_A_GAME, _WORK_AN_ASKING = 0.15, 1.0, 80.0
 _ASKINGS = 8  # of an agent that may play by chance
 # Luck spread evenly, with each side of the coin in its lowest bit.
@@ -94,7 +94,8 @@ class Simulator:
         plans = [unused if model.plan is None else model.plan for model in self.models]
         self._plans = np.concatenate(plans, dtype=unused.dtype)
         plain_cards = sum(not rules.is_escape(card) for card in rules.deck)
-        self._is_endless = plain_cards < rules.hand_size  # every hand holds an escape
+        # Every hand holds an escape, and under the first kinds of rule nothing else ends one.
+        self._is_endless = plain_cards < rules.hand_size and not rules.beyond_version_1
 
     def play(
         self,
@@ -107,7 +108,7 @@ class Simulator:
     ) -> Seats:
         """Play `actions`, and then every game's hand out, as `play_on` does. Gives its `seats`."""
         seats, start = np.full((3, len(store)), NOBODY, np.int8), int(store.move_counts[0])
-        tables = store.setups.tables(1)  # always one version's, so that it is compiled once
+        tables = store.setups.any_tables
         horizon = 1 if self._is_endless else horizon
         settings = self._plans, self._has_plan, seated, start, horizon, watched
 

@@ -76,4 +76,11 @@ def position_in(view: View) -> Position:
 
 
 def _table(view: Redacted) -> tuple[object, ...]:
-    return view.seat, view.total(), view.in_hand(), view.direction(), view.unplayed().tolist()
+    return (
+        view.seat,
+        view.total(),
+        view.in_hand(),
+        view.direction(),
+        view.plays_owed(),
+        view.unplayed().tolist(),
+    )

@@ -8,7 +8,7 @@ from ninetynine_agents.search.action_elimination import Effort, best_action
 from ninetynine_agents.search.models import Opponents
 from ninetynine_agents.search.odds import PlayOdds, Trials, playouts_from
 from ninetynine_agents.search.position import Position
-from ninetynine_env.rules.effects import profile_of
+from ninetynine_env.rules.options import profile_of
 from ninetynine_env.rules.rules import Rules
 
 SEED = 0  # so a position has one verdict, in which the deal's own seed has no say

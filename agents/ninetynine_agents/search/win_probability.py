@@ -76,7 +76,7 @@ class SampleHands:
         """Of winning within each number of moves, from the deal of a hand."""
         if (moves := self._finishes.get((lives, leader))) is None:
             moves = np.empty(_DRAWS // sum(lives), np.int64)
-            table = self._setups.tables(1), self._rules.max_moves, self._hands, self._spans
+            table = self._setups.any_tables, self._rules.max_moves, self._hands, self._spans
             left = np.array(lives)
             kernels.moves_to_win(*table, left.copy(), leader, HINTS_EDGE, left, moves)
             moves.sort()
@@ -93,6 +93,8 @@ class SampleHands:
     def _played(self, seats: Indices, leaders: Indices) -> Records:
         count, rules, seed = len(seats), self._rules, int(self._generator.integers(2**63))
         lives = self._generator.integers(1, rules.lives + 1, (count, MAX_PLAYERS))
+        if rules.landing or rules.passing or rules.stuck_costs > 1:  # few lives would hide losses
+            lives[:] = rules.lives
         lives *= seats[:, None] >> np.arange(MAX_PLAYERS) & 1
         store = store_for(self._setups, count, self._simulator.models)
         store.start_hands(seed, lives, leaders)
@@ -100,13 +102,15 @@ class SampleHands:
         stuck = self._simulator.play(store, seated, np.full(count, NO_ACTION), seeds.__next__)
 
         order = _clockwise(seats, leaders)
-        lost = np.take_along_axis(store.lives_left < lives, order, 1)
-        lost &= np.arange(MAX_PLAYERS) < np.bitwise_count(seats)[:, None]
+        lost = np.take_along_axis(lives - store.lives_left, order, 1)
+        first = np.where(
+            stuck[kernels.FIRST_STUCK] == NOBODY, store.turns, stuck[kernels.FIRST_STUCK]
+        )
         has_ended = store.are_between_hands | (store.winners != NOBODY)
         hands = np.empty(count, kernels.SAMPLE_HAND)
         hands["moves"] = np.where(has_ended, store.move_counts, kernels.NEVER)
-        hands["losers"] = np.packbits(lost, 1, "little")[:, 0] * has_ended
-        hands["first_stuck"] = (order == stuck[kernels.FIRST_STUCK, :, None]).argmax(axis=1)
+        hands["lost"] = lost * has_ended[:, None]
+        hands["first_stuck"] = (order == first[:, None]).argmax(axis=1)
         return hands
 
 
@@ -145,6 +149,9 @@ class LaterHands:
         ]
         plays_on = position.rules.when_stuck == "play_on"
         self.may_come = max(position.lives) > 1 if plays_on else sum(position.lives) > 2
+        self.may_come |= any(
+            cost.ends_hand for _, cost in position.rules.landing + position.rules.passing
+        )
 
     def chances(self, ends: Store) -> Chances:
         """Of winning each of these games, whose hand is over or has no more to decide."""
@@ -158,8 +165,9 @@ class LaterHands:
         ]
         lives, leaders = ends.lives_left[going], ends.turns[going]
         moves_left = position.rules.max_moves - ends.move_counts[going].astype(np.int64)
-        lost = np.packbits(lives[:, :players] < position.lives, 1)[:, 0]
-        keys = lost.astype(np.int64) * MAX_PLAYERS + leaders
+        keys = (
+            np.unique(lives.view(np.uint64)[:, 0], return_inverse=True)[1] * MAX_PLAYERS + leaders
+        )
         for key in np.bincount(keys).nonzero()[0]:
             rows = np.flatnonzero(keys == key)
             left = (*lives[rows[0], self._seats].tolist(), *[0] * (MAX_PLAYERS - players))

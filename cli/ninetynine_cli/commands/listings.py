@@ -11,7 +11,7 @@ from ninetynine_cli.output import out, say_rows
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import whole_number
 from ninetynine_env.games.describe import rules_in_words
-from ninetynine_env.rules.effects import words_of
+from ninetynine_env.rules.options import words_of
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 

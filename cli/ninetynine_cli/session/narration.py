@@ -8,7 +8,8 @@ from ninetynine_cli.session.setup import YOU
 from ninetynine_env.games.choices import Choice, face, option_label, play_name
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
-from ninetynine_env.rules.effects import Words, profile_of, words_of
+from ninetynine_env.rules.effects import Words
+from ninetynine_env.rules.options import profile_of, words_of
 from ninetynine_env.rules.rules import Rules
 
 _MOST_NAMED = 3

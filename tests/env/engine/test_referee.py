@@ -10,9 +10,11 @@ import pytest
 from ninetynine_env import Batch, Game, NinetyNineError, Replay, Rules, random_rules
 from ninetynine_env.rules.presets import PRESETS
 from support.houses import (
+    NEWER_KINDS,
     any_house,
     any_wider_house,
     house_like,
+    newer_houses,
     rules_of,
     wider_houses,
     workable_houses,
@@ -31,9 +33,13 @@ def texts(cards):
 
 
 def deal(referee, game):
-    for hand in game.hands if referee.owed else ():
-        for card in hand:
-            referee.give(str(card))
+    if referee.owed:
+        for hand in game.hands:
+            for card in hand:
+                referee.give(str(card))
+        for card in game.view(0).turned_up:
+            referee.turn_up(str(card))
+        assert not referee.is_dealing
 
 
 def plays(history):
@@ -53,6 +59,7 @@ def assert_same_view(referee, game, seat):
     assert (view.leader, texts(view.pile)) == (referee.leader, sorted(referee.pile))
     assert list(view.in_hand) == [own for own in referee.in_hand if referee.lives[own]]
     assert (plays(view.history), losses(view.losses)) == (referee.plays, losses(referee.stuck))
+    assert view.plays_owed == referee.debt
     on_turn = seat == referee.to_play
     assert list(view.legal_actions) == (referee.legal_actions(seat) if on_turn else [])
     last = view.last_hand
@@ -76,18 +83,27 @@ def follow(referee, game, action, legal, seen):
     """Make one move in both. Returns the referee's losses, and whether they ended the hand."""
     seat, reshuffles = referee.to_play, referee.reshuffles
     lost_before, last_hand = len(referee.losses), referee.last_hand
+    held, lives = game.hands[seat], list(referee.lives)
     move = game.play(action)
     assert (move.seat, move.illegal) == (seat, action not in legal)
     if move.card is None:
         referee.forfeit()
     else:
         assert move.illegal or move.action == action
+        referee.hands[seat] = list(map(str, held))  # in the order in which an exchange lays them
         referee.play(move.action, str(move.card))
         assert (move.total, move.target) == (referee.total, referee.chosen)
-        referee.give(str(move.drew))
+        assert move.exchanged == held * (move.action == game.rules.exchange)
+        for card in move.redrawn or [move.drew]:
+            referee.give(str(card))
     lost, hand_ended = referee.losses[lost_before:], referee.last_hand is not last_hand
     assert (move.reshuffled, move.hand_ended) == (referee.reshuffles > reshuffles, hand_ended)
-    assert list(zip(move.lost_lives, map(texts, move.shown), strict=True)) == losses(lost)
+    assert list(zip(move.lost_lives, map(texts, move.shown), strict=True)) == losses(
+        own for own in lost if own.is_stuck
+    )
+    assert list(move.lives_lost) == np.subtract(lives, referee.lives).tolist()
+    laid_down = (own for own in move.penalties if own.cards)
+    assert losses(laid_down) == losses(own for own in lost if own.went_out and not own.is_stuck)
     assert list(move.gone_out) == [loss.seat for loss in lost if loss.went_out]
     assert (move.lost_life, move.went_out) == (first(move.lost_lives), first(move.gone_out))
     assert move.stuck_cards == first(move.shown, ())
@@ -100,6 +116,12 @@ def follow(referee, game, action, legal, seen):
         forfeits_played_on=move.card is None and not hand_ended,
         choices=move.target is not None,
         jokers=str(move.card) == "joker",
+        exchanges=bool(move.exchanged),
+        reshuffles_in_exchanges=bool(move.exchanged) and move.reshuffled,
+        penalties=bool(move.penalties),
+        mover_put_out=any(own.cards and own.seat == seat for own in move.penalties),
+        ends_by_total=hand_ended and not move.lost_lives,
+        second_plays=referee.debt == 1,
     )
     return lost, hand_ended
 
@@ -110,8 +132,8 @@ def rewards_due(referee, lost, reward):
         rewards[:] = -1 / (referee.players - 1)
         rewards[referee.winner] = 1
     for loss in lost if reward == "lives" else ():
-        rewards[loss.others] += 1 / len(loss.others)
-        rewards[loss.seat] -= 1
+        rewards[loss.others] += loss.lives / len(loss.others)
+        rewards[loss.seat] -= loss.lives
     return rewards
 
 
@@ -156,11 +178,12 @@ def play_in_lockstep(house, rules, players, count, seed, reward="game", on_illeg
             lost, due_ends[index] = follow(referee, game, action, legal, seen)
             if lost:
                 due_rewards[index] = rewards_due(referee, lost, reward)
-                due_losers[index] = [loss.seat for loss in lost]
+                due_losers[index] = [loss.seat for loss in lost if loss.is_stuck]
                 due_out[index] = [loss.seat for loss in lost if loss.went_out]
         assert np.array_equal(masks, due_masks)
 
-        step = batch.step(actions, active)
+        lives, step = batch.lives, batch.step(actions, active)
+        assert np.array_equal(step.lives_lost, lives - batch.lives)
         assert np.abs(step.rewards - due_rewards).max() < 1e-6
         assert_same_seats(step.lost_life, step.lost_lives, due_losers)
         assert_same_seats(step.went_out, step.gone_out, due_out)
@@ -220,8 +243,20 @@ def test_engine_agrees_with_the_referee_under_every_kind_of_rule_at_the_limits_o
     assert min(seen[event] for event in events.split()) > 5, seen
 
 
-def test_engine_agrees_with_the_referee_under_random_rules():
-    tables = [(random_rules(seed), 2 + seed % 7) for seed in range(21)]
+@pytest.mark.parametrize("kind", NEWER_KINDS.split())
+def test_engine_agrees_with_the_referee_under_each_newer_kind_alone(kind):
+    assert play_each_way(newer_houses(12, {kind}))["wins"] > 3
+
+
+def test_engine_agrees_with_the_referee_under_the_newer_kinds_together():
+    seen = play_each_way(newer_houses(300))
+    events = "exchanges reshuffles_in_exchanges penalties mover_put_out ends_by_total second_plays"
+    assert min(seen[event] for event in [*events.split(), "wins", "truncations"]) > 5, seen
+
+
+@pytest.mark.parametrize("generation", [1, 2])
+def test_engine_agrees_with_the_referee_under_random_rules(generation):
+    tables = [(random_rules(seed, generation), 2 + seed % 7) for seed in range(21)]
     seen = play_each_way((house_like(rules), rules, players) for rules, players in tables)
     assert (seen["wins"], seen["truncations"]) == (42, 0)
 

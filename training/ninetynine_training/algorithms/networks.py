@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ninetynine_agents import Policy
 from ninetynine_agents.policies.policy import Layers
 from ninetynine_env import Batch, Mix
-from ninetynine_env.core.layouts import VERSIONS, v1
+from ninetynine_env.core.layouts import VERSIONS
 from ninetynine_env.core.limits import MAX_PLAYERS, RECENT_PLAYS, VERSION_0_PLAYERS
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.seeds import derive_seed
@@ -58,7 +58,9 @@ class Networks(nn.Module):
         self.version, self.num_actions = setups.version, setups.num_actions
         self.places = MAX_PLAYERS if self.version else VERSION_0_PLAYERS
         self.observation_size = setups.observation_size
-        self.observed = v1.TABLE_SIZE if reads_table else setups.observation_size
+        self.observed = (
+            VERSIONS[self.version].TABLE_SIZE if reads_table else setups.observation_size
+        )
         self.state_size = self.observed + VERSIONS[self.version].HIDDEN.size
         self._raw = slice(0)
         self._critic_inputs = self.state_size if recipe.critic_sees_hands else self.observed
@@ -106,7 +108,7 @@ class Networks(nn.Module):
 class DenseNetworks(Networks):
     """The actor takes standardised inputs, and that is folded into the saved policy's first layer.
 
-    On version 1 it reads the table, and `chooser` then scores each legal choice.
+    From version 1 it reads the table, and `chooser` then scores each legal choice.
     """
 
     def __init__(self, recipe: Recipe, setups: Setups, start: Policy | None, seed: int) -> None:
@@ -121,7 +123,9 @@ class DenseNetworks(Networks):
         self.critic = self._new_critic(recipe, generator)
         if by_choice:
             self._raw = slice(self.observed, self.observation_size)
-            self.chooser = _dense((v1.CHOICE_SIZE, *joined, 1), self.activation, generator)
+            self.chooser = _dense(
+                (VERSIONS[self.version].CHOICE_SIZE, *joined, 1), self.activation, generator
+            )
             _linear(self.chooser)[0].weight.data *= _CHOICE_GAIN
         if recipe.hand_guessing:
             guessed = self.state_size - self.observed
@@ -130,7 +134,8 @@ class DenseNetworks(Networks):
         _linear(self.actor)[0].weight.data[:, self._is_constant] = 0
         if start:
             self._load_actor(start)
-        self.scale[_older_plays(recipe.past_plays)] = 0
+        if self.version:
+            self.scale[_older_plays(VERSIONS[self.version], recipe.past_plays)] = 0
 
     def scores(self, inputs: Inputs, turns: Turns, memory: Tensor) -> tuple[Tensor, Any, Tensor]:
         *hidden, last = self.actor
@@ -278,9 +283,9 @@ def _dense(
     return nn.Sequential(*modules[:-1])
 
 
-def _older_plays(kept: int) -> list[int]:
-    """The columns of version 1 that hold all but each opponent's latest `kept` plays."""
-    columns = np.arange(v1.PLAYS, v1.TABLE_SIZE).reshape(v1.OTHERS, RECENT_PLAYS, v1.PLAY_SIZE)
+def _older_plays(layout: Any, kept: int) -> list[int]:
+    """The columns that hold all but each opponent's latest `kept` plays."""
+    columns = np.arange(layout.PLAYS, layout.TABLE_SIZE).reshape(layout.OTHERS, RECENT_PLAYS, -1)
     older: list[int] = columns[:, kept:].ravel().tolist()
     return older
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from ninetynine_agents import Policy
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
-from ninetynine_agents.policies.policy import rule_sets_in
+from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_env.errors import NinetyNineError, name_key, require_extra
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
@@ -30,6 +30,7 @@ from ninetynine_training.settings import name_of, seed_of
 _MOST_MEASUREMENTS = 50
 _TRAINING_PER_MEASURING = 15  # seconds spent on one for each spent on the other, at least
 _MOST_LOG_ENTRIES = 2000
+_MOST_RULES_IN_FULL = 32
 
 
 @dataclass(frozen=True)
@@ -250,16 +251,20 @@ def opponents_met(recipe: Recipe, start: Policy | None) -> list[str]:
 
 
 def rule_sets_played(recipe: Recipe, start: Policy | None) -> dict[str, Any]:
-    """The longest run of `random_rules`' seeds as [start, stop], and all other rules in full."""
-    earlier, span = rule_sets_in("start_from", start.training if start else {})
+    """The digest of each; and so that a report can play some, the longest run of `random_rules`'
+    seeds as [start, stop], and the first of the other rules in full."""
+    earlier = RulesMet.of("start_from", start.training if start else {})
     played = [*recipe.rule_sets, *([start.rules] if start and start.rules else [])]
-    seeds = [seed_of(rules) for rules in played]
-    span = span or range(*_longest_run(set(seeds)))
+    seeds = [own[0] if own and own[1] == 1 else None for own in map(seed_of, played)]
+    span = earlier.seeds or range(*_longest_run(set(seeds)))
     listed = [
         rules for rules, seed in zip(played, seeds, strict=True) if seed is None or seed not in span
     ]
-    rules = [own.to_dict() for own in dict.fromkeys(listed + earlier)]
-    return ({"random_rules": [span.start, span.stop]} if span else {}) | {"rules": rules}
+    in_full = list(dict.fromkeys(listed + earlier.listed))[:_MOST_RULES_IN_FULL]
+    return ({"random_rules": [span.start, span.stop]} if span else {}) | {
+        "rules": [own.to_dict() for own in in_full],
+        "digests": " ".join(sorted(earlier.digests | {own.digest for own in played})),
+    }
 
 
 def _longest_run(seeds: set[int | None]) -> tuple[int, int]:

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ninetynine_agents import Policy
-from ninetynine_agents.policies.policy import PolicyAgent, rule_sets_in
+from ninetynine_agents.policies.policy import PolicyAgent
+from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
 from ninetynine_env.mix import Mix
@@ -167,8 +168,8 @@ def starting_policy(recipe: Recipe) -> Policy | None:
         )
     policy, version = agent.policy, agent.policy.observation_version
     fits = policy.choice_layers or policy.num_actions == setups.num_actions
-    if not fits or (version == 0 and setups.beyond_version_0):
-        cause = setups.beyond_version_0 if fits else f"they have {setups.num_actions} actions"
+    if not fits or setups.beyond[version]:
+        cause = setups.beyond[version] if fits else f"they have {setups.num_actions} actions"
         raise NinetyNineError(f"{name} cannot play these games: {cause}. Start from generalist.")
     fixed = {"version": version, "layers": hidden_widths(policy.layers)}
     fixed["choice_layers"] = hidden_widths(policy.choice_layers)
@@ -181,7 +182,7 @@ def starting_policy(recipe: Recipe) -> Policy | None:
                 f"{key} cannot be {_as_typed(wanted)} in a run that starts from {name}, which has "
                 f"{_as_typed(own) or 'none'}. Leave one out."
             )
-    rule_sets_in(name, policy.training)  # here, and not at the first checkpoint
+    RulesMet.of(name, policy.training)  # here, and not at the first checkpoint
     return policy
 
 
