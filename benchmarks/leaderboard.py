@@ -1,4 +1,4 @@
-"""Benchmark the built-in bots on both suites, and rewrite the leaderboards in docs/arena.md.
+"""Benchmark the built-in bots on each suite, and rewrite the leaderboards in docs/arena.md.
 
 Run: python benchmarks/leaderboard.py --workers 2
 Name some bots, or policies as "NAME=PATH", to measure only those and keep the other rows.
@@ -13,12 +13,12 @@ from ninetynine_agents.evaluation.entrants import enter
 from ninetynine_agents.evaluation.results import markdown_text
 from ninetynine_env import NinetyNineError, Rules
 from ninetynine_env.files import write_atomically
-from ninetynine_env.players.player import is_slow
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "arena.md"
 COLUMNS = {
     1: ["against `tactician`, 2 players", "3", "4"],
     2: ["published rules", "generated rules", "gap to rules seen"],
+    3: ["published rules", "generated rules", "gap to rules seen"],
 }
 MARKS = {
     "†": "It trained against one or more of the suite's opponents.",
@@ -59,7 +59,7 @@ def main() -> None:
     bots = [name for name, bot in BOTS.items() if name == (bot.weights or name.removesuffix("-v1"))]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("entries", nargs="*", metavar="BOT or NAME=PATH")
-    parser.add_argument("--suite", type=int, choices=COLUMNS, help="both by default")
+    parser.add_argument("--suite", type=int, choices=COLUMNS, help="all by default")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--games", type=int, help="at each table; the suite's own by default")
     parser.add_argument("--page", type=Path, default=PAGE)
@@ -77,10 +77,8 @@ def main() -> None:
         entries.append((markdown_text(name) if path else f"`{name}`", path or name, entrant))
     for label, source, entrant in entries:
         for suite in [arguments.suite] if arguments.suite else COLUMNS:
-            if suite == 2 and not arguments.suite and entrant.version_read(6) == 0:
-                print(f"{label} reads version 0, so it is left out of suite 2.")
-            elif suite == 2 and not arguments.entries and is_slow(entrant.agent):
-                print(f"{label} is slow, so it plays suite 2 only if it is named.")
+            if not arguments.suite and entrant.version_read(6) in range(suite - 1):
+                print(f"{label} reads too early a version, so it is left out of suite {suite}.")
             else:
                 result = benchmark(source, arguments.games, suite=suite, workers=arguments.workers)
                 print(measured := row(label, suite, result), flush=True)

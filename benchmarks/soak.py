@@ -12,19 +12,20 @@ from kernels.invariants import FAULTS, NO_FAULT, first_fault
 from rich.progress import Progress
 
 from ninetynine_env import Batch, Mix, Step, random_rules
-from ninetynine_env.rules.cards import CARD_CODES
 from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.seeds import derive_seed
 
 COMBINED = (
     "threes-hold,jacks-zero,strict-king,floor-zero,plus-minus-ten,threes-skip",
     "taiwan,two-decks,jokers,rotating-lead,spade-king,strict-king,threes-skip",
+    "lobo-77,turn-up,play-on,rotating-lead",
+    "thirty-three,turn-up,play-on,jokers,floor-zero",
 )
-GENERATED = "generated"  # a mix of `random_rules`, new in each round
+GENERATED = 1, 2  # a mix of `random_rules` of that generation, new in each round
 SETTINGS = [
     (rules, players, reward)
-    for rules in (*PRESETS, *COMBINED, *[GENERATED] * 4)
-    for players in range(2, 5 if rules == "mini" else 9)
+    for rules in (*PRESETS, *COMBINED, *GENERATED * 4)
+    for players in range(2, 5 if rules in ("mini", "bluff") else 9)
     for reward in ("game", "lives")
 ]
 RULES_A_MIX = 200
@@ -40,7 +41,7 @@ class BrokenInvariantError(Exception):
 class Inspector:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        decks = ([CARD_CODES[card] for card in own.deck] for own in batch.store.setups.rule_sets)
+        decks = (own.card_set.encode(own.deck) for own in batch.store.setups.rule_sets)
         self._due = np.array([np.bincount(codes, minlength=256) for codes in decks], np.int8)
 
     def check(self, step: Step) -> None:
@@ -59,7 +60,7 @@ def play_round(number: int, games: int, seed: int) -> int:
     """Play exactly `games` games to their ends, and return the moves made."""
     name, players, reward = SETTINGS[number % len(SETTINGS)]
     seeds = (derive_seed(seed, number, entry) for entry in range(min(games, RULES_A_MIX)))
-    rules = Mix(list(map(random_rules, seeds))) if name == GENERATED else name
+    rules = Mix([random_rules(seed, name) for seed in seeds]) if name in GENERATED else name
     width = min(games, GAMES_AT_ONCE)
     batch = Batch(width, players, rules, derive_seed(seed, number), reward, autoreset=False)
     inspector, live = Inspector(batch), np.ones(width, np.bool_)

@@ -20,7 +20,7 @@ import typer
 
 from ninetynine_cli.app import app
 from ninetynine_env import Rules
-from ninetynine_env.core.layouts import v0, v1
+from ninetynine_env.core.layouts import v0, v1, v2
 from ninetynine_training import Recipe, load_recipe
 
 DOCS = Path(__file__).parent
@@ -46,10 +46,9 @@ def layout(fields: Iterable[Any], first: int = 0) -> str:
 
 
 def sizes() -> str:
-    per_action = f"{v1.TABLE_SIZE} + {v1.CHOICE_SIZE} for each action"
-    rows = [
-        ["0", v0.OBSERVATION_SIZE, v0.STATE_SIZE - v0.OBSERVATION_SIZE],
-        ["1", per_action, v1.HIDDEN.size],
+    rows = [["0", v0.OBSERVATION_SIZE, v0.STATE_SIZE - v0.OBSERVATION_SIZE]] + [
+        [number, f"{own.TABLE_SIZE} + {own.CHOICE_SIZE} for each action", own.HIDDEN.size]
+        for number, own in enumerate((v1, v2), 1)
     ]
     return table(["version", "float32 values in an observation", "further values in a state"], rows)
 
@@ -222,6 +221,12 @@ PARTS: dict[str, Callable[[], str]] = {
     "version 1 play": lambda: layout(v1.PLAY),
     "version 1 rules": lambda: layout(v1.RULES),
     "version 1 state": lambda: layout(v1.HIDDEN),
+    "version 2": lambda: layout(v2.OBSERVED),
+    "version 2 action": lambda: layout(v2.CHOICE),
+    "version 2 card": lambda: layout(v2.CARD),
+    "version 2 play": lambda: layout(v2.PLAY),
+    "version 2 rules": lambda: layout(v2.RULES),
+    "version 2 state": lambda: layout(v2.HIDDEN),
 }
 
 

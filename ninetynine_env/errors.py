@@ -78,7 +78,10 @@ def unknown(kind: str, given: object, valid: Iterable[str]) -> NinetyNineError:
 
 def one_of(kind: str, given: object, valid: Iterable[str]) -> str:
     """The valid name that was given, whatever its letter case, spaces and dashes."""
-    by_key = {name_key(name): name for name in valid}
+    names = tuple(valid)
+    if type(given) is str and given in names:
+        return given
+    by_key = {name_key(name): name for name in names}
     if isinstance(given, str) and name_key(given) in by_key:
         return by_key[name_key(given)]
     raise unknown(kind, given, by_key.values())

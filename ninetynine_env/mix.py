@@ -102,6 +102,10 @@ def _bad_weights(weights: object) -> NinetyNineError:
     )
 
 
+def entries_of(choice: Any) -> tuple[Any, ...]:
+    return choice.entries if isinstance(choice, Mix) else (choice,)
+
+
 def spread(choice: Any) -> tuple[tuple[Any, ...], NDArray[np.float64]]:
     """The entries of a Mix with their chances. Anything else is one entry that is certain."""
     return (choice.entries, choice.chances) if isinstance(choice, Mix) else ((choice,), np.ones(1))

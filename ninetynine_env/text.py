@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 _UNSHOWN = {"Cc", "Cs", "Zl", "Zp"}  # controls, lone surrogates and line breaks
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -42,3 +43,9 @@ def is_one_line(text: str) -> bool:
 def _steers(char: str) -> bool:
     # Unlike `isprintable`, this allows no-break spaces and the joiners inside emoji.
     return unicodedata.category(char) in _UNSHOWN or unicodedata.bidirectional(char) in _REORDERING
+
+
+def numbered(name: str, taken: Collection[str]) -> str:
+    """The name, or if that is taken, "name (2)" and so on."""
+    names = (name, *(f"{name} ({n})" for n in range(2, len(taken) + 2)))
+    return next(own for own in names if own not in taken)

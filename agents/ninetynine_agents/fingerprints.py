@@ -19,7 +19,6 @@ from ninetynine_agents.policies.onnx_agent import OnnxAgent
 from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError
-from ninetynine_env.games.game import replay_of
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import (
     Agent,
@@ -34,6 +33,7 @@ from ninetynine_env.players.driver import Driver
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.history import actions_in
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
@@ -158,8 +158,7 @@ def _choices(agent: Agent, setups: Setups, games: int) -> list[list[int | None]]
     with contextlib.suppress(AgentError):  # the games that count will say where it fails
         player.reseed(_SEED)
         driver.play_out(seatings)
-    replays = (replay_of(store, index, None) for index in range(games))
-    return [[move.action for hand in own.hands for move in hand.moves] for own in replays]
+    return [actions_in(store.log_of(index)) for index in range(games)]
 
 
 @contextlib.contextmanager

@@ -51,7 +51,7 @@ def hands_are_full(game: State, rules: Tables) -> bool:
         is_dealt_in = has_bit(game.playing, seat)
         if game.over and game.hand_ended and not rules.plays_on:
             # The last player to go out keeps their cards, since no hand is dealt after that.
-            is_dealt_in = is_dealt_in or seat == game.losers[0]
+            is_dealt_in = is_dealt_in or (has_bit(game.stuck, seat) and game.num_losers > 0)
         if held != rules.hand_size * is_dealt_in:
             return False
     return True

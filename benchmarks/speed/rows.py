@@ -104,6 +104,12 @@ ROWS = {
         Side("`Batch`, version 1", "engine:batch", {"version": 1}),
         (Side("version 0", "engine:batch", {}, 0.3, 0.5),),
     ),
+    "version-2": Row(
+        "batches",
+        Side("`Batch`, version 2", "engine:batch", {"version": 2}),
+        (Side("version 1", "engine:batch", {"version": 1}, 1, 1.5),),
+        release=None,
+    ),
     "mix": Row(
         "batches",
         Side("a mix of 1,000 rule sets, version 1", "engine:generated", {"mixed": True}),
@@ -151,8 +157,14 @@ ROWS = {
     ),
     "generalist": Row(
         "agents",
-        Side("`generalist`, batched", "agents:bot", {"name": "generalist", "version": 1}),
+        Side("`generalist-v2`, batched", "agents:bot", {"name": "generalist-v2", "version": 2}),
         (Side("`champion`", "agents:bot", {"name": "champion"}, 0.25),),
+        unit="moves/s",
+        release=None,
+    ),
+    "generalist-v1": Row(
+        "agents",
+        Side("`generalist-v1`, batched", "agents:bot", {"name": "generalist-v1", "version": 1}),
         unit="moves/s",
     ),
     "playouts": Row(

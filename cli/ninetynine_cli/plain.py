@@ -15,16 +15,19 @@ from ninetynine_cli.session.controller import Controller, Host, Phase, resume, r
 from ninetynine_cli.session.data_folder import DataFolder
 from ninetynine_cli.session.narration import (
     Line,
+    cards_words,
     choice_words,
     listed,
+    owed_words,
     question_between,
     rule_notes,
     tips,
 )
 from ninetynine_cli.session.saves import SavedGame
 from ninetynine_cli.session.setup import SPEEDS, SeatLabel, Setup, starting_at
+from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.errors import NinetyNineError, brief
-from ninetynine_env.games.choices import Choice, face, options_of
+from ninetynine_env.games.choices import Choice, face, penalties_in_words
 from ninetynine_env.games.describe import card_effects, rules_in_words
 from ninetynine_env.games.parse import read_play, tidy
 from ninetynine_env.rendering.table import TableState
@@ -33,10 +36,15 @@ from ninetynine_env.rules.options import words_on
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
-HOW_TO_PLAY = "Type a card to play it (k, ten, qh, a 11), or hint, counter, help or quit."
 MAX_LINE = 200
 _QUIT = ("quit", "exit", ":q")
 _STYLES = {"deal": "bold", "note": "dim", "loss": "yellow", "result": "bold", "trouble": "yellow"}
+
+
+def how_to_play(rules: Rules) -> str:
+    names = [name for name, _, _ in rules.own_deck if not rules.is_dead(name)]
+    examples = ", ".join(dict.fromkeys(names[:1] + names[-1:])) or "k, ten, qh, a 11"
+    return f"Type a card to play it ({examples}), or hint, counter, help or quit."
 
 
 def say_notices(folder: DataFolder) -> None:
@@ -66,6 +74,10 @@ def say_turn(table: TableState, seat: int) -> None:
     say(Text.assemble((f"Total {table.total}", "bold"), standing))
     cards = (_card_text(table, card) for card in table.hands[seat] if card is not None)
     say(Text.assemble("Your hand:  ", Text("   ").join(cards)))
+    if table.must_exchange(seat):
+        say("You hold only dead cards. Type exchange to lay them down and draw a new hand.")
+    if table.plays_owed:
+        say(owed_words(table))
 
 
 def say_hint(hint: Hint, table: TableState) -> None:
@@ -90,7 +102,7 @@ def say_help(rules: Rules) -> None:
     out.print(effects)
     for tip in tips(rules):
         out.print(f"- {tip}")
-    say(HOW_TO_PLAY)
+    say(how_to_play(rules))
 
 
 def _lives_of(table: TableState, seat: int) -> str:
@@ -100,13 +112,16 @@ def _lives_of(table: TableState, seat: int) -> str:
 def _card_text(table: TableState, card: Card) -> Text:
     rules, made = table.rules, table.totals_made(card)
     if table.is_barred(card):
-        why = f"{made[0]}, too high" if made[0] > rules.limit else f"not at {rules.limit}"
+        why = f"{made[0]}, too high" if made[0] > rules.limit else f"not at {table.total}"
+        if rules.is_dead(card) or not table.is_barred(card, NOBODY):
+            why = "dead" if rules.is_dead(card) else "not first"
         return Text(f"[x {face(card)}: {why}]", "dim")
-    legal = (own.action for own in options_of(rules, table.total, card) if own.legal)
+    legal = (own.action for own in table.options(card) if own.legal)
     turns = (
         own for action in legal for own in words_on(rules.actions[action][1], rules.limit, "turn")
     )
-    does = [" or ".join(map(str, made)), *dict.fromkeys(turn.face for turn in turns)]
+    does = [" or ".join(map(str, made)), *dict.fromkeys(turn.face for turn in turns if turn.face)]
+    does += [own for total in made for own in penalties_in_words(rules, table.total, total)]
     return Text.assemble((face(card), "bold"), f" ({', '.join(does)})")
 
 
@@ -152,7 +167,7 @@ def _cost_words(play: CostlyPlay, table: TableState) -> str:
 
 
 def _cards(table: TableState, seat: int) -> str:
-    return " ".join(map(face, table.hands[seat]))
+    return cards_words(table.hands[seat])
 
 
 class QuitError(Exception):
@@ -297,7 +312,7 @@ class PlainGame:
         controller = self.controller
         say_seats(controller.setup.rules, starting_at(controller.seat, controller.seats))
         if controller.human is not None:
-            say(HOW_TO_PLAY)
+            say(how_to_play(controller.setup.rules))
         # A resumed game is retold from its latest deal.
         self._lines_said = max(n for n, line in enumerate(controller.log) if line.kind == "deal")
         self._play_on()
@@ -335,14 +350,17 @@ class PlainGame:
         say_turn(table, view.seat)
         while True:
             text = self._asker.ask("Your play")
-            if text in ("hint", "h"):
+            if view.rules.own_deck and view.rules.card_set.find(text):  # it may be called "h"
+                if choice := self._meant_by(text):
+                    return choice
+            elif text in ("hint", "h"):
                 say_hint(hint_for(view, self.controller.seats), table)
             elif text in ("counter", "count", "c"):
                 say_counter(table)
             elif text in ("help", "rules", "?"):
                 say_help(view.rules)
             elif not text:
-                say(HOW_TO_PLAY)
+                say(how_to_play(view.rules))
             elif choice := self._meant_by(text):
                 return choice
 
@@ -353,7 +371,7 @@ class PlainGame:
         except NinetyNineError as error:
             say(f"{error}{' To leave the game, type quit.' * (text == 'q')}")
             return None
-        while len(choices) > 1:
+        while len({choice.action for choice in choices}) > 1:
             choices = self._narrowed(choices)
         return choices[0] if choices else None
 

@@ -13,13 +13,13 @@ from ninetynine_env.core.compiling import inlined, seldom
 from ninetynine_env.core.limits import (
     FIRST_OF_TWO,
     MAX_ACTIONS,
+    MAX_FACED,
     MAX_HAND,
     SECOND_OF_TWO,
     USUAL_HAND,
 )
 from ninetynine_env.core.totals import is_allowed, new_total
 from ninetynine_env.engine.state import (
-    MAX_FACED,
     NEXT_SEAT,
     State,
     Tables,

@@ -11,6 +11,7 @@ from ninetynine_env.core.layouts import v0
 from ninetynine_env.core.limits import (
     CARD_RANGE,
     MAX_ACTIONS,
+    MAX_FACED,
     MAX_HAND,
     MAX_LIVES,
     MAX_PLAYERS,
@@ -24,7 +25,6 @@ from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
     IS_SOME,
-    MAX_FACED,
     NEXT_SEAT,
     State,
     Tables,

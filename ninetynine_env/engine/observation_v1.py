@@ -14,6 +14,7 @@ from ninetynine_env.core.layouts import v1
 from ninetynine_env.core.layouts.v1 import CARD_SIZE, CHOICE_SIZE, PLAY_SIZE, RULES_SIZE
 from ninetynine_env.core.limits import (
     MAX_ACTIONS,
+    MAX_FACED,
     MAX_FRENCH_DECK,
     MAX_HAND,
     MAX_KINDS,
@@ -37,7 +38,6 @@ from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
     IS_SOME,
-    MAX_FACED,
     NEXT_SEAT,
     PLAY_BITS,
     State,

@@ -15,11 +15,13 @@ from ninetynine_env.core.layouts.v2 import CARD_SIZE, CHOICE_SIZE, OF_CARD, PLAY
 from ninetynine_env.core.limits import (
     MAX_ACTIONS,
     MAX_DECK,
+    MAX_FACED,
     MAX_HAND,
     MAX_KINDS,
     MAX_PLAYERS,
     NO_CARD,
     NOBODY,
+    NUM_RANKS,
     RECENT_PLAYS,
     SECOND_OF_TWO,
 )
@@ -44,7 +46,6 @@ from ninetynine_env.engine.preview import cards_left_fitting, danger, misfits, p
 from ninetynine_env.engine.state import (
     DIRECTIONS,
     IS_ONE,
-    MAX_FACED,
     NEXT_SEAT,
     PLAY_BITS,
     State,
@@ -70,9 +71,10 @@ PER_PLACE = np.float32(1 / MAX_PLAYERS)
 
 @inlined
 def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> None:
-    for start in range(v2.TOTAL, len(row) - FLOATS_A_LINE, FLOATS_A_LINE):
+    for start in range(0, len(row) - FLOATS_A_LINE, FLOATS_A_LINE):
         store(row, start, zeros(FLOATS_A_LINE))
         prefetch(row, len(row) + start)  # the next game's row, which is too wide to wait for
+    prefetch(row, 2 * len(row) - 1)
     store(row, len(row) - FLOATS_A_LINE, zeros(FLOATS_A_LINE))
     write_cards(game, rules, seat, row)
     write_table(game, rules, row)
@@ -103,7 +105,11 @@ def write_cards(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     """The cards' numbers are multiples of a power of two, so these sums are exact."""
     own, held = summed_hand(game, rules, seat)
     unseen = times(own, -ONE)
-    for kind in range(rules.num_kinds):
+    store(row, v2.UNSEEN, load(game.unplayed, 0, CARD_SIZE))  # to make floats of them at once
+    for kind in range(NUM_RANKS):
+        card = load(rules.card_rows, kind * CARD_SIZE, CARD_SIZE)
+        unseen = plus(unseen, times(card, row[v2.UNSEEN + kind]))
+    for kind in range(NUM_RANKS, rules.num_kinds):
         card = load(rules.card_rows, kind * CARD_SIZE, CARD_SIZE)
         unseen = plus(unseen, times(card, np.float32(game.unplayed[np.uint64(kind)])))
     count = np.float32(rules.deck_size - game.pile_size - held)
@@ -163,15 +169,14 @@ def write_players(game: State, rules: Tables, seat: Any, row: Floats) -> None:
 
 @inlined
 def write_plays(rules: Tables, recent: Any, row: Floats, first: Any) -> None:
-    """Games side by side differ in how many plays there are, so this has no branch on that."""
     for age in range(RECENT_PLAYS):
         play, start = recent >> np.uint64(age * PLAY_BITS), np.uint32(first + age * PLAY_SIZE)
-        is_some, faced = np.uint8(np.uint8(play) > 0), np.uint8(play >> np.uint64(8))
-        action, shown = np.uint8(np.uint8(play) - is_some), IS_ONE[is_some]
+        if not play:
+            break
+        action, faced = np.uint8(np.uint8(play) - 1), np.uint8(play >> np.uint64(8))
         left = rules.limit - total_after(rules, rules.limit - faced, action)
-        row[start + v2.FACED] = NEARNESS[faced] * shown
-        row[start + v2.LEFT] = NEARNESS[np.uint8(max(min(left, MAX_FACED), 0))] * shown
-        row[start + v2.PLAYED] = rules.played[action] * shown
+        row[start + v2.FACED], row[start + v2.PLAYED] = NEARNESS[faced], rules.played[action]
+        row[start + v2.LEFT] = NEARNESS[np.uint8(max(min(left, MAX_FACED), 0))]
 
 
 @inlined

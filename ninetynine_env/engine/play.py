@@ -14,6 +14,7 @@ from ninetynine_env.core.compiling import inlined, seldom
 from ninetynine_env.core.limits import (
     LOSE_LIFE,
     MAX_ACTIONS,
+    MAX_FACED,
     NO_CARD,
     NOBODY,
     VERSION_0_PLAYERS,
@@ -38,7 +39,6 @@ from ninetynine_env.engine.legality import first_slot_for, total_after, turn_aft
 from ninetynine_env.engine.lives import begin_turn, get_stuck, settle_penalties
 from ninetynine_env.engine.log import new_entry, note
 from ninetynine_env.engine.state import (
-    MAX_FACED,
     PLAY_BITS,
     State,
     Tables,

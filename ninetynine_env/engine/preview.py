@@ -71,7 +71,7 @@ def stuck_probability(misfits: Any, unseen: Any, hand_size: Any) -> float:
 
 @inlined
 def misfits(game: State, rules: Tables, seat: Any, allowed: Any) -> tuple[int, int]:
-    """How many of the cards that a seat has not seen, and of its own, have none of these actions."""
+    """How many of a seat's unseen cards, and of its own, have none of these actions."""
     own = unplayed = 0
     for slot in range(MAX_HAND):
         if is_past_hand(rules, slot):

@@ -36,6 +36,13 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
     observation is the flat array, and its mask is in `infos`.
     """
 
+    # Each step reads these, and a slot is quicker than the dict of so large an object.
+    __slots__ = (
+        *("_cumulative_rewards", "_infos_change", "_no_rewards", "_observes_plainly", "_reader"),
+        *("_size", "_store", "_unread", "_width", "agent_selection", "agents", "infos"),
+        *("possible_agents", "rewards", "terminations", "truncations"),
+    )
+
     def __init__(
         self,
         num_players: int = 2,
@@ -55,6 +62,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
         self._reported = WAS_ILLEGAL | OVER | LOST_LIFE * (self._scheme == FOR_LIVES)
         self._unread: Observation = None  # made within the step
         self._reader: str | None = None  # the agent to play, until it has taken that
+        self._observes_plainly = type(self).observe is NinetyNineAEC.observe
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deal as `Game(seed=seed)` does. `options` may hold `first_player` and `deck`."""
@@ -72,10 +80,9 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
 
     def step(self, action: Any) -> None:
         """Play for `agent_selection`. An agent that is terminated or truncated takes None."""
-        store = self._store
         if not self.agents:
             raise self._nobody_left()
-        agent = self.agent_selection
+        store, agent = self._store, self.agent_selection
         if self.terminations[agent] or self.truncations[agent] or not store.legal:
             self._step_finished_agent(action)
             return
@@ -84,11 +91,8 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
         self.agent_selection = self._reader = self.possible_agents[store.turn]
         self._cumulative_rewards[agent] = 0.0
         self.rewards = self._no_rewards.copy()
-        if self._masks_in_infos:
-            self._unread = observation
-        else:
-            self._unread = {"observation": observation, "action_mask": mask}
-        if news & self._reported or self._infos_change:
+        self._unread = {"observation": observation, "action_mask": mask}
+        if self._infos_change or (news and news & self._reported):
             self._report(agent, news)
         if self._prints:
             self.render()
@@ -108,8 +112,12 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
         if not self.agents:
             raise self._nobody_left()
         agent = self.agent_selection
+        if observe and agent is self._reader and self._observes_plainly:
+            seen, self._reader = self._unread, None
+        else:
+            seen = self.observe(agent) if observe else None
         return (
-            self.observe(agent) if observe else None,
+            seen,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -119,6 +127,7 @@ class NinetyNineAEC(MultiAgentEnv, AECEnv[str, Observation, Any]):
     def _report(self, mover: str, news: int) -> None:
         self.infos = self.infos | {mover: self._info(mover, bool(news & WAS_ILLEGAL))}
         if self._masks_in_infos:
+            self._unread = self._unread["observation"]
             self.infos = {
                 agent: self._info(agent, own.get("illegal", False))
                 for agent, own in self.infos.items()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ninetynine_env.core.totals import is_reached
 from ninetynine_env.rules.cards import SUIT_SYMBOLS, Card
 from ninetynine_env.rules.options import label_among
 from ninetynine_env.rules.rules import Rules
@@ -129,9 +128,5 @@ def why_not(rules: Rules, refused: Sequence[Choice], total: int) -> str:
 
 def penalties_in_words(rules: Rules, before: int, after: int) -> list[str]:
     """What a play from one total to another costs, as "landing on 33 costs the player a life"."""
-    return [
-        f"{verb} {total} {cost.clause}"
-        for verb, costs in (("passing", rules.passing), ("landing on", rules.landing))
-        for total, cost in costs
-        if is_reached(total, verb != "passing", before, after)
-    ]
+    due = rules.penalties_between(before, after)
+    return [f"{verb.replace('landing', 'landing on')} {at} {cost.clause}" for verb, at, cost in due]

@@ -117,8 +117,8 @@ def rules_in_words(rules: Rules) -> str:
         f"Each player has {cards} and {lives}. Play a card, then draw one. The total may not pass "
         f"{rules.limit}, and {floor}. A player with no legal card loses "
         f"{lives_in_words(rules.stuck_costs)}{sits_out}, and the last player in wins.{rotates}"
-        f"{''.join(f' {own}' for own in _newer_rules(rules))} Escapes, which can be played at {rules.limit}: "
-        f"{escapes or 'none'}. After {rules.max_moves:,} moves nobody wins."
+        f"{''.join(f' {own}' for own in _newer_rules(rules))} Escapes, which can be played "
+        f"at {rules.limit}: {escapes or 'none'}. After {rules.max_moves:,} moves nobody wins."
     )
 
 
@@ -132,7 +132,8 @@ def _newer_rules(rules: Rules) -> Iterator[str]:
     if any(option.play_two for _, option in rules.actions):
         yield (
             "A player who owes two plays draws after each. The first cannot be a card that makes "
-            "the next player play two, and does not pass the turn, unless it passes on the two owed."
+            "the next player play two, and does not pass the turn, unless it passes on the two "
+            "owed."
         )
     if rules.exchange is not None:
         yield "A player who holds only dead cards exchanges them all, which adds 0."

@@ -143,11 +143,15 @@ def resolve_agent(source: AgentLike, setups: Setups, allow_other_rules: bool = F
     """An agent as it is; a name, class or function through the agents package's entry point."""
     if is_agent(source):
         return cast(Agent, source)
-    # A level must play every game of a mix, so any house rules there decide which bot it is.
-    standard = Rules()
-    rules = next((own for own in setups.rule_sets if own != standard), setups.rule_sets[0])
+    rules = rules_to_load_for(setups.rule_sets)
     settings = {"allow_other_rules": allow_other_rules, "num_players": setups.max_players}
     return cast(Agent, _loader()(source, rules=rules, **settings))
+
+
+def rules_to_load_for(rule_sets: Sequence[Rules]) -> Rules:
+    """A level must play every game of a mix, so any house rules there decide which bot it is."""
+    standard = Rules()
+    return next((own for own in rule_sets if own != standard), rule_sets[0])
 
 
 @functools.cache

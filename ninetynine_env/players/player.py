@@ -59,9 +59,9 @@ class Player(ABC):
         """Refuse games that it cannot play. It has already passed the first `known` rule sets."""
         if self.version is not None and (cause := setups.beyond[self.version]):
             raise NinetyNineError(
-                f"{self.name} reads version {self.version} of the observation, which cannot describe "
-                f"this game: {cause}. Seat a heuristic bot, a function of the view, or an agent "
-                f"whose observation_version is {setups.default_version}."
+                f"{self.name} reads version {self.version} of the observation, which cannot "
+                f"describe this game: {cause}. Seat a heuristic bot, a function of the view, or an "
+                f"agent whose observation_version is {setups.default_version}."
             )
         if hasattr(self.agent, "check_games"):
             padded_to = [setups.widest] if known else []

@@ -7,8 +7,9 @@ from typing import Any
 from ninetynine_env.errors import one_of
 from ninetynine_env.games.view import View
 from ninetynine_env.rendering.table import Hands, TableState
-from ninetynine_env.rules.cards import spelt
-from ninetynine_env.store.history import Stuck
+from ninetynine_env.rules.cards import listed, spelt
+from ninetynine_env.rules.penalties import lives_in_words
+from ninetynine_env.store.history import HandEnd, Penalty, Stuck
 from ninetynine_env.text import printable
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -57,23 +58,27 @@ def _as_text(table: TableState, news: str) -> str:
         cards = "sitting out" if table.sits_out(seat) else _hand(table, seat)
         standing = f"lives {lives}  {cards}" if lives else "out"
         lines.append(f"{'>' if seat == table.to_play else ' '} {name:{width}}  {standing}")
+    if table.plays_owed:
+        lines.append(f"Plays owed: {table.plays_owed}")
     if table.plays:
         earlier = "... " if len(table.plays) > _PLAYS_SHOWN else ""
-        pile = " ".join(str(play.card) for play in table.plays[-_PLAYS_SHOWN:])
+        pile = spelt(play.card for play in table.plays[-_PLAYS_SHOWN:])
         lines.append(f"Pile: {earlier}{pile}")
     return "\n".join([*lines, news])
 
 
 def _latest_news(view: View, names: Sequence[str]) -> str:
-    def lost(losses: Sequence[Stuck], plays: int) -> list[str]:
+    def lost(hand: View | HandEnd, plays: int) -> list[str]:
         """A sentence on the lives lost since the latest play, if any were."""
+        losses: list[Penalty | Stuck] = [*hand.penalties, *hand.losses]
         latest = [loss for loss in losses if loss.after == plays]
-        if len(latest) > 1:
+        if len(latest) > 1 and all(loss.lives == 1 for loss in latest):
             *others, last = (names[loss.seat] for loss in latest)
             return [f"{', '.join(others)} and {last} each lost a life."]
         return [
-            f"{names[loss.seat]} {'lost a life' if view.lives[loss.seat] else 'went out'} "
-            f"holding {spelt(loss.cards)}."
+            f"{names[loss.seat]} "
+            + (f"lost {lives_in_words(loss.lives)}" if view.lives[loss.seat] else "went out")
+            + (f" holding {spelt(loss.cards)}." if loss.cards else ".")
             for loss in latest
         ]
 
@@ -84,17 +89,17 @@ def _latest_news(view: View, names: Sequence[str]) -> str:
         play = view.history[-1]
         target = "" if play.target is None else f", {names[play.target]}"
         played = f"{names[play.seat]} played {view.rules.action_name(play.action)}{target}."
-        return " ".join([played, *lost(view.losses, len(view.history))])
+        return " ".join([played, *lost(view, len(view.history))])
     if view.losses and not winners:  # by an illegal move, before any play
-        return " ".join(lost(view.losses, 0))
+        return " ".join(lost(view, 0))
     if view.last_hand is None:
         return "" if view.moves else "The cards are dealt."  # moves may be from before the history
-    losses = lost(view.last_hand.losses, len(view.last_hand.plays))
+    losses = lost(view.last_hand, len(view.last_hand.plays))
     return " ".join(losses + [f"{winner} wins." for winner in winners])
 
 
 def _hand(table: TableState, seat: int) -> str:
-    return " ".join(
+    return listed(
         f"({card})" if seat == table.to_play and table.is_barred(card) else str(card or "??")
         for card in table.hands[seat]
     )

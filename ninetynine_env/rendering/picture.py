@@ -107,6 +107,11 @@ class Painter:
             self.shape((x + 8, y + 2), 16, _STAR, ink)
             return
         red, black = ("#94524f", "#4c5651") if dimmed else ("#c8202b", "#17191c")
+        if not card.suit:  # of a deck of one's own
+            self.text((x - 13, y - 27), card.rank[:3], 15, black, room=24)
+            for row, word in enumerate(card.rank.split()[:2]):
+                self.text((x, y + 4 + 18 * row), word, 24, black, room=CARD_WIDTH - 8)
+            return
         ink = red if card.suit in "HD" else black
         self.text((x - 14, y - 25), card.rank, 20, ink, room=22)
         self.suit((x - 14, y - 7), card.suit, 6, ink)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
-from ninetynine_env.games.choices import options_of, seats_after
+from ninetynine_env.games.choices import Choice, options_of, seats_after
 from ninetynine_env.games.game import Game
 from ninetynine_env.games.view import View
 from ninetynine_env.rules.cards import Card
@@ -31,7 +31,10 @@ class TableState:
     stock_size: int
     pile: tuple[Card, ...]
     plays: tuple[Play, ...]  # in this hand
+    plays_owed: int = 0
+    turned_up: tuple[Card, ...] = ()
     # A view does not tell the rest. It is kept by following a game from its deal, with `after`.
+    start: int = 0  # the total at the deal
     hand_number: int = 1
     drawn: dict[int, int] = field(default_factory=dict)  # by seat: the place of its newest card
     gone_out: tuple[int, ...] = ()  # in order, in the whole game
@@ -55,6 +58,9 @@ class TableState:
             view.stock_size,
             view.pile,
             view.history,
+            view.plays_owed,
+            view.turned_up,
+            view.total,
         )
 
     def next_hand(self, game: Game) -> Self:
@@ -71,9 +77,12 @@ class TableState:
             stuck=self.stuck + move.lost_lives,
             move=move,
         )
+        for penalty in move.penalties:
+            if penalty.cards:
+                table = replace(table, hands=_with(table.hands, penalty.seat, ()))
         # The engine deals the next hand within the move that ends one. People need to see the end.
         if move.hand_ended:
-            return replace(table, to_play=None)
+            return replace(table, to_play=None, plays_owed=0)
         view = game.view(0)
         return replace(
             table,
@@ -82,6 +91,7 @@ class TableState:
             direction=view.direction,
             stock_size=view.stock_size,
             pile=view.pile,
+            plays_owed=view.plays_owed,
         )
 
     def seen_by(self, viewer: int) -> Self:
@@ -92,7 +102,7 @@ class TableState:
         )
         move = self.move
         if move is not None and move.seat != viewer:
-            move = replace(move, drew=None)
+            move = replace(move, drew=None, redrawn=())
         return replace(self, hands=hands, move=move)
 
     @property
@@ -104,6 +114,11 @@ class TableState:
         return () if self.move is None else self.move.lost_lives
 
     @property
+    def has_news(self) -> bool:
+        """Whether the latest move cost lives or ended the hand."""
+        return self.move is not None and (any(self.move.lives_lost) or self.move.hand_ended)
+
+    @property
     def direction_name(self) -> str:
         return "clockwise" if self.direction > 0 else "anticlockwise"
 
@@ -111,15 +126,23 @@ class TableState:
         """Whether it has a life, and waits for the next hand."""
         return self.lives[seat] > 0 and seat not in self.in_hand
 
-    def is_barred(self, card: Card | None) -> bool:
-        """Whether a card can be seen to have no legal play at this total."""
-        if card is None:
-            return False
-        return not any(choice.legal for choice in options_of(self.rules, self.total, card))
+    def options(self, card: Card, seat: int | None = None) -> tuple[Choice, ...]:
+        """Of a card that `seat` holds, or else the seat to play."""
+        owed = self.plays_owed if seat in (None, self.to_play) else 0
+        return options_of(self.rules, self.total, card, owed)
 
-    def totals_made(self, card: Card) -> list[int]:
+    def is_barred(self, card: Card | None, seat: int | None = None) -> bool:
+        """Whether a card can be seen to have no legal play at this total."""
+        return card is not None and not any(choice.legal for choice in self.options(card, seat))
+
+    def must_exchange(self, seat: int) -> bool:
+        """Whether a seat can be seen to hold only dead cards, which it may exchange."""
+        rules, hand = self.rules, self.hands[seat]
+        return rules.exchange is not None and all(card and rules.is_dead(card) for card in hand)
+
+    def totals_made(self, card: Card, seat: int | None = None) -> list[int]:
         """Those of a card's legal plays or, if it is barred, its nearest miss."""
-        options = options_of(self.rules, self.total, card)
+        options = self.options(card, seat)
         legal = dict.fromkeys(choice.total for choice in options if choice.legal)
         return list(legal) or [min(choice.total for choice in options)]
 
@@ -152,11 +175,14 @@ class TableState:
         if move.card is None or move.action is None:  # a forfeit
             return self
         seat, place = move.seat, self.hands[move.seat].index(move.card)
+        play = Play(seat, move.card, move.action, move.total, move.target, move.exchanged)
         return replace(
             self,
-            hands=_with(self.hands, seat, _with(self.hands[seat], place, move.drew)),
-            pile=(*self.pile, move.card),
-            plays=(*self.plays, Play(seat, move.card, move.action, move.total, move.target)),
+            hands=_with(
+                self.hands, seat, move.redrawn or _with(self.hands[seat], place, move.drew)
+            ),
+            pile=(*self.pile, *(move.exchanged or [move.card])),
+            plays=(*self.plays, play),
             drawn=self.drawn | {seat: place},
         )
 

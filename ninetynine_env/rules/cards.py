@@ -165,7 +165,7 @@ class OwnCards(CardSet):
 
     def find(self, text: str) -> NamedCards | None:
         card = self._by_key.get(card_key(text))
-        return card and NamedCards(card.rank, (card,))
+        return None if card is None else NamedCards(card.rank, (card,))
 
     def named(self, text: object) -> NamedCards:
         if isinstance(text, str | Card) and (named := self.find(str(text))):

@@ -442,7 +442,8 @@ _LACKING = {
     "Taking another turn": r"twice|again|(extra|another) (turn|play)s?",
     "Setting any total": r"any total|total (of your|you) cho\w*",
     "Swapping or stealing cards": r"swap\w*|steal\w*|trade\w*",
-    "A hand that grows or shrinks": r"(draws?|picks? up|discards?) (\d+|an?|one|two|three|four)|extra cards?",
+    "A hand that grows or shrinks": r"(draws?|picks? up|discards?) (\d+|an?|one|two|three|four)"
+    r"|extra cards?",
     "A wild card": r"wild\w*|any (card|value|number)",
     "Playing in teams": r"teams?|partner\w*",
 }

@@ -218,7 +218,7 @@ def _newer_effect(draft: _Draft, value: int) -> Options:
     limit = draft.settings.get("limit", 99)
     high, near = f"above {limit // 2}", f"above {limit - draft.pick((6, 10, 20))}"
     some = draft.pick((f"even and {high}", high, near, "odd", "even", "multiple of 5"))
-    effects: list[list[dict[str, Any]]] = [
+    effects: list[Any] = [
         *[[{"multiply": 2}], [{"play_two": True}], [{"dead": True}]] * 2,
         [{"multiply": draft.pick((2, 3)), "add": draft.pick((0, 1))}, {"add": value}],
         [{"halve": True}],

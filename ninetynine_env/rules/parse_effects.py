@@ -122,9 +122,10 @@ def _options_in_words(entry: str, limit: int) -> list[Option]:
 
 @functools.cache
 def _patterns() -> list[tuple[type[Effect], Spelling, re.Pattern[str]]]:
+    spellings: list[tuple[type[Effect], Spelling]] = [*_SPELLINGS, (Add, _BARE)]
     return [
         (effect, spelling, re.compile(rf"(?:{_with_numbers(pattern)})(?!\w|\.\d)"))
-        for effect, spelling in (*_SPELLINGS, (Add, _BARE))
+        for effect, spelling in spellings
         for pattern in spelling.patterns
     ]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from ninetynine_env.core.limits import MAX_FRENCH_DECK, MAX_PLAYERS, VERSION_0_PLAYERS
+from ninetynine_env.core.totals import is_reached
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
 from ninetynine_env.rules import validate
@@ -31,7 +32,7 @@ from ninetynine_env.rules.pack import (
     own_pack,
 )
 from ninetynine_env.rules.parse import fields_of_table, presets_or_path, read_rules_file
-from ninetynine_env.rules.penalties import SECTIONS, Costs, checked_costs, grouped
+from ninetynine_env.rules.penalties import SECTIONS, Cost, Costs, checked_costs, grouped
 from ninetynine_env.rules.presets import preset_fields
 from ninetynine_env.rules.validate import MIN_PLAYERS, RANGES, SETTINGS, TURN_UP
 
@@ -292,6 +293,10 @@ class Rules:
         """Whether a card, or any card of a rank, can be played when the total is at the limit."""
         return any(self.actions[own][1].fits(0, self.limit) for own in self.actions_of(card))
 
+    def is_dead(self, card: Card | str) -> bool:
+        """Whether a card can never be played."""
+        return any(self.actions[own][1].dead for own in self.actions_of(card))
+
     def kind_of(self, action: int) -> Kind:
         """The cards that an action plays."""
         return self._numbered[self.checked_action(action)][0]
@@ -325,6 +330,16 @@ class Rules:
         total = whole_number("total", total, -(2**30), self.limit)
         option = self.actions[self.checked_action(action)][1]
         return columns_of(option, self.limit).total_after(total, self.floor)
+
+    def penalties_between(self, before: int, after: int) -> list[tuple[str, int, Cost]]:
+        """What a play between two totals brings, in order: "passing" or "landing", where, and how
+        many lives the `mover` and the `others` lose."""
+        return [
+            (section, total, cost)
+            for section in reversed(SECTIONS)
+            for total, cost in getattr(self, section)
+            if is_reached(total, section == "landing", before, after)
+        ]
 
     def checked_action(self, action: object) -> int:
         """An action as an int. Anything that is not one of these rules' actions is refused."""

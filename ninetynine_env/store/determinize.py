@@ -43,12 +43,17 @@ def determinize(store: Store, view: Redacted, seed: int) -> None:
             "This view has no history for its games to keep. Leave history=True out, or take the "
             "view from a Batch that has it."
         )
-    [hand] = public_hands(view, 1)
-    if any(turn.reshuffled for turn in hand.turns):
-        _deal_after_reshuffle(store, view, hand, seed)
+    if _was_reshuffled(logged or b""):
+        _deal_after_reshuffle(store, view, public_hands(view, 1)[0], seed)
     elif not deal_unseen(store, known, seed):
         raise _no_fit()
     store.write_log(_last_two_hands(logged or b""))
+
+
+def _was_reshuffled(logged: bytes) -> bool:
+    """In the latest hand of a log."""
+    events = logged[:: log.ENTRY.itemsize].rpartition(bytes([log.HAND_END]))[2]
+    return any(event & log.RESHUFFLED for event in set(events))
 
 
 def deal_unseen(store: Store, known: Records, seed: int) -> bool:

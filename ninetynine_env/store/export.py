@@ -14,6 +14,7 @@ from ninetynine_env.core.limits import (
     FIRST_OF_TWO,
     JOKER_CARD,
     MAX_DECK,
+    MAX_FACED,
     MAX_HAND,
     MAX_PLAYERS,
     NO_CARD,
@@ -21,7 +22,7 @@ from ninetynine_env.core.limits import (
     NUM_RANKS,
 )
 from ninetynine_env.engine import entry_points, log
-from ninetynine_env.engine.state import MAX_FACED, STATE
+from ninetynine_env.engine.state import STATE
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.rules.rules import Rules

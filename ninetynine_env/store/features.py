@@ -198,7 +198,7 @@ def _by_outcomes(options: Options, limit: int) -> tuple[Floats, Floats]:
         "leaves_two": any(own.gives_two for own in columns),
         "ends_two": any(own.passes_debt for own in columns),
     }
-    card = np.rint(_features(v2.CARD, values) * _GRAIN) / _GRAIN
+    card: Any = np.rint(_features(v2.CARD, values) * _GRAIN) / _GRAIN
     return card, _features(v2.CHOICE, values | {"needs": _amount(needs), "change": 0})[: v2.OF_CARD]
 
 

@@ -171,6 +171,15 @@ def entries_in(logged: bytes) -> Iterator[Entry]:
     return _ENTRY.iter_unpack(logged)
 
 
+def actions_in(logged: bytes) -> list[int | None]:
+    """The action of each move, or None for a forfeit."""
+    return [
+        action if kind == log.PLAY else None
+        for event, _, action, _, _, _ in entries_in(logged)
+        if (kind := event & log.EVENT_BITS) in (log.PLAY, log.FORFEIT)
+    ]
+
+
 def has_blanks(logged: bytes) -> bool:
     """Whether a log lacks a card dealt or drawn, as that of a game set up in mid-hand does."""
     return any(
@@ -228,7 +237,8 @@ def _move(rules: Rules, players: int, first: Entry, *results: Entry) -> Move:
     played, cards = event & log.EVENT_BITS == log.PLAY, rules.card_set.cards
     stuck, penalties = losses_among([first, *results], rules)
     lives_lost = [0] * players
-    for loss in (*stuck, *penalties):
+    losses: list[Stuck | Penalty] = [*stuck, *penalties]
+    for loss in losses:
         lives_lost[loss.seat] += loss.lives
     return Move(
         seat=seat,

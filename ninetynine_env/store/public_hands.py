@@ -181,7 +181,7 @@ class PublicGame:
         else:
             entry_points.play_without_drawing(*records, action, 0, False)
             for number in range(len(cards)):
-                # Penalties follow the last draw, which is a blank unless the mover will lay it down.
+                # Penalties follow the last draw, which is a blank unless the mover lays it down.
                 for loser, shown in laid_down if number == len(cards) - 1 else ():
                     _hand_to(store, loser, shown)
                 drawn = store.games["hands"][0, seat, store.field("gap")]

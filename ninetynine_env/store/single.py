@@ -98,17 +98,17 @@ class OneGame(Store):
         mask: Masks = _NO_MASK,
     ) -> int:
         """Play and draw, and fill any arrays for the next seat. Returns the engine's news."""
-        with self.lock:
-            slot, number = ANY_SLOT, int(action) if type(action) is _INT64 else action
-            if card is None and type(number) is int and number >= 0 and self.legal >> number & 1:
-                action = number
-            else:
-                action, slot = self.checked(action, card)
-            self.turn, self.legal, news = _MOVE[self.setups.version](
-                self.games, self.tables, self.logs, action, slot, self.on_illegal, observation, mask
-            )
-            if news & entry_points.LOG_FULL:
-                self.lengthen_logs()
+        if type(action) is not int:
+            action = int(action) if type(action) is _INT64 else self.checked(action, card)[0]
+        if card is None and action >= 0 and self.legal >> action & 1:
+            slot = ANY_SLOT
+        else:
+            action, slot = self.checked(action, card)
+        self.turn, self.legal, news = _MOVE[self.setups.version](
+            self.games, self.tables, self.logs, action, slot, self.on_illegal, observation, mask
+        )
+        if news and news & entry_points.LOG_FULL:
+            self.lengthen_logs()
         return news  # type: ignore[no-any-return]
 
     def move_and_tell(self, action: Any, card: Card | str | None) -> Move:

@@ -65,6 +65,7 @@ class Field:
 
 
 class Store:
+    rule_numbers = Field("games", "table")  # places in `setups.rule_sets`
     table_sizes = Field("games", "num_players")
     turns = Field("games", "turn")  # at the end, the seat that would have been to play
     legal_bits = Field("games", "legal")  # a bit for each action of the seat to play
@@ -172,7 +173,8 @@ class Store:
             entry_points.draw(games[row:], self.tables, logs[row:], entry_points.WHOLE_DEAL)
             if not games["legal"][row]:
                 raise NinetyNineError(
-                    "This deck leaves the leader with no legal play. Put its cards in another order."
+                    "This deck leaves the leader with no legal play. Put its cards in another "
+                    "order."
                 )
         self.games[chosen], self.logs[chosen] = games, logs
 

@@ -207,17 +207,17 @@ def test_plays_that_cannot_have_happened_are_refused_at_the_first_wrong_one(
     ["K 7 A", "king, seven and ace", "a King, a 7 & an Ace", "['K', '7', 'A']", "K/7/a", "k 7, a"],
 )
 def test_cards_may_be_listed_in_any_usual_way(typed):
-    assert [card.rank for card in parse_cards("--hand", typed)] == ["K", "7", "A"]
+    assert [card.rank for card in parse_cards("--hand", typed, Rules())] == ["K", "7", "A"]
 
 
 @pytest.mark.parametrize("typed", ["a 7 k", "A 7, K", "a, 7, king"])
 def test_a_is_an_ace_where_it_is_no_article(typed):
-    assert [card.rank for card in parse_cards("--hand", typed)] == ["A", "7", "K"]
+    assert [card.rank for card in parse_cards("--hand", typed, Rules())] == ["A", "7", "K"]
 
 
 @pytest.mark.parametrize(
     "typed", ["ace as eleven, then ten as minus ten", "A(11) -> 10(-10)", "a as an 11, 10 as -10"]
 )
 def test_a_plays_choice_may_be_in_words_or_brackets(typed):
-    rules, hand = Rules.load("plus-minus-ten"), parse_cards("--hand", "K 7 2")
-    assert position_from_plays(rules, [3, 3], hand, None, parse_plays(typed)).total == 1
+    rules, hand = Rules.load("plus-minus-ten"), parse_cards("--hand", "K 7 2", Rules())
+    assert position_from_plays(rules, [3, 3], hand, None, parse_plays(typed, rules)).total == 1

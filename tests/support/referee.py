@@ -370,9 +370,9 @@ class Referee:
         for own, others, _ in due:
             around = [(mover + self.direction * n) % self.players for n in range(1, self.players)]
             for seat, cost in [(mover, own), *((seat, others) for seat in around)]:
-                if cost and seat in self.in_hand and len(self.still_in()) > 1:
-                    if self.take(seat, cost, is_stuck=False).went_out:
-                        self.leave_hand(seat)
+                pays = cost and seat in self.in_hand and len(self.still_in()) > 1
+                if pays and self.take(seat, cost, is_stuck=False).went_out:
+                    self.leave_hand(seat)
         if any(ends for *_, ends in due) or len(self.in_hand) < 2:
             self.end_hand(self.losses[known].seat if self.losses[known:] else mover)
             return

@@ -14,7 +14,7 @@ from ninetynine_agents.loading import is_users_code
 from ninetynine_agents.policies.policy import PolicyAgent
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
-from ninetynine_env.mix import Mix
+from ninetynine_env.mix import Mix, entries_of
 from ninetynine_env.players.agents import AgentLike, resolve_agent
 from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
@@ -36,7 +36,7 @@ from ninetynine_training.runs.folder import RunFolder, Saved
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.runs.run import Report, RunResult
-from ninetynine_training.settings import GRU, SELF, entries_of, is_live, name_of
+from ninetynine_training.settings import GRU, SELF, is_live, name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 200_000, 1000
 _PILOT_SHARE = 10  # a pilot has this many times fewer games
@@ -161,8 +161,9 @@ def _strongest_start(recipe: Recipe, games: int | None, layers: tuple[int, ...] 
     """
     players, target = recipe.table_sizes[0], recipe.opponents[0]
     is_mixed = isinstance(recipe.rules, Mix)
-    general = is_mixed or recipe.version == 1
+    general = is_mixed or recipe.version
     expert = "generalist" if general else bot_for_level("expert", recipe.rules, players)
+    expert = "generalist-v1" if recipe.version == 1 else expert
     starts: list[tuple[Any, Policy]] = [(expert, shipped_policy(BOTS[expert].weights))]
     if not isinstance(target, Mix):
         agent = resolve_agent(target, Setups(recipe.rules, players, None))

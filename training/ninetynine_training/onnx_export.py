@@ -52,7 +52,7 @@ def export_onnx(
 
     `version` is that of the observations: by default the module's `observation_version`, or else
     what `Batch` would give. With `rules=None` the module plays any rules, which it can by giving
-    each of version 1's choices a score.
+    each choice of version 1 or 2 a score.
 
     The file plays whole games beside the module at a table of `players`, and is written only if
     they agree.
@@ -68,9 +68,9 @@ def export_onnx(
     check_outputs((path, _KIND))
     require_onnx("onnxscript")
     version = getattr(module, "observation_version", None) if version is None else version
-    if rules is None and version not in (None, 1):
-        raise NinetyNineError("Only version 1 of the observation can describe any rules.")
-    loaded, version = (None, 1) if rules is None else (Rules.load(rules), version)
+    if rules is None and version == 0:
+        raise NinetyNineError("Version 0 of the observation cannot describe any rules. Use 1 or 2.")
+    loaded, version = (None, version or 1) if rules is None else (Rules.load(rules), version)
     traced = Batch(_TRACED_ROWS, players, loaded or "standard", seed=0, version=version)
     played = loaded or _WIDER_RULES
     games = Batch(CHECKED_GAMES, players, played, seed=1, autoreset=False, version=version)

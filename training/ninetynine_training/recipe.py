@@ -15,7 +15,7 @@ from pydantic import BaseModel, WrapValidator, create_model
 from ninetynine_env.core.limits import RECENT_PLAYS
 from ninetynine_env.errors import Mistakes, NinetyNineError, known_keys, name_key, one_of, unknown
 from ninetynine_env.files import PathLike, check_format_version, expanded, is_file
-from ninetynine_env.mix import Mix
+from ninetynine_env.mix import Mix, entries_of
 from ninetynine_env.parse_toml import read_toml
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import MAX_SEED
@@ -34,7 +34,6 @@ from ninetynine_training.settings import (
     Text,
     Widths,
     choice,
-    entries_of,
     is_live,
     plain,
     real,

@@ -1,12 +1,9 @@
 """Parsing a recipe's settings, typed as flags, written in a file or given from Python.
 
-A setting may be a `Mix` or a live object. As text a mix is "champion=3 | tactician". As data it is
-{"mix": [...], "weights": [...]}. Among rules, "random 0-99" stands for `random_rules` of those
-seeds, which share its weight. "random 0-99 of generation 2" is likewise.
+A setting may be a `Mix` or a live object.
 """
 
 import contextlib
-import functools
 import itertools
 import os
 import re
@@ -18,29 +15,28 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ValidationError, ValidationInfo, WrapValidator
 
-from ninetynine_env import random_rules
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import (
     Mistakes,
     NinetyNineError,
     brief,
-    known_keys,
     name_key,
     one_of,
     whole_number,
 )
-from ninetynine_env.files import is_file, is_folder
-from ninetynine_env.mix import MAX_ENTRIES, Mix
+from ninetynine_env.files import is_file
+from ninetynine_env.mix import Mix
+from ninetynine_env.parse_mix import (
+    is_written_mix,
+    names_a_path,
+    one_or_mix,
+    one_rules_entry,
+    seed_of,
+)
 from ninetynine_env.players.agents import agent_name
 from ninetynine_env.rules.rules import Rules
 
 SELF, GRU = "self", "gru"
-_SEEDS = re.compile(
-    r"\s*random[ _-]*(?:rules)?[ :]*(\d{1,20})(?:\s*-\s*(\d{1,20}))?"
-    r"(?:\s+\(?(?:of\s+)?generation\s*(\d)\)?)?\s*",
-    re.I,
-)
-_generated = functools.lru_cache(MAX_ENTRIES)(random_rules)
 _MOST_COMMAS = 64
 
 # A validator's plain ValueError goes on from the setting's name. A NinetyNineError stands alone.
@@ -92,14 +88,13 @@ def _parse_whole(given: str) -> int | str:
 
 
 def real(low: float, high: float) -> BeforeValidator:
-    return BeforeValidator(lambda given: _real(given, low, high, "must be a number"))
+    def check(given: Any) -> float:
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if not isinstance(given, bool) and low <= float(given) <= high:
+                return float(given)
+        raise ValueError(f"must be a number from {low:g} to {high:g}, not {brief(given)}.")
 
-
-def _real(given: Any, low: float, high: float, demand: str) -> float:
-    with contextlib.suppress(TypeError, ValueError, OverflowError):
-        if not isinstance(given, bool) and low <= float(given) <= high:
-            return float(given)
-    raise ValueError(f"{demand} from {low:g} to {high:g}, not {brief(given)}.")
+    return BeforeValidator(check)
 
 
 def choice(*valid: str) -> BeforeValidator:
@@ -148,16 +143,11 @@ def _split_agents(text: str) -> list[str]:
     """At the commas, except those within a path that exists."""
     parts, agents = text.split(",", _MOST_COMMAS), []
     while parts:
-        paths = (n for n in range(len(parts), 1, -1) if _exists(",".join(parts[:n]).strip()))
+        paths = (n for n in range(len(parts), 1, -1) if names_a_path(",".join(parts[:n]).strip()))
         taken = next(paths, 1)
         agents.append(",".join(parts[:taken]))
         del parts[:taken]
     return [agent for agent in agents if agent.strip()]
-
-
-def _exists(agent: str) -> bool:
-    file, _, attribute = agent.rpartition(":")
-    return is_file(agent) or is_folder(agent) or ("," not in attribute and is_file(file))
 
 
 @dataclass(frozen=True)
@@ -165,52 +155,6 @@ class Absent:
     """Stands for a live object in a saved recipe, which could keep only its name."""
 
     name: str
-
-
-def entries_of(setting: Any) -> tuple[Any, ...]:
-    return setting.entries if isinstance(setting, Mix) else (setting,)
-
-
-def _is_written_mix(given: Any) -> bool:
-    if isinstance(given, str):
-        return bool(re.search(r"\||=\s*[\d.]+\s*$", given)) and not _exists(given.strip())
-    return isinstance(given, Mapping) and "mix" in given
-
-
-def _one_or_mix(given: Any, each: Callable[[Any], Any]) -> Any:
-    """A `Mix` is kept as it is, so that changes to it are followed."""
-    if isinstance(given, Mix):
-        for entry in given.entries:
-            each(entry)
-        return given
-    if not _is_written_mix(given):
-        return each(given)
-    entries: list[Any] = []
-    weights: list[float] = []
-    for entry, weight in _written_entries(given):
-        own = entries_of(each(entry))
-        entries += own
-        weights += [_real(weight, 0, 1e12, "must have weights") / len(own)] * len(own)
-        if len(entries) > MAX_ENTRIES:
-            break
-    return Mix(entries, weights)
-
-
-def _written_entries(given: Any) -> Iterator[tuple[Any, Any]]:
-    entries: Sequence[Any]
-    if isinstance(given, str):
-        parts = [re.fullmatch(r"(.*?)(?:=([^=]*))?", part, re.S) for part in given.split("|")]
-        entries = [part[1].strip() for part in parts if part]
-        weights = [1 if part[2] is None else part[2] for part in parts if part]
-    else:
-        given = known_keys("key of a mix", given, ("mix", "weights"))
-        entries = _as_list(given["mix"])
-        weights = given.get("weights", [1] * len(entries))
-    if "" in entries or not isinstance(weights, list | tuple) or len(weights) != len(entries):
-        raise ValueError(
-            f'{brief(given)} is not a mix. Write each entry and any weight, as "a=3 | b".'
-        )
-    return zip(entries, weights, strict=True)
 
 
 def _agent(given: Any) -> Any:
@@ -245,28 +189,14 @@ def _self(given: Any) -> Any:
 
 
 def _sizes_or_mix(given: Any, sizes: Callable[[Any], Any]) -> Any:
-    if isinstance(given, Mix) or _is_written_mix(given):
-        return _one_or_mix(given, lambda entry: sizes([entry])[0])
+    if isinstance(given, Mix) or is_written_mix(given):
+        return one_or_mix(given, lambda entry: sizes([entry])[0])
     return sizes(given)
-
-
-def _rules(given: Any) -> Rules | Mix:
-    if isinstance(given, str) and (seeds := _SEEDS.fullmatch(given)):
-        first, last = int(seeds[1]), int(seeds[2] or seeds[1])
-        if not 0 <= last - first < MAX_ENTRIES:
-            raise ValueError(
-                f"{brief(given)} must name 1 to {MAX_ENTRIES:,} seeds, the lowest first."
-            )
-        made = [_generated(seed, int(seeds[3] or 1)) for seed in range(first, last + 1)]
-        return Mix(made) if seeds[2] else made[0]
-    if isinstance(given, list | tuple) and all(isinstance(preset, str) for preset in given):
-        given = ",".join(given)
-    return Rules.from_dict(given) if isinstance(given, Mapping) else Rules.load(given)
 
 
 def _rules_or_mix(given: Any) -> Any:
     """A list of players is a mix, but a list of presets is one game. Refuse where that misleads."""
-    is_text = isinstance(given, str) and not _is_written_mix(given) and not is_file(given.strip())
+    is_text = isinstance(given, str) and not is_written_mix(given) and not is_file(given.strip())
     listed = given if isinstance(given, list | tuple) else [given] * is_text
     names = [part.strip() for own in listed for part in name_of(own).split(",") if part.strip()]
     keys = set(map(name_key, names))
@@ -276,7 +206,9 @@ def _rules_or_mix(given: Any) -> Any:
             f'write a mix: "{" | ".join(names)}", or a Mix in Python. For one game, name only '
             "presets, and leave standard out."
         )
-    return _one_or_mix(given, _rules)
+    if isinstance(given, list | tuple) and all(isinstance(preset, str) for preset in given):
+        given = ",".join(given)
+    return one_or_mix(given, one_rules_entry)
 
 
 Switch = Annotated[bool, BeforeValidator(_switch)]
@@ -286,8 +218,8 @@ Widths = Annotated[tuple[Annotated[int, whole(1, 2048)], ...], _listed(8, _split
 RulesOrMix = Annotated[Any, BeforeValidator(_rules_or_mix)]
 OneAgent = Annotated[Any, BeforeValidator(_agent)]
 Network = Annotated[Any, BeforeValidator(_network)]
-AgentOrMix = Annotated[OneAgent, WrapValidator(_one_or_mix)]
-_Seat = Annotated[OneAgent, BeforeValidator(_self), WrapValidator(_one_or_mix)]
+AgentOrMix = Annotated[OneAgent, WrapValidator(one_or_mix)]
+_Seat = Annotated[OneAgent, BeforeValidator(_self), WrapValidator(one_or_mix)]
 Seats = Annotated[tuple[_Seat, ...], _listed(MAX_PLAYERS - 1, _split_agents)]
 _Sizes = Annotated[tuple[Annotated[int, whole(2, MAX_PLAYERS)], ...], _listed(8, _split_numbers)]
 TableSizes = Annotated[_Sizes, WrapValidator(_sizes_or_mix)]  # or a Mix of them
@@ -301,15 +233,7 @@ def rules_beside(folder: Path, rules: str) -> str | Path:
     def located(entry: re.Match[str]) -> str:
         return str(folder / name) if is_file(folder / (name := entry[0].strip())) else entry[0]
 
-    return re.sub(r"[^|=]+", located, rules) if _is_written_mix(rules) else rules
-
-
-def seed_of(rules: object) -> tuple[int, int] | None:
-    """The seed and the generation from which `random_rules` made them, if it did."""
-    name = rules.name if isinstance(rules, Rules) else ""
-    found = re.fullmatch(r"random rules (\d{1,19})( of generation 2)?", name)
-    origin = found and (int(found[1]), 2 if found[2] else 1)
-    return origin if origin and _generated(*origin) == rules else None
+    return re.sub(r"[^|=]+", located, rules) if is_written_mix(rules) else rules
 
 
 def plain(setting: Any) -> Any:

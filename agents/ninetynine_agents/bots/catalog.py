@@ -1,7 +1,7 @@
 """The built-in bots, and the levels that people play against."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,7 @@ _LEVELS = {
     "master": "search",
 }
 LEVELS = tuple(_LEVELS)
+GENERALIST = "generalist-v2"
 
 
 class Search:
@@ -40,9 +41,12 @@ class Search:
     def reset(self, seed: int | None = None) -> None:
         self._seed = checked_seed(seed)
 
+    def check_games(self, rule_sets: Sequence[Rules]) -> None:
+        if len(rule_sets) == 1:  # a mix has no one set of rules to load it for
+            check_same_rules(self.name, self.rules, rule_sets[0])
+
     def act(self, view: View) -> int:
         check_turn(self.name, view)
-        check_same_rules(self.name, self.rules, view.rules)
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
         self._seed = derive_seed(self._seed)
@@ -76,10 +80,11 @@ BOTS = {
     "champion-v1": Bot(
         "the first self-play network, under this name for ever", weights="champion-v1"
     ),
-    "generalist": Bot("the newest network for any rules at any table", weights="generalist-v1"),
+    "generalist": Bot("the newest network for any rules at any table", weights=GENERALIST),
     "generalist-v1": Bot(
-        "the first network for any rules, under this name for ever", weights="generalist-v1"
+        "the network of release 0.2, for the first kinds of rule", weights="generalist-v1"
     ),
+    "generalist-v2": Bot("today's generalist, under this name for ever", weights="generalist-v2"),
 }
 
 

@@ -1,6 +1,6 @@
 """Comparing agents.
 
-Contests: `matches`, `tournaments` and `benchmarking`.
+Contests: `matches`, `tournaments` and `benchmarking` with its `suites`.
 Results and their reports: `results`, `standings` and `benchmark_result`. Statistics: `scores`.
 Play: the `runner` has the `entrants` play the `shards` of a `schedule`.
 Executors, which training uses too: `workers` and `ray_backend`.

@@ -17,7 +17,7 @@ from ninetynine_env.files import FileKind
 from ninetynine_env.rules.rules import Rules
 
 CSV = FileKind("table of a benchmark", rb"name,games,wins,win_rate,low,high,mean_place,lives_lost,")
-MARKDOWN = FileKind("report of a benchmark", rb"[^\n]*: ninetynine-suite-v\d+, [\d,]+ games a ")
+MARKDOWN = FileKind("report of a benchmark", rb"[^\n]*: \w+-suite-\w+, [\d,]+ games a ")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ class BenchmarkResult(Evaluation):
     For a folder of seeds, every score is their mean, with its interval over seeds.
 
     Attributes:
-        rules: The rules of suite 1. None for suite 2, which has `rule_sets`.
+        rules: The rules of suite 1. None for the others, which have `rule_sets`.
         suite: The suite's name.
         name: The agent's name.
         score: The mean of the tables' scores. None only if a partial run missed a table.
@@ -88,12 +88,14 @@ class BenchmarkResult(Evaluation):
         policy_hash: As in `EntrantResult`.
         tables: A `TableScore` for each of the suite's tables.
         seeds: For a folder of seeds, each one's `SeedScore`.
-        rule_sets: In suite 2, a `RuleSetScore` for each of its rule sets.
+        rule_sets: Beyond suite 1, a `RuleSetScore` for each of its rule sets.
         training_rule_sets: The same for a few more that the policy says it trained on.
-        seen: In suite 2, the `Score` under the rule sets that the policy trained on. None if its
-            file does not say which those are.
+        seen: The `Score` under the rule sets that the policy trained on. None in suite 1, or if
+            its file does not say which those are.
         unseen: The same under the rest.
         gap: `seen` less `unseen`.
+        over_deals: In a suite of your own, the `Score` with an interval over deals alone. That one
+            holds for just these rule sets, and the wider one for others drawn like them.
     """
 
     FORMAT: ClassVar[str] = "ninetynine-benchmark"
@@ -113,6 +115,7 @@ class BenchmarkResult(Evaluation):
     seen: Score | None = field(default=None, repr=False)
     unseen: Score | None = field(default=None, repr=False)
     gap: Score | None = field(default=None, repr=False)
+    over_deals: Score | None = field(default=None, repr=False)
 
     def to_csv(self) -> str:
         """A row for each of the suite's tables."""
@@ -152,13 +155,18 @@ def scorecards(result: BenchmarkResult) -> list[Rows]:
 
 
 def scorecard_notes(result: BenchmarkResult) -> list[str]:
-    most = sum(own.players for own in result.tables) // len(result.tables)
+    most = sum(own.players for own in result.tables) / len(result.tables)
     opponents = "the yardsticks" if result.rules else result.tables[0].opponent
     shown = "Win rates with 95% intervals" if result.rules else f"Win rates against {opponents}"
     notes = [
         f"{shown}. The score is the mean of win rate over an even share: 1 is level with "
-        f"{opponents}, and {most} wins every game."
+        f"{opponents}, and {most:.3g} wins every game."
     ]
+    if result.over_deals and len(result.rule_sets) > 1:
+        notes.append(
+            f"The interval is over {len(result.rule_sets):,} rule sets as well as deals. For these "
+            f"rule sets alone, the score is {_score(result.over_deals)}."
+        )
     if any(own.trained_against for own in result.tables):
         who = "this opponent" if result.rules else opponents
         notes.append(

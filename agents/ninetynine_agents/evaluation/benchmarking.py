@@ -1,18 +1,14 @@
-"""The benchmark: one agent, or each seed of one, at a suite's fixed tables, and one score.
-
-Any change to a suite, or to how its opponents play, is a new suite.
-"""
+"""The benchmark: one agent, or each seed of one, at a suite's tables, and one score."""
 
 import functools
 import itertools
-import json
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from ninetynine_agents.bots.catalog import LEVELS, YARDSTICKS, bot_for_level
+from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
 from ninetynine_agents.evaluation.benchmark_result import (
     BenchmarkResult,
     RuleSetScore,
@@ -31,11 +27,19 @@ from ninetynine_agents.evaluation.matches import EntrantResult
 from ninetynine_agents.evaluation.results import load_partial
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, design
-from ninetynine_agents.evaluation.scores import Score, difference, over_seeds, over_tables
+from ninetynine_agents.evaluation.scores import (
+    Score,
+    difference,
+    over_rule_sets,
+    over_seeds,
+    over_tables,
+)
+from ninetynine_agents.evaluation.suites import RuleSet, Suite, SuiteLike, suite_of
 from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_env import random_rules
-from ninetynine_env.errors import NinetyNineError, brief, name_key, whole_number
+from ninetynine_env.errors import NinetyNineError, name_key, whole_number
 from ninetynine_env.files import PathLike
+from ninetynine_env.players.agents import rules_to_load_for
 from ninetynine_env.players.player import is_slow
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
@@ -44,49 +48,6 @@ from ninetynine_env.text import printable
 SUITE_SEED = 99
 MAX_SEEDS = 100
 SAMPLED_RULE_SETS = 4  # of each kind, named and generated
-
-
-@dataclass(frozen=True)
-class RuleSet:
-    rules: Rules
-    seed: int | None = None  # of `random_rules`, if it was generated
-    training_seeds: tuple[int, ...] = ()  # all those below 100,000 that happen to give it
-
-
-@dataclass(frozen=True)
-class Suite:
-    """Under each rule set, the agent meets a table of each opponent at each size."""
-
-    name: str
-    rule_sets: tuple[RuleSet, ...]
-    opponents: tuple[str, ...]
-    sizes: tuple[int, ...]
-    games: int  # at each table
-    slow_games: int  # for an agent that is asked game by game
-
-    @property
-    def tests_rules(self) -> bool:
-        return len(self.rule_sets) > 1
-
-
-def suite_named(given: object) -> Suite:
-    """By its number or its name."""
-    text = name_key(given) if isinstance(given, str) else brief(given)
-    number = text.removeprefix("ninetynine-suite-v")
-    if number == "1":
-        return Suite("ninetynine-suite-v1", (RuleSet(Rules()),), YARDSTICKS, (2, 3, 4), 12_000, 240)
-    if number == "2":
-        return Suite("ninetynine-suite-v2", _twelve(), ("counter-v1",), (2, 4, 6), 6000, 120)
-    raise NinetyNineError(f"suite must be 1 or 2, not {brief(given)}.")
-
-
-@functools.cache
-def _twelve() -> tuple[RuleSet, ...]:
-    entries = json.loads(Path(__file__).with_name("suite_2.json").read_bytes())
-    return tuple(
-        RuleSet(Rules.from_dict(own["rules"]), own["seed"], tuple(own.get("training_seeds", ())))
-        for own in entries
-    )
 
 
 class Provenance:
@@ -102,11 +63,10 @@ class Provenance:
                 self._met.append(met._replace(listed=[*filter(None, [policy.rules]), *met.listed]))
 
     def has_met(self, opponent: str) -> bool:
-        return bool({opponent, opponent.removesuffix("-v1")} & self._opponents)
+        return bool({name_key(opponent), re.sub(r"-v\d+$", "", opponent)} & self._opponents)
 
     def has_played(self, rule_set: RuleSet) -> bool:
-        seeds = (seed for seed in (rule_set.seed, *rule_set.training_seeds) if seed is not None)
-        by_seed = any(seed in met.seeds for seed in seeds for met in self._met)
+        by_seed = any(seed in met.seeds for seed in rule_set.training_seeds for met in self._met)
         return by_seed or rule_set.rules.digest in self._digests
 
     @functools.cached_property
@@ -119,22 +79,16 @@ class Provenance:
         seeds = dict.fromkeys(
             seed for met in self._met for seed in met.seeds[: 10 * SAMPLED_RULE_SETS]
         )
-        named = map(RuleSet, dict.fromkeys(rules for met in self._met for rules in met.listed))
-        generated = (RuleSet(random_rules(seed), seed) for seed in seeds)
+        named = map(RuleSet.of, dict.fromkeys(rules for met in self._met for rules in met.listed))
+        generated = (RuleSet.of(random_rules(seed)) for seed in seeds)
         sample: list[RuleSet] = []
         for kind in named, generated:
-            fitting = (own for own in kind if own.rules not in taken and _seats(own.rules, suite))
+            fitting = (
+                own for own in kind if own.rules not in taken and own.seats(max(suite.sizes))
+            )
             sample += itertools.islice(fitting, SAMPLED_RULE_SETS)
             taken |= {own.rules for own in sample}
         return sample
-
-
-def _seats(rules: Rules, suite: Suite) -> bool:
-    try:
-        rules.check_players(max(suite.sizes))
-    except NinetyNineError:
-        return False
-    return True
 
 
 def _bots_in(opponents: object) -> set[str]:
@@ -155,7 +109,9 @@ def benchmark(
     games: int | None = None,
     seed: int | None = None,
     *,
-    suite: int | str = 1,
+    suite: SuiteLike = 1,
+    opponent: Source | None = None,
+    players: int | Iterable[int] | None = None,
     name: str | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -164,32 +120,48 @@ def benchmark(
     on_partial: Callable[[BenchmarkResult], object] | None = None,
     allow_other_rules: bool = False,
 ) -> BenchmarkResult:
-    """Score an agent on a fixed suite. A folder of seeds gets their mean, and its interval.
+    """Score an agent on a suite. A folder of seeds gets their mean, and its interval.
 
-    Suite 1 is four yardsticks at 2, 3 and 4 players, under the standard rules. Suite 2 is
-    `counter-v1` at 2, 4 and 6 players, under twelve rule sets, for which `allow_other_rules` is
-    always on. `games` is for each table: by default 12,000 and 6,000, or 240 and 120 for an agent
-    without `act_batch`. Other games or another `seed` estimate the same score. Ctrl-C raises
+    Suite 1 is four yardsticks at 2, 3 and 4 players, under the standard rules. Suites 2 and 3 each
+    have twelve rule sets at 2, 4 and 6 players, against `counter-v1` and `generalist-v2`.
+
+    A list or a folder of rule sets is a suite of your own, whose interval is over rule sets as well
+    as deals. It is played against `opponent`, by default `counter`, at each size in `players`: by
+    default, those of 2, 4 and 6 that all its rules can seat. Beyond suite 1, `allow_other_rules`
+    is always on.
+
+    `games` is for each table. By default the suite sets it, and sets fewer for an agent without
+    `act_batch`. Other games or another `seed` estimate the same score. Ctrl-C raises
     `Interrupted`, whose `result` can be given as `resume`. A `RunError` carries one too.
 
     The other arguments are those of `match`. `name` is what reports call the agent.
     """
-    chosen = suite_named(suite)
+    chosen = suite_of(suite, opponent, players)
     saved, seed = load_partial(resume, BenchmarkResult, seed)
     seed = checked_seed(SUITE_SEED if seed is None else seed)
     folder = folder_of_policies(agent)
     sources = [(path.name, path) for path in seeds_in(folder)] if folder else [(name, agent)]
     if len(sources) > MAX_SEEDS:
         raise NinetyNineError(f"{folder} holds over {MAX_SEEDS} runs. Benchmark fewer at a time.")
-    candidates = enter(
-        sources, Rules(), allow_other_rules or chosen.tests_rules, num_players=max(chosen.sizes)
+    load = functools.partial(
+        enter,
+        rules=rules_to_load_for([own.rules for own in chosen.rule_sets]),
+        allow_other_rules=allow_other_rules or chosen.tests_rules,
+        num_players=max(chosen.sizes),
     )
+    candidates, opponents = load(sources), load([(None, own) for own in chosen.opponents])
     if games is None:
-        games = chosen.slow_games if is_slow(candidates[0].agent) else chosen.games
+        slow = is_slow(candidates[0].agent) or is_slow(opponents[0].agent)
+        games = chosen.slow_games if slow else chosen.games
     whole = math.lcm(*(len(design(size)) for size in chosen.sizes))  # the same at every table
     games = -(-whole_number("games", games, 1, MAX_GAMES) // whole) * whole
     trial = _Trial(
-        chosen, candidates, games, seed, printable(str(name or folder)) if folder else None
+        chosen,
+        candidates,
+        opponents,
+        games,
+        seed,
+        printable(str(name or folder)) if folder else None,
     )
     run = Runner(trial.entrants, trial.lineups, saved)
     pool = workers_for(trial.entrants, workers, ray)
@@ -208,11 +180,17 @@ class _Trial:
     """A suite's tables for some candidates, which are one agent or the seeds in a `folder`."""
 
     def __init__(
-        self, suite: Suite, candidates: list[Entrant], games: int, seed: int, folder: str | None
+        self,
+        suite: Suite,
+        candidates: list[Entrant],
+        opponents: list[Entrant],
+        games: int,
+        seed: int,
+        folder: str | None,
     ) -> None:
         self._suite, self._candidates, self._games, self._seed = suite, candidates, games, seed
         self._folder, self._provenance = folder, Provenance(candidates)
-        self._name = folder or candidates[0].name
+        self._name, self._opponents = folder or candidates[0].name, opponents
         self.entrants: list[Entrant] = []
         self.lineups: list[Lineup] = []
         extra = self._provenance.sample(suite) if suite.tests_rules else []
@@ -220,14 +198,15 @@ class _Trial:
 
     def _laid(self, rule_set: RuleSet) -> list[_SuiteTable]:
         suite, rules, count = self._suite, rule_set.rules, len(self._candidates)
-        own = [under_rules(candidate, rules) for candidate in self._candidates]
         first, tables = len(self.entrants), []
-        self.entrants += enter([(None, bot) for bot in suite.opponents], rules, already=own)
+        self.entrants += [under_rules(own, rules) for own in self._candidates + self._opponents]
         for (number, opponent), players in itertools.product(
-            enumerate(suite.opponents), suite.sizes
+            enumerate(own.name for own in self._opponents), suite.sizes
         ):
             names = [rules.name] * suite.tests_rules
             deals = derive_seed(suite.name, self._seed, *names, opponent, players)
+            if suite.is_own:  # a rule set has the same deals in any list, against any opponent
+                deals = derive_seed(rules.digest, self._seed, players)
             others, start = [first + count + number] * (players - 1), len(self.lineups)
             for candidate in range(first, first + count):
                 self.lineups.append(
@@ -258,6 +237,9 @@ class _Trial:
         if not all(tally.games for tally in run.tallies):
             return result
         result = replace(result, **vars(self._score(suite.rule_sets, run)))
+        if suite.is_own:
+            listed = self._by_candidate_over_deals(suite.rule_sets, run)
+            result = replace(result, over_deals=over_seeds(listed, most=self._most))
         if self._folder:
             each = zip(self._candidates, self._by_candidate(suite.rule_sets, run), strict=True)
             seeds = (
@@ -270,7 +252,7 @@ class _Trial:
     def _with_rule_sets(self, result: BenchmarkResult, run: Runner) -> BenchmarkResult:
         scores = tuple(
             RuleSetScore(
-                name=own.rules.name,
+                name=own.name,
                 trained_on=self._provenance.has_played(own),
                 seed=own.seed,
                 rules=own.rules,
@@ -292,14 +274,26 @@ class _Trial:
             gap=over_seeds(list(gaps), least=-math.inf),
         )
 
-    def _by_candidate(self, rule_sets: Sequence[RuleSet], run: Runner) -> list[Score]:
+    @property
+    def _most(self) -> float:
+        return sum(self._suite.sizes) / len(self._suite.sizes)
+
+    def _by_candidate_over_deals(self, rule_sets: Sequence[RuleSet], run: Runner) -> list[Score]:
         lineups = (table.lineups for own in rule_sets for table in self._tables[own])
-        counts = [tally.deals_by_wins for tally in run.tallies]
-        return [over_tables([counts[n] for n in own]) for own in zip(*lineups, strict=True)]
+        return [
+            over_tables([run.tallies[number].deals_by_wins for number in own])
+            for own in zip(*lineups, strict=True)
+        ]
+
+    def _by_candidate(self, rule_sets: Sequence[RuleSet], run: Runner) -> list[Score]:
+        scores = self._by_candidate_over_deals(rule_sets, run)
+        if not self._suite.is_own or len(rule_sets) == 1:
+            return scores
+        parts = zip(*(self._by_candidate_over_deals([own], run) for own in rule_sets), strict=True)
+        return [over_rule_sets(*own, self._most) for own in zip(scores, parts, strict=True)]
 
     def _score(self, rule_sets: Sequence[RuleSet], run: Runner) -> Score:
-        most = sum(self._suite.sizes) / len(self._suite.sizes)
-        return over_seeds(self._by_candidate(rule_sets, run), most=most)
+        return over_seeds(self._by_candidate(rule_sets, run), most=self._most)
 
     def _table_score(self, table: _SuiteTable, run: Runner) -> TableScore:
         tallies = [run.tallies[number] for number in table.lineups]
@@ -315,7 +309,7 @@ class _Trial:
             players=table.players,
             score=own.win_rate * table.players,
             trained_against=self._provenance.has_met(table.opponent),
-            rule_set=table.rule_set.rules.name,
+            rule_set=table.rule_set.name,
             trained_on=self._provenance.has_played(table.rule_set),
             **vars(own),
         )

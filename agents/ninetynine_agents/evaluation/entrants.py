@@ -1,6 +1,7 @@
 """Who takes part: agents with names of their own, and the folders that stand for several."""
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -26,11 +27,13 @@ from ninetynine_agents.policies.policy import Policy, PolicyAgent
 from ninetynine_agents.policies.policy_file import POLICY_FILE, policy_file_in
 from ninetynine_env.errors import NinetyNineError, brief, name_key
 from ninetynine_env.files import Format, expanded, is_file, is_folder, load_versioned
-from ninetynine_env.players.agents import Agent, AgentLike, agent_name
+from ninetynine_env.mix import Mix, entries_of
+from ninetynine_env.parse_mix import fixed_rules
+from ninetynine_env.players.agents import Agent, AgentLike, agent_name, rules_to_load_for
 from ninetynine_env.players.player import is_slow, player_for
-from ninetynine_env.rules.rules import Rules
+from ninetynine_env.rules.rules import Rules, RulesLike
 from ninetynine_env.store.setups import Setups
-from ninetynine_env.text import printable
+from ninetynine_env.text import numbered, printable
 
 Source: TypeAlias = AgentLike | Policy
 Sources: TypeAlias = Iterable[Source] | Mapping[str, Source]
@@ -49,7 +52,7 @@ class Entrant:
 
     name: str
     agent: Agent
-    rules: Rules  # that it was loaded for
+    rules: Rules | Mix  # that it was loaded for
     identity: str
     source: str | None = None  # the text that it was loaded from
     shortfall: str = ""  # how far its training got, if it is the folder of an unfinished run
@@ -62,11 +65,15 @@ class Entrant:
     def policy_hash(self) -> str | None:
         return self.identity if self.policy else None
 
+    def setups(self, players: int) -> Setups:
+        make = _setups_of_mix if isinstance(self.rules, Mix) else Setups
+        return make(self.rules, players, None)
+
     def version_read(self, players: int) -> int | None:
         """The version of the observation that it is given at such a table, if it is given any."""
         player = player_for(self.agent, self.name)
         if player.version is None and not player.has_plan:
-            return Setups(self.rules, players, None).version
+            return self.setups(players).version
         return player.version
 
     @property
@@ -77,9 +84,20 @@ class Entrant:
         return (*(f"{self.name}: {own}" for own in taken_on_trust), *unfinished)
 
     def fingerprint(self, players: int, games: int) -> str:
-        """Taking it adds at most an eighth to a run of so many `games`, if the agent is slow."""
-        tried = min(GAMES, -(-games // 8)) if is_slow(self.agent) else GAMES
+        """Taking it adds about a twentieth to a run of so many `games`, if the agent is slow."""
+        tried = min(GAMES, max(min(games, 8), games // 32)) if is_slow(self.agent) else GAMES
         return fingerprint(self.agent, self.rules, players, games=tried, text=self.source)
+
+
+_setups_of_mix = functools.lru_cache(maxsize=4)(Setups)  # their tables are slow to make
+
+
+def rules_at(given: RulesLike | Mix, players: int) -> Rules | Mix:
+    """The rules of a contest, which must all seat so many."""
+    if isinstance(rules := fixed_rules(given), Mix):
+        _setups_of_mix(rules, players, None)
+        return rules
+    return rules.at(players)
 
 
 def labelled(agents: Sources, most: int) -> list[tuple[str | None, Source]]:
@@ -98,23 +116,21 @@ def labelled(agents: Sources, most: int) -> list[tuple[str | None, Source]]:
 
 def enter(
     sources: Sequence[tuple[str | None, Source]],
-    rules: Rules,
+    rules: Rules | Mix,
     allow_other_rules: bool = False,
     already: Sequence[Entrant] = (),
     num_players: int = 2,
 ) -> list[Entrant]:
     """Add each source to those `already` entered. The second of a name becomes "name (2)"."""
-    entrants = list(already)
+    entrants, one = list(already), rules_to_load_for(entries_of(rules))
     for label, source in sources:
         agent = load_agent(
-            source, rules=rules, allow_other_rules=allow_other_rules, num_players=num_players
+            source, rules=one, allow_other_rules=allow_other_rules, num_players=num_players
         )
         text = os.fspath(source).strip() if isinstance(source, str | os.PathLike) else None
         built_in = is_built_in(agent, text)
         name = label or (text if text and not built_in else agent_name(agent))
-        name, taken = printable(str(name)), {other.name for other in entrants}
-        names = (name, *(f"{name} ({n})" for n in range(2, len(taken) + 2)))
-        name = next(own for own in names if own not in taken)
+        name = numbered(printable(str(name)), {other.name for other in entrants})
         stopped = _shortfall(expanded(text)) if text and not built_in and is_folder(text) else ""
         entrants.append(Entrant(name, agent, rules, identity(agent, text), text, stopped))
     return entrants
@@ -173,7 +189,7 @@ def folder_of_policies(source: Source) -> str | None:
 
 def seeds_in(folder: str) -> list[Path]:
     """The runs in a folder of seeds."""
-    runs = [path for path in _entries(folder) if _is_run(path) or _is_seed(path)]
+    runs = [path for path in entries_in(folder) if _is_run(path) or _is_seed(path)]
     _check_finished(expanded(folder), runs)
     if not runs:
         raise NinetyNineError(
@@ -184,7 +200,7 @@ def seeds_in(folder: str) -> list[Path]:
 
 
 def _policies_in(folder: str) -> dict[str, Path]:
-    entries = _entries(folder)
+    entries = entries_in(folder)
     paths = [path for path in entries if _is_run(path) or _is_policy_file(path)]
     _check_finished(expanded(folder), list(filter(_is_seed, entries)))
     if not paths:
@@ -195,11 +211,11 @@ def _policies_in(folder: str) -> dict[str, Path]:
     return by_stem if len(by_stem) == len(paths) else {path.name: path for path in paths}
 
 
-def _entries(folder: str) -> list[Path]:
+def entries_in(folder: str) -> list[Path]:
     entries = list(itertools.islice(expanded(folder).iterdir(), _MAX_FOLDER_ENTRIES + 1))
     if len(entries) > _MAX_FOLDER_ENTRIES:
         raise NinetyNineError(
-            f"The folder {folder} holds over {_MAX_FOLDER_ENTRIES:,} files. Put the policies in "
+            f"The folder {folder} holds over {_MAX_FOLDER_ENTRIES:,} files. Put those to read in "
             "one of their own."
         )
     return sorted((path for path in entries if not path.name.startswith(".")), key=_as_people_count)

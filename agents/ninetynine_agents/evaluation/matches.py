@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from ninetynine_agents.evaluation.entrants import Entrant, Sources, enter, in_fixed_order, labelled
+from ninetynine_agents.evaluation.entrants import (
+    Entrant,
+    Sources,
+    enter,
+    in_fixed_order,
+    labelled,
+    rules_at,
+)
 from ninetynine_agents.evaluation.results import Evaluation, Interrupted, load_partial
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, Sample
@@ -14,6 +21,7 @@ from ninetynine_agents.evaluation.shards import Tally
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, one_of, whole_number
 from ninetynine_env.files import PathLike, check_output_folder
+from ninetynine_env.mix import Mix
 from ninetynine_env.players.player import is_slow
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules, RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
@@ -90,7 +98,7 @@ class MatchResult(Evaluation):
     """What `match` found. It also has the fields and methods of `Evaluation`.
 
     Attributes:
-        rules: The rules played.
+        rules: The rules played, or the `Mix` of them.
         entrants: An `EntrantResult` for each agent, in the order given.
         deals: How many deals were played.
         orders: The seating orders, and so the games, of each deal.
@@ -100,7 +108,7 @@ class MatchResult(Evaluation):
 
     FORMAT: ClassVar[str] = "ninetynine-match"
 
-    rules: Rules
+    rules: Rules | Mix
     entrants: tuple[EntrantResult, ...]
     deals: int
     orders: int
@@ -112,7 +120,7 @@ def match(
     agents: Sources,
     games: int | None = None,
     seed: int | None = None,
-    rules: RulesLike = "standard",
+    rules: RulesLike | Mix = "standard",
     *,
     precision: float | None = None,
     save_games: PathLike | None = None,
@@ -134,7 +142,8 @@ def match(
         agents: A list of anything that `load_agent` takes, or a dict of those by name.
         games: 10,000 by default, rounded up so that every seating order is played equally often.
         seed: It fixes the result. Left out, one is drawn and reported.
-        rules: Presets, the path of a rules file, or a `Rules`.
+        rules: Presets, the path of a rules file, or a `Rules`. Or a mix, drawn for each deal:
+            a `Mix`, a list of `Rules`, or text such as "ono-99=3 | lobo-77".
         precision: In place of `games`, play enough for intervals of ± this much, such as 0.002.
         save_games: A folder in which to save the first games as replays.
         keep: How many games to save there.
@@ -146,12 +155,12 @@ def match(
         on_partial: Called about every 30 seconds with the result so far, to save against a kill.
         allow_other_rules: Let a policy play rules that it was not trained under.
     """
-    loaded, sources = Rules.load(rules), labelled(agents, MAX_PLAYERS)
+    sources = labelled(agents, MAX_PLAYERS)
     if not MIN_PLAYERS <= len(sources) <= MAX_PLAYERS:
         raise NinetyNineError(
             f"A match takes {MIN_PLAYERS} to {MAX_PLAYERS} agents. To compare more, use arena."
         )
-    loaded = loaded.at(len(sources))
+    loaded = rules_at(rules, len(sources))
     if precision is not None:
         precision = _checked_precision(precision, games)
     games = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)

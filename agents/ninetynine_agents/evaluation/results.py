@@ -23,11 +23,13 @@ from ninetynine_env.files import (
     validate,
     write_output,
 )
+from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20
+_MOST_NAMED = 4  # rule sets of a mix, in a title
 
 _installed = functools.cache(metadata.version)
 
@@ -57,7 +59,7 @@ class Evaluation:
         cautions: Sentences on what an entrant's file could not show, such as a Stable-Baselines3
             zip's rules or how its observations were scaled.
         versions: Those of ninetynine, Python, numpy and numba, and of the `environment` and the
-            `observation`, which are 1 if any table or entrant needs version 1.
+            `observation`, which are the highest that any table or entrant needs.
         checkpoint: For a partial result, the counts from which its run can go on.
     """
 
@@ -184,9 +186,19 @@ def warnings(result: Evaluation) -> list[str]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Rules):
         return value.to_dict()
+    if isinstance(value, Mix):
+        return {"mix": _plain(value.entries), "weights": list(value.weights)}
     if dataclasses.is_dataclass(value):
         return {name: _plain(own) for name, own in vars(value).items()}
     return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def rules_name(rules: Rules | Mix) -> str:
+    if isinstance(rules, Rules):
+        return rules.name
+    if len(rules) > _MOST_NAMED:
+        return f"a mix of {len(rules):,}"
+    return " | ".join(own.name for own in rules.entries)
 
 
 def span(low: float, high: float) -> str:

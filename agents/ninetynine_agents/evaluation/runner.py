@@ -47,8 +47,9 @@ from ninetynine_agents.evaluation.workers import (
 from ninetynine_agents.fingerprints import check_unchanged
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike, expanded
+from ninetynine_env.mix import Mix
+from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import derive_seed
-from ninetynine_env.store.setups import first_version
 
 Progress: TypeAlias = Callable[[int, int], object]  # games finished, games in all
 Kind = TypeVar("Kind", bound=Evaluation)
@@ -82,7 +83,7 @@ class Runner:
         self._folder = expanded(folder or "")
         prints = (entrant.identity for entrant in entrants)
         plans = (f"{lineup.members} {lineup.seed} {lineup.games}" for lineup in lineups)
-        played_by = dict.fromkeys(str(own.rules.to_dict() | {"name": ""}) for own in entrants)
+        played_by = dict.fromkeys(map(_content, dict.fromkeys(own.rules for own in entrants)))
         self._key = f"{derive_seed(*played_by, *prints, *plans):016x}"
         self._fingerprints = [take() for _, take in self._fingerprinters()]
         student_t(1)  # imports scipy now, since Ctrl-C could break that once games are at stake
@@ -132,7 +133,7 @@ class Runner:
         seats = {(member, lineup.players) for lineup in self.lineups for member in lineup.members}
         seated = [(self._entrants[member], players) for member, players in seats]
         read = {entrant.version_read(players) for entrant, players in seated}
-        needed = {first_version(entrant.rules, players) for entrant, players in seated}
+        needed = {entrant.setups(players).version for entrant, players in seated}
         return versions(max(*needed, *(own or 0 for own in read)))
 
     def evaluate(
@@ -299,6 +300,12 @@ class Runner:
         )
         for (name, again), old, new in agents:
             check_unchanged(name, old, new, again, changed)
+
+
+def _content(rules: Rules | Mix) -> str:
+    if isinstance(rules, Mix):
+        return str(([own.digest for own in rules.entries], rules.chances.round(12).tolist()))
+    return str(rules.to_dict() | {"name": ""})
 
 
 def workers_for(entrants: Sequence[Entrant], workers: int | None, ray: str | None) -> Workers:

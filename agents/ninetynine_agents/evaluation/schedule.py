@@ -15,7 +15,6 @@ from ninetynine_env.core.arrays import Indices, Seeds
 from ninetynine_env.core.randomness import STRIDE
 from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.seeds import derive_seed
-from ninetynine_env.store.setups import Setups
 
 MAX_ENTRANTS = 200
 MAX_TABLES = 500
@@ -118,14 +117,14 @@ class Lineup:
         sample: Sample | None = None,
     ) -> Self:
         seated = [entrants[member] for member in members]
-        rules = seated[0].rules
-        setups = Setups(rules, len(seated), None)
+        setups = seated[0].setups(len(seated))
         players = [player_for(entrant.agent, entrant.name) for entrant in seated]
         for player in players:  # here, and not in a worker after other tables have played
             player.check(setups)
         divisible = all(player.is_pure or player.needs_views for player in players)
         prints = [entrant.identity for entrant in seated]
-        shard = min(*map(_shard_games, players), _MAX_LOGGED_MOVES // rules.max_moves)
+        longest = max(rules.max_moves for rules in setups.rule_sets)
+        shard = min(*map(_shard_games, players), _MAX_LOGGED_MOVES // longest)
         orders = len(design(len(members)))
         games, shard = -(-games // orders) * orders, max(shard // orders, 1) * orders
         kinds = tuple(map(prints.index, prints))

@@ -5,7 +5,7 @@ import itertools
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -139,6 +139,12 @@ def over_seeds(scores: Sequence[Score], least: float = 0, most: float = math.inf
     mean, spread = mean_and_margin([own.score for own in scores])
     margin = math.hypot(spread, statistics.fmean(own.margin for own in scores))
     return Score(score=mean, low=max(least, mean - margin), high=min(most, mean + margin))
+
+
+def over_rule_sets(whole: Score, parts: Sequence[Score], most: float) -> Score:
+    """For rule sets that are a sample. The spread of their scores includes the deals' luck."""
+    margin = max(whole.margin, mean_and_margin([own.score for own in parts])[1])
+    return replace(whole, low=max(0.0, whole.score - margin), high=min(most, whole.score + margin))
 
 
 def difference(one: Score, other: Score) -> Score:

@@ -28,7 +28,6 @@ from ninetynine_env.players.agents import AgentError
 from ninetynine_env.players.driver import Driver
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.seats import NO_RESULTS
-from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.store import Store
 
 
@@ -192,7 +191,7 @@ class _Shard:
         games, players = self._seatings.shape
         # A replay is wanted for a sample, or to show where a user's agent failed.
         history = bool(self._lineup.sample.count) or not all(own.is_pure for own in self._players)
-        self._store = Store(games, Setups(seated[0].rules, players, None), history)
+        self._store = Store(games, seated[0].setups(players), history)
         self._store.start(self._store.all, self._lineup.seeds(self._deals))
         self._driver = Driver(self._store)
         self._driver.clock = playing_time
@@ -247,7 +246,8 @@ class _Shard:
         decided = won.any(axis=1)
         wins = won.reshape(len(self._deals), orders, -1).sum(axis=1)
         lives = self._store.lives_left[:, : len(self._players)]
-        lost = self._store.rules_of(0).lives - self._by_member(lives)
+        at_first = np.array([rules.lives for rules in self._store.setups.rule_sets])
+        lost = at_first[self._store.rule_numbers, None] - self._by_member(lives)
         moves = self._counted("moves").sum(axis=0, dtype=np.int64)
         return Tally(
             deals=len(self._deals),

@@ -13,11 +13,13 @@ from ninetynine_agents.evaluation.results import (
     csv_text,
     markdown_table,
     markdown_text,
+    rules_name,
     warnings,
 )
 from ninetynine_agents.evaluation.schedule import MOST_WHO_ALL_MEET
 from ninetynine_env.errors import NinetyNineError, brief, require_extra, unknown
 from ninetynine_env.files import FileKind
+from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import Rules
 
 if TYPE_CHECKING:
@@ -132,7 +134,7 @@ class ArenaResult(Evaluation):
     or `head_to_head`.
 
     Attributes:
-        rules: The rules played.
+        rules: The rules played, or the `Mix` of them.
         entrants: A `Rating` for each agent in the order given, with `random` added if it was not
             among them.
         neighbours: A `Neighbours` for each two that are next to each other in the ranking.
@@ -145,7 +147,7 @@ class ArenaResult(Evaluation):
 
     FORMAT: ClassVar[str] = "ninetynine-arena"
 
-    rules: Rules
+    rules: Rules | Mix
     entrants: tuple[Rating, ...]
     neighbours: tuple[Neighbours, ...]
     head_to_head: tuple[HeadToHead, ...] = field(repr=False)
@@ -240,7 +242,9 @@ class ArenaResult(Evaluation):
 
 def arena_title(result: ArenaResult) -> str:
     tables = f"{result.tables:,} table{'s' * (result.tables > 1)} of {result.players} players"
-    return f"{result.games:,} games at {tables}, rules {result.rules.name}, seed {result.seed}"
+    return (
+        f"{result.games:,} games at {tables}, rules {rules_name(result.rules)}, seed {result.seed}"
+    )
 
 
 def rating_rows(result: ArenaResult) -> Rows:

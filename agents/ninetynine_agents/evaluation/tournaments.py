@@ -13,6 +13,7 @@ from ninetynine_agents.evaluation.entrants import (
     enter,
     in_fixed_order,
     labelled,
+    rules_at,
     with_checkpoints,
 )
 from ninetynine_agents.evaluation.results import load_partial
@@ -30,6 +31,7 @@ from ninetynine_agents.evaluation.standings import (
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike
+from ninetynine_env.mix import Mix
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules, RulesLike
 from ninetynine_env.seeds import checked_seed, derive_seed
 
@@ -43,7 +45,7 @@ def arena(
     players: int = 2,
     games: int = DEFAULT_GAMES,
     seed: int | None = None,
-    rules: RulesLike = "standard",
+    rules: RulesLike | Mix = "standard",
     *,
     workers: int | None = None,
     ray: str | None = None,
@@ -61,7 +63,7 @@ def arena(
     The other arguments are those of `match`.
     """
     players = whole_number("players", players, MIN_PLAYERS, MAX_PLAYERS)
-    loaded = Rules.load(rules).at(players)
+    loaded = rules_at(rules, players)
     games = max(whole_number("games", games, 1, MAX_GAMES), _FEWEST_DEALS * len(design(players)))
     saved, seed = load_partial(resume, ArenaResult, seed)
     seed = checked_seed(seed)
@@ -111,7 +113,9 @@ def arena(
     return run.evaluate(pool, progress, on_partial, rated, unrated)
 
 
-def _field(agents: Sources, rules: Rules, players: int, allow_other_rules: bool) -> list[Entrant]:
+def _field(
+    agents: Sources, rules: Rules | Mix, players: int, allow_other_rules: bool
+) -> list[Entrant]:
     sources = list(with_checkpoints(labelled(agents, MAX_ENTRANTS)))
     if len(sources) > MAX_ENTRANTS:
         raise NinetyNineError(f"An arena takes at most {MAX_ENTRANTS} agents. Choose fewer.")

@@ -104,6 +104,7 @@ def moves_to_win(
     """
     for index in range(len(moves)):
         seats_in, first, made = 0, leader, 0
+        seat: Any
         for seat in range(len(lives)):
             left[seat] = lives[seat]
             seats_in |= (lives[seat] > 0) << seat
@@ -113,7 +114,7 @@ def moves_to_win(
             seats = seats_in
             start, count = spans[seats, first, 0], spans[seats, first, 1]
             hand: State = hands[start + below(mix(stream), count)]
-            place = count_bits(seats >> first) if first else 0  # of seat 0
+            place: Any = count_bits(seats >> first) if first else 0  # of seat 0
             if hand.lost[place] and below(mix(~stream), 1_000) < edge * 1_000:
                 hand = hands[start + below(mix(mix(stream)), count)]
             made += hand.moves
@@ -121,10 +122,8 @@ def moves_to_win(
             seat = stuck = seat_at(seats, first, hand.first_stuck)
             place, players = np.int64(hand.first_stuck), count_bits(seats)
             for _ in range(players):
-                seat, place = (
-                    np.int64(NEXT_SEAT[seats, CLOCKWISE, seat]),
-                    place + 1 if place + 1 < players else 0,
-                )
+                seat = np.int64(NEXT_SEAT[seats, CLOCKWISE, seat])
+                place = place + 1 if place + 1 < players else 0
                 if hand.lost[place] and count_bits(seats_in) > 1:
                     left[seat] -= hand.lost[place]
                     seats_in ^= (left[seat] <= 0) << seat

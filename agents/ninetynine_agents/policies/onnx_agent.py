@@ -92,7 +92,7 @@ class OnnxNetwork:
         self.is_padded = bool(self.training.get("padded") and self.width and self.num_actions)
         self.cautions = (_UNKNOWN_RULES,) if metadata.rules is _UNSAID else ()
         if (version := metadata.observation_version) is None:
-            version = int(self.width != OBSERVATION_SIZE)
+            version = _version_read(self.width, self.num_actions)
         self.observation_version = checked_version("Its observation_version", version)
 
     def run(
@@ -145,6 +145,13 @@ class OnnxNetwork:
 
     def __deepcopy__(self, memo: object) -> "OnnxNetwork":
         return self  # it never changes
+
+
+def _version_read(width: int | None, actions: int | None) -> int:
+    """For a file that does not say."""
+    if actions and width == observation_size(2, actions):
+        return 2
+    return int(width != OBSERVATION_SIZE)
 
 
 def load_onnx(path: PathLike) -> OnnxNetwork:

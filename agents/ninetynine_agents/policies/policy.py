@@ -36,9 +36,9 @@ class Policy:
     """A network from an observation to a score for each action, which runs on numpy alone.
 
     Alone, `layers` are a dense stack over the whole observation. With `choice_layers` the policy
-    plays any rules that its version describes: `layers` read the fixed part of an observation, their
-    output is added to that of the first choice layer, which reads one legal action's row, and the
-    rest turn the sum into a score.
+    plays any rules that its version describes: `layers` read the fixed part of an observation,
+    their output is added to that of the first choice layer, which reads one legal action's row, and
+    the rest turn the sum into a score.
 
     Attributes:
         layers: Pairs of a weight, of shape [outputs, inputs], and a bias.

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ninetynine_agents.search.position import Position
+from ninetynine_env.core.limits import MAX_LIVES
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.choices import choice_at
 from ninetynine_env.games.parse import choices_meant
 from ninetynine_env.rules.cards import Card, NamedCards
+from ninetynine_env.rules.deals import turned_total
 from ninetynine_env.rules.rules import RANGES, Rules
 from ninetynine_env.store.public_hands import PublicGame
 
@@ -25,7 +27,7 @@ class ReportedTurn:
     cards: tuple[NamedCards, ...]
     option: str = ""
     target: int = 0
-    is_stuck: bool = False
+    is_stuck: bool = False  # with no cards and not stuck, it is an exchange
 
 
 def position_from_pile(
@@ -34,10 +36,12 @@ def position_from_pile(
     hand: Sequence[NamedCards],
     total: int,
     pile: Sequence[NamedCards],
+    plays_owed: int = 0,
 ) -> Position:
     """You are seat 0. Nothing is known of who played what."""
     held, played = _held(rules, hand), [_card(rules, named) for named in pile]
     lowers = any(rules.total_after(0, action) < 0 for action in range(rules.num_actions))
+    lowers |= (rules.fixed_start or 0) < 0
     floor = RANGES["floor"][0] if rules.floor is None else rules.floor
     total = whole_number("The total", total, floor if lowers else 0, rules.limit)
     for kind in rules.kinds:
@@ -57,12 +61,12 @@ def position_from_pile(
             f"With these cards in your hand and on the pile the total is at least {lowest}, not "
             f"{total}. {_SINCE_THE_DEAL}"
         )
-    if not (total or played):
+    if total == rules.fixed_start and not (played or plays_owed):
         return position_from_plays(rules, lives, hand, total, ())
     rest = list(rules.deck)
     cards = [rest.pop(_place_of_kind(rules, rest, card)) for card in (*held, *played)]
     game = PublicGame(rules, lives, 0)
-    game.skip_to(total, cards[len(held) :])
+    game.skip_to(total, cards[len(held) :], plays_owed)
     return Position(game.view_holding(held)._replace(past=None))
 
 
@@ -72,11 +76,14 @@ def position_from_plays(
     hand: Sequence[NamedCards],
     total: int | None,
     plays: Sequence[ReportedTurn],
+    turned_up: Sequence[NamedCards] = (),
 ) -> Position:
     """You are seat 0, and to play after `plays`, which begin at the deal. So are `lives`."""
     held, players = _held(rules, hand), len(lives)
     # Any seat may have led, but only one lead brings the turn to you. Lives do not decide which.
-    readings = _readings(PublicGame(rules, [rules.lives] * players, 0), rules, held, plays)
+    turned = _turned(rules, turned_up, players)
+    start = PublicGame(rules, [MAX_LIVES] * players, 0, 0, turned)
+    readings = _readings(start, rules, held, plays)
     ends = sorted({reading.total for reading in readings})
     readings = [reading for reading in readings if total in (None, reading.total)]
     if not readings:
@@ -87,9 +94,18 @@ def position_from_plays(
     for number, turns in enumerate(zip(*(reading.turns for reading in readings), strict=True)):
         if len(actions := sorted({turn.action or 0 for turn, _ in turns})) > 1:
             raise _refusal(number, plays, _could_be(rules, actions))
-    game = PublicGame(rules, lives, -readings[0].to_play % players)
-    for turn, _ in readings[0].turns:
-        game.show(turn.cards, turn.action)
+    # A penalty may have put a player out, and then another lead may be the one.
+    for step in range(players):
+        game = PublicGame(rules, lives, (step - readings[0].to_play) % players, 0, turned)
+        for turn, _ in readings[0].turns:
+            if not game.has_ended:
+                game.show(turn.cards, turn.action)
+        if game.to_play == 0 and not game.has_ended:
+            break
+    else:
+        raise NinetyNineError(
+            "With these lives, the plays do not bring the turn to you. Check --lives."
+        )
     for card in held:
         if (own := sum(_are_alike(rules, card, each) for each in held)) > game.unplayed(card):
             raise NinetyNineError(
@@ -99,8 +115,31 @@ def position_from_plays(
     return Position(game.view_holding(held), game.turns)
 
 
+def _turned(rules: Rules, named: Sequence[NamedCards], players: int) -> list[Card]:
+    if (rules.fixed_start is None) != bool(named):
+        raise NinetyNineError(
+            "These rules turn no card up, so leave --turned out."
+            if named
+            else "These rules turn a card up to start the total. Name it with --turned."
+        )
+    cards = [_card(rules, own) for own in named]
+    kinds = [rules.kind_of(rules.actions_of(card)[0]) for card in cards]
+    starts = [turned_total(kind, rules.limit) > 0 for kind in kinds]
+    stock = len(rules.deck) - players * rules.hand_size
+    if any(starts[:-1]) or len(cards) > stock or not all(starts[-1:] if len(cards) < stock else ()):
+        raise NinetyNineError(
+            "--turned lists the cards turned up, in order. Only the last is one that simply adds."
+        )
+    for kind in kinds:
+        if kinds.count(kind) > kind.copies:
+            raise NinetyNineError(f"The deck has only {kind.copies} of rank {kind.name}.")
+    return cards
+
+
 def lowest_total(rules: Rules, hand: Sequence[Card], played: Sequence[Card]) -> float:
     """A bound that supposes that every card that lowers the total was played, and played last."""
+    if rules.beyond_version_1:
+        return -math.inf
     adds: dict[str, int] = {}  # by rank, the least that it adds
     starts: list[float] = []  # the totals that a card may have set
     for rank, option in rules.actions:
@@ -130,7 +169,12 @@ def _readings(
     """Every way in which the plays can have happened, or the first that cannot."""
     readings = [start]
     # With no reshuffle to come, a card that you still hold cannot have been played.
-    kept = held if sum(not said.is_stuck for said in plays) <= start.stock_size else []
+    kept = (
+        held
+        if sum(not said.is_stuck and (len(said.cards) or rules.hand_size) for said in plays)
+        <= start.stock_size
+        else []
+    )
     for number, said in enumerate(plays):
         following, refusals = [], []
         for reading in readings:
@@ -156,10 +200,25 @@ def _after(
             yours = f", beside the {own} in your hand" if own else ""
             raise NinetyNineError(f"The deck has no more of rank {card.rank} by then{yours}.")
 
+    if before.has_ended:
+        raise NinetyNineError(
+            "The hand had ended by then. List only the plays since the last deal."
+        )
+    if not (said.cards or said.is_stuck):
+        assert rules.exchange is not None
+        left: list[Card] = []
+        for card in (kind.cards[0] for kind in rules.kinds if rules.is_dead(kind.cards[0])):
+            left += [card] * (before.unplayed(card) - sum(_are_alike(rules, card, c) for c in kept))
+        if len(left) < rules.hand_size:
+            raise NinetyNineError("Too few dead cards are left by then for a hand of them.")
+        (after := before.copy()).show(tuple(left[: rules.hand_size]), rules.exchange)
+        return [after]
     if said.is_stuck:
         cards = tuple(_card(rules, named) for named in said.cards)
         if len(cards) != rules.hand_size:
             raise NinetyNineError(f"A player who is stuck shows {rules.hand_size} cards.")
+        if rules.exchange is not None and all(map(rules.is_dead, cards)):
+            raise NinetyNineError('A hand of dead cards is not stuck. Write "exchange".')
         for card in cards:
             check_is_left(card, cards)
             if any(map(before.fits, rules.actions_of(card))):

@@ -13,11 +13,14 @@ from ninetynine_agents.search.odds import checked_samples
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
 from ninetynine_cli.commands import RulesOption, was_typed
 from ninetynine_cli.output import out, say_rows
+from ninetynine_env.core.limits import FIRST_OF_TWO
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.parse import OPTION_PATTERN
 from ninetynine_env.rules.cards import NamedCards
+from ninetynine_env.rules.penalties import lives_in_words
 from ninetynine_env.rules.rules import MIN_PLAYERS, Rules
 from ninetynine_env.seeds import checked_seed
+from ninetynine_env.text import in_digits
 
 # Strangers are also tried as each of these, to show how much rests on who they are.
 _SUPPOSED = ("easy", "medium", "expert")
@@ -38,6 +41,12 @@ def advise(
     played: Annotated[
         str, typer.Option(help="Or the cards on the pile, in any order: as many as you remember.")
     ] = "",
+    turned: Annotated[
+        str, typer.Option(help="With --plays, the cards that were turned up to start the total.")
+    ] = "",
+    owed: Annotated[
+        int, typer.Option(help="With --total, the plays that you owe after a play two: 2 or 1.")
+    ] = 0,
     lives: Annotated[
         str | None, typer.Option(help='Lives at the deal, clockwise from yours, as in "2 3 1".')
     ] = None,
@@ -57,16 +66,21 @@ def advise(
     """Rank your legal plays in a game at a real table."""
     loaded = Rules.load(rules)
     left = parse_lives(lives, loaded, players if was_typed(context, "players") else None)
-    loaded, held = loaded.at(len(left)), parse_cards("--hand", hand)
+    loaded, held = loaded.at(len(left)), parse_cards("--hand", hand, loaded)
     if plays is not None and played:
         raise NinetyNineError("--plays already lists the cards played, so leave --played out.")
+    if turned if plays is None else owed:
+        raise NinetyNineError("--turned goes with --plays, and --owed goes without it.")
     if plays is not None:
-        position = position_from_plays(loaded, left, held, total, parse_plays(plays))
+        shown = parse_cards("--turned", turned, loaded)
+        position = position_from_plays(loaded, left, held, total, parse_plays(plays, loaded), shown)
     elif total is None:
         raise NinetyNineError("Give the running --total, or list the --plays since the deal.")
     else:
-        pile = parse_cards("--played", played)
-        position = position_from_pile(loaded, left, held, total, pile)
+        pile = parse_cards("--played", played, loaded)
+        most = FIRST_OF_TWO * any(option.play_two for _, option in loaded.actions)
+        owed = whole_number("Under these rules, --owed", owed, 0, most)
+        position = position_from_pile(loaded, left, held, total, pile, owed)
     if opponent and len(opponent) not in (1, len(left) - 1):
         raise NinetyNineError(
             f"--opponent is given {len(opponent)} times at a table of {len(left)}. Give it once "
@@ -77,7 +91,7 @@ def advise(
         samples = checked_samples(samples)
         effort = dataclasses.replace(effort, work=math.inf, least=samples, most=samples)
     if not position.legal_actions:
-        stuck = "you are stuck, and lose a life"
+        stuck = f"you are stuck, and lose {lives_in_words(loaded.stuck_costs)}"
         out.print(f"None of your cards can be played at {position.total}: {stuck}.")
         return
 
@@ -139,7 +153,7 @@ _SUIT_APART = r"(?:of\s+\w+|(?:spade|heart|diamond|club)s?\b|[shdc]\b|[♠♥♦
 _CARD = rf"[^\s,;=()]+(?:\s+{_SUIT_APART})?"
 _PLAY = (
     r"stuck\s*\((?P<shown>[^)]*)\)"
-    rf"|(?P<card>{_CARD})"
+    r"|(?P<card>CARD)"
     rf"(?P<option>(?:\s+as\s+|\s*=\s*){OPTION_PATTERN}|\s*\([-+]?\d+\))?"
     r"(?:\s+to\s+(?:the\s+)?(?P<target>[1-7])(?:st|nd|rd|th)?\b(?:\s+player)?)?"
     r"|[^\s,;]"
@@ -153,29 +167,45 @@ _ARTICLE = (
 )
 
 
-def parse_cards(flag: str, text: str) -> list[NamedCards]:
-    found = re.findall(rf"{_CARD}|[^\s,;]", _tidy(flag, text), re.IGNORECASE)
+def _card_pattern(rules: Rules) -> str:
+    """A name of one's own may have spaces in it."""
+    names = sorted((name for name, _, _ in rules.own_deck), key=len, reverse=True)
+    spellings = (
+        r"\s*".join(map(re.escape, own(name).split())) for name in names for own in (str, in_digits)
+    )
+    return rf"(?:{'|'.join(spellings)})(?![^\s,;=()])|[^\s,;=()]+" if names else _CARD
+
+
+def parse_cards(flag: str, text: str, rules: Rules) -> list[NamedCards]:
+    found = re.findall(rf"{_card_pattern(rules)}|[^\s,;]", _tidy(flag, text), re.IGNORECASE)
     try:
-        return [NamedCards.parse(card) for card in found]
+        return [rules.card_set.named(card) for card in found]
     except NinetyNineError as error:
         raise NinetyNineError(f"{flag}: {error} Put spaces between cards.") from None
 
 
-def parse_plays(text: str) -> list[ReportedTurn]:
+def parse_plays(text: str, rules: Rules) -> list[ReportedTurn]:
     said: list[ReportedTurn] = []
     text = _tidy("--plays", text)
-    for number, found in enumerate(re.finditer(_PLAY, text, re.IGNORECASE), 1):
+    for number, found in enumerate(
+        re.finditer(_PLAY.replace("CARD", _card_pattern(rules)), text, re.IGNORECASE), 1
+    ):
         if number > _MAX_PLAYS:
             raise NinetyNineError(f"--plays takes at most {_MAX_PLAYS} plays.")
         if found["shown"] is not None:
             said.append(
                 ReportedTurn(
-                    found[0], tuple(parse_cards(f"Play {number}", found["shown"])), is_stuck=True
+                    found[0],
+                    tuple(parse_cards(f"Play {number}", found["shown"], rules)),
+                    is_stuck=True,
                 )
             )
             continue
+        if rules.exchange is not None and found[0].lower() == rules.action_name(rules.exchange):
+            said.append(ReportedTurn(found[0], ()))
+            continue
         try:
-            card = NamedCards.parse(found["card"] or found[0])
+            card = rules.card_set.named(found["card"] or found[0])
         except NinetyNineError as error:
             raise NinetyNineError(
                 f'Play {number}: {error} A choice follows its card, as in "A as 11", "10 as -10" '

@@ -19,7 +19,7 @@ from ninetynine_agents.evaluation import (
     standings,
     tournaments,
 )
-from ninetynine_cli.commands import AllowOtherRulesOption, RulesOption, SeedOption
+from ninetynine_cli.commands import RULES_HELP, AllowOtherRulesOption, SeedOption
 from ninetynine_cli.output import out, progress, say, say_rows, shell_words, tell
 from ninetynine_cli.stopping import INTERRUPTED
 from ninetynine_env.errors import NinetyNineError, one_of, require_extra
@@ -33,6 +33,9 @@ _TITLE = "A ninetynine arena"  # in a picture's metadata, by which it is known a
 _PLOT = FileKind("plot of an arena", rb"(\x89PNG|<\?xml|%PDF).*?[Tt]itle.{1,2}" + _TITLE.encode())
 _WIDTH_OF_A_SHARE, _WIDTH_FOR_NAMES = 6, 20
 
+MixOption = Annotated[
+    str, typer.Option("--rules", help=f'{RULES_HELP} Or a mix, such as "ono-99=3 | lobo-77".')
+]
 JsonOption = Annotated[Path | None, typer.Option(help="Write the result as JSON.")]
 CsvOption = Annotated[Path | None, typer.Option(help="Write the figures as CSV.")]
 MarkdownOption = Annotated[Path | None, typer.Option(help="Write the report as Markdown.")]
@@ -62,7 +65,7 @@ def match(
         typer.Option(help="Play enough games for win rates to ± this much, such as 0.002."),
     ] = None,
     seed: SeedOption = None,
-    rules: RulesOption = "standard",
+    rules: MixOption = "standard",
     json: JsonOption = None,
     save_games: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep a sample of games as replays.")
@@ -99,7 +102,7 @@ def arena(
     players: Annotated[int, typer.Option(help="At each table: 2 to 8.")] = 2,
     games: Annotated[int, typer.Option(help="At each table.")] = tournaments.DEFAULT_GAMES,
     seed: SeedOption = None,
-    rules: RulesOption = "standard",
+    rules: MixOption = "standard",
     json: JsonOption = None,
     csv: CsvOption = None,
     markdown: MarkdownOption = None,
@@ -139,10 +142,21 @@ def benchmark(
     resume: ResumeOption = None,
     allow_other_rules: AllowOtherRulesOption = False,
     suite: Annotated[
-        int, typer.Option(help="1: four yardsticks, standard rules. 2: twelve rule sets.")
-    ] = 1,
+        str,
+        typer.Option(
+            help="1: the standard rules. 2: twelve house rules. 3: twelve more, against "
+            'generalist-v2. Or your own: a folder of rules files, or "ono-99 | lobo-77".'
+        ),
+    ] = "1",
+    opponent: Annotated[
+        str | None, typer.Option(help="In a suite of your own.", show_default="counter")
+    ] = None,
+    players: Annotated[
+        list[int] | None,
+        typer.Option(help="In a suite of your own. Repeat it for more.", show_default="2, 4, 6"),
+    ] = None,
 ) -> None:
-    """Score an agent on a fixed suite, or give the mean over a folder of seeds."""
+    """Score an agent on a suite, or give the mean over a folder of seeds."""
     outputs = [
         (csv, benchmark_result.CSV, BenchmarkResult.to_csv),
         (markdown, benchmark_result.MARKDOWN, BenchmarkResult.to_markdown),
@@ -160,7 +174,11 @@ def _evaluate(
 ) -> None:
     """Play, save and print. If the run is stopped, do the same with what was finished."""
     check_outputs((json, results.file_kind(kind)), *((path, own) for path, own, _ in others))
-    flags = {name: value for name, value in context.params.items() if name not in _OUTPUT_FLAGS}
+    flags = {
+        name: None if value == () else value  # a flag that may repeat, and was not given
+        for name, value in context.params.items()
+        if name not in _OUTPUT_FLAGS
+    }
     keeper, failure, result = _Keeper(kind, json), None, None
     try:
         with progress() as show:
@@ -246,7 +264,8 @@ def _picture(result: ArenaResult, kind: str) -> bytes:
 
 def _print_match(result: MatchResult) -> None:
     played = f"{result.deals:,} deals, each in {result.orders} seating orders"
-    say(f"{result.games:,} games: {played}, rules {result.rules.name}, seed {result.seed}", "bold")
+    rules = f"rules {results.rules_name(result.rules)}"
+    say(f"{result.games:,} games: {played}, {rules}, seed {result.seed}", "bold")
     header = "agent,win\nrate,95%\ninterval,mean\nplace,lives\nlost,illegal\nmoves,time a\nmove"
     rows = [[*header.split(","), "variance\nsaved"]] + [
         [

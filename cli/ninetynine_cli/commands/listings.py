@@ -41,6 +41,8 @@ def _card_rows(rules: Rules) -> Iterator[tuple[object, ...]]:
             first, *rest = (action for action in own if rules.actions[action][1] == option)
             numbers = f"{first} to {rest[-1]}" if rest else first
             yield kind.name, kind.copies, option.describe(rules.limit), numbers
+    if rules.exchange is not None:
+        yield "exchange", "", "a new hand for one of dead cards", rules.exchange
 
 
 def _choices_in_words(rules: Rules) -> list[str]:

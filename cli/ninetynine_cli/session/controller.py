@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
+from ninetynine_agents.bots.catalog import GENERALIST
 from ninetynine_agents.fingerprints import fingerprint
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.onnx_agent import OnnxAgent
@@ -50,7 +51,7 @@ class Computer:
 
     def __init__(self, source: str, level: str, setup: Setup, seed: int, resumed: bool) -> None:
         rules, self.level = setup.rules.at(setup.num_players), level
-        load = partial(load_agent, source, rules=rules, num_players=setup.num_players)
+        load = partial(load_agent, setup.bot_of(source), rules=rules, num_players=setup.num_players)
         # Release 0.2 refused only a network that is tied to its rules, and its games must go on.
         agent = load(allow_other_rules=setup.allow_other_rules or resumed)
         if resumed and isinstance(agent, PolicyAgent | OnnxAgent) and agent.policy.rules:
@@ -303,6 +304,7 @@ class Host:
 
     def deal(self, setup: Setup) -> Controller:
         """Nothing is written until the first card is played."""
+        setup = replace(setup, generalist=GENERALIST)
         if setup.rules_file is not None:
             setup = replace(setup, rules=setup.rules_file.read())
         seed = checked_seed(self._seed)

@@ -1,15 +1,18 @@
 """A game in words: the log, the questions about a play, and the help."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ninetynine_cli.session.setup import YOU
-from ninetynine_env.games.choices import Choice, face, option_label, play_name
+from ninetynine_env.core.limits import FIRST_OF_TWO, SECOND_OF_TWO
+from ninetynine_env.games.choices import Choice, face, option_label, penalties_in_words, play_name
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.cards import listed as cards_listed
 from ninetynine_env.rules.effects import Words
 from ninetynine_env.rules.options import profile_of, words_of
+from ninetynine_env.rules.penalties import lives_in_words
 from ninetynine_env.rules.rules import Rules
 
 _MOST_NAMED = 3
@@ -28,7 +31,14 @@ def deal_line(table: TableState) -> Line:
     leads = _does(leader, "leads")
     if table.rules.lead == "rotate" and table.hand_number > 1:
         leads = f"The lead passes to {_as_object(leader)}"
-    return Line("deal", f"Hand {table.hand_number}. {leads}.")
+    start = f" The total starts at {table.total}." * bool(table.total or table.turned_up)
+    if table.turned_up:
+        start = f" Turned up: {cards_words(table.turned_up)}.{start}"
+    return Line("deal", f"Hand {table.hand_number}.{start} {leads}.")
+
+
+def cards_words(cards: Iterable[Card | None]) -> str:
+    return cards_listed(map(face, cards))
 
 
 def choice_words(table: TableState, choice: Choice) -> str:
@@ -46,27 +56,61 @@ def move_lines(after: TableState) -> list[Line]:
     else:
         label, objects = option_label(after.rules, move.action), map(_as_object, after.names)
         played = play_name(face(move.card), label, move.target, list(objects))
-        lines = [Line("play", f"{_does(name, 'plays')} {played}", move.total)]
+        words = f"{_does(name, 'plays')} {played}"
+        if move.exchanged:
+            words = f"{_does(name, 'exchanges')} {cards_words(move.exchanged)}"
+        lines, is_first = [Line("play", words, move.total)], after.plays_owed == SECOND_OF_TWO
         notes = [
             *["It stands in for an illegal play."] * move.illegal,
-            *action_words(after.rules, move.action).news,
+            *(() if is_first else action_words(after.rules, move.action).news),
+            *[owed_words(after)] * (after.plays_owed == FIRST_OF_TWO),
             *["The pile is shuffled into a new stock."] * move.reshuffled,
         ]
         lines += [Line("note", words) for words in notes]
+        lines += [Line("loss", words) for words in penalty_words(after)]
     return lines + [Line("loss", " ".join(_loss(after, loser))) for loser in move.lost_lives]
+
+
+def owed_words(table: TableState) -> str:
+    """Empty unless the seat to play owes plays."""
+    if not table.plays_owed or table.to_play is None:
+        return ""
+    plays = "two plays" if table.plays_owed == FIRST_OF_TWO else "one more play"
+    return f"{_does(table.names[table.to_play], 'owes')} {plays}."
+
+
+def penalty_words(after: TableState) -> list[str]:
+    """What the total that the latest play made has cost, a sentence for each point."""
+    move, rules = after.move, after.rules
+    if move is None or move.action is None:
+        return []
+    before = after.plays[-2].total if after.plays[1:] else after.start
+    said = [f"{own[0].upper()}{own[1:]}." for own in penalties_in_words(rules, before, move.total)]
+    for loss in move.penalties:
+        name, left = after.names[loss.seat], after.lives[loss.seat]
+        if loss.cards:
+            said.append(f"{_does(name, 'is')} out, with {cards_words(loss.cards)}.")
+        else:
+            stands = "" if loss.seat in move.lost_lives else f": {left} left"
+            said.append(f"{_does(name, 'loses')} {lives_in_words(loss.lives)}{stands}.")
+    return said
 
 
 def loss_summary(after: TableState) -> tuple[str, str]:
     """Who has just been stuck, and what it cost them, in two short sentences."""
     stuck = after.just_stuck
+    if not stuck:
+        cause, *costs = penalty_words(after)
+        return cause, " ".join(costs[-1:])
     if len(stuck) == 1:
         return _loss(after, stuck[0])
     out = [seat for seat in stuck if not after.lives[seat]]
-    cost = "Each loses a life."
+    lives = lives_in_words(after.rules.stuck_costs)
+    cost = f"Each loses {lives}."
     if len(out) == len(stuck):
         cost = "Each is out."
     elif out:
-        cost = f"Each loses a life, and {_who_is(after, out)} out."
+        cost = f"Each loses {lives}, and {_who_is(after, out)} out."
     who = _who_is(after, stuck)
     return f"{who[0].upper()}{who[1:]} stuck at {after.total}.", cost
 
@@ -104,14 +148,15 @@ def listed(words: Sequence[str], last: str) -> str:
 
 
 def _loss(after: TableState, loser: int) -> tuple[str, str]:
-    name, cards = after.names[loser], " ".join(map(face, after.hands[loser]))
+    name, cards = after.names[loser], cards_words(after.hands[loser])
     cause = f"{_does(name, 'is')} stuck at {after.total} with {cards}."
     if after.move is not None and after.move.action is None and after.move.seat == loser:
         cause = f"{_does(name, 'forfeits')} the hand with {cards}."
     if not after.lives[loser]:
         return cause, f"{_does(name, 'is')} out."
     sits_out = "" if after.hand_over else f" and sit{'s' * (name != YOU)} out"
-    return cause, f"{_does(name, 'loses')} a life{sits_out}: {after.lives[loser]} left."
+    lives = lives_in_words(after.rules.stuck_costs)
+    return cause, f"{_does(name, 'loses')} {lives}{sits_out}: {after.lives[loser]} left."
 
 
 def _who_is(table: TableState, seats: Sequence[int]) -> str:
@@ -158,7 +203,15 @@ def question_between(choices: tuple[Choice, ...], table: TableState) -> OpenQues
     return OpenQuestion(settled, link, answers)
 
 
-_SHORTER = {" or ": "/", "reverse": "rev", "choose": "pick", "to ": "=", "pass": "+0", " ": ""}
+_SHORTER = {
+    " or ": "/",
+    "play 2": "pl 2",
+    "reverse": "rev",
+    "choose": "pick",
+    "to ": "=",
+    "pass": "+0",
+    " ": "",
+}
 
 
 def action_words(rules: Rules, action: int) -> Words:
@@ -205,4 +258,12 @@ def tips(rules: Rules) -> list[str]:
             "likely to.",
             "The fewer escapes are unseen, the likelier the next player is to be stuck.",
         ]
+    if any(map(rules.is_dead, rules.deck)):
+        advice.append(
+            "Dead cards stay in a hand, so a player who has drawn some has fewer to play."
+        )
+    if any(cost.others for _, cost in rules.landing):
+        advice.append(
+            "Do not leave the next player one card short of a total that costs you lives."
+        )
     return advice

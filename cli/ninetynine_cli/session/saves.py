@@ -33,6 +33,7 @@ class SaveFile:
     stand_ins: list[int] = field(default_factory=list)  # seats whose agent failed to make a play
     piped: bool = False  # whether a script has played in it, which keeps it off the record
     digests: tuple[str, ...] = ()  # of each computer
+    generalist: str = "generalist-v1"  # that of the releases which did not write it
 
     def __post_init__(self) -> None:
         self.game()
@@ -41,7 +42,14 @@ class SaveFile:
 
     @property
     def setup(self) -> Setup:
-        return Setup(self.computers, self.rules, False, self.allow_other_rules, self.rules_file)
+        return Setup(
+            self.computers,
+            self.rules,
+            False,
+            self.allow_other_rules,
+            self.rules_file,
+            self.generalist,
+        )
 
     def game(self) -> Game:
         game = Game(len(self.computers) + 1, self.rules, self.seed)
@@ -75,6 +83,7 @@ class SavedGame:
         saved.content = SaveFile(
             seed, setup.computers, setup.allow_other_rules, setup.rules, [], setup.rules_file
         )
+        saved.content.generalist = setup.generalist
         return saved
 
     def claim(self) -> Self:

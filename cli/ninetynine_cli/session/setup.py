@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
-from ninetynine_agents.bots.catalog import BOTS, LEVELS, bot_for_level
+from ninetynine_agents.bots.catalog import BOTS, GENERALIST, LEVELS, bot_for_level
 from ninetynine_agents.policies.policy_file import POLICY_FILES
 from ninetynine_agents.search.models import OpponentPrior
 from ninetynine_env.core.limits import MAX_PLAYERS
@@ -63,6 +63,12 @@ class Setup:
     watch: bool = False
     allow_other_rules: bool = False
     rules_file: RulesFile | None = None
+    generalist: str = GENERALIST  # a saved game keeps the one that it began with
+
+    def bot_of(self, source: str) -> str:
+        """What a source stands for at this table."""
+        bot = bot_for_level(source, self.rules, self.num_players) if source in LEVELS else source
+        return self.generalist if bot == "generalist" and self.generalist != GENERALIST else bot
 
     @property
     def num_players(self) -> int:
@@ -150,8 +156,7 @@ def starting_at(seat: int, by_seat: Sequence[Entry]) -> tuple[Entry, ...]:
 
 def _level_of(source: str, setup: Setup) -> str:
     """A level names its bot when the rules or the table change it."""
-    if source in LEVELS:
-        bot = bot_for_level(source, setup.rules, setup.num_players)
-        if bot != bot_for_level(source, Rules()):
-            return f"{source}: {bot}"
-    return label_of(source)
+    bot = setup.bot_of(source)
+    if source not in LEVELS:
+        return label_of(bot)
+    return source if bot == bot_for_level(source, Rules()) else f"{source}: {bot}"

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 from textual.geometry import Region
@@ -12,6 +13,7 @@ from textual.strip import Strip
 from ninetynine_cli.tui import palette
 from ninetynine_env.games.choices import face
 from ninetynine_env.rules.cards import JOKER, SUIT_SYMBOLS, Card
+from ninetynine_env.text import in_digits
 
 CardSize = tuple[int, int]  # columns, rows
 _CONSOLE = Console()  # only resolves styles
@@ -100,7 +102,7 @@ def card_face(
         paper, edge = palette.CHOSEN_PAPER, palette.CHOSEN_EDGE
     ink = f"bold {ink} on {paper}"
     if height == 1:
-        return [Text(_index(card, width).center(width), ink + " underline" * marked)]
+        return [Text(_padded(_index(card, width), width), ink + " underline" * marked)]
     outline = HEAVY_EDGE if marked else _BROKEN_EDGE if dimmed else PLAIN_EDGE
     inside = [Text(row, ink) for row in _face_rows(card, width - 2, height - 2)]
     if notes is None or height < 5:
@@ -175,22 +177,51 @@ def framed(
 
 
 def _index(card: Card, width: int) -> str:
-    if len(face(card)) <= width:
+    if cell_len(face(card)) <= width:
         return face(card)
-    return "JKR"[:width] if card == JOKER else "T" + SUIT_SYMBOLS[card.suit]
+    if card.suit or card == JOKER:
+        return "JKR"[:width] if card == JOKER else "T" + SUIT_SYMBOLS[card.suit]
+    # A name keeps any number at its end, as in "pl2", and never shows half a number.
+    name = in_digits(card.rank).replace(" ", "")
+    words = name.rstrip("-+0123456789")
+    number = name[len(words) :]
+    if len(number) + bool(words) > width:
+        return "…"
+    return set_cell_size(words, width - len(number)).rstrip() + number
+
+
+def _padded(text: str, width: int, align: Literal["left", "center", "right"] = "center") -> str:
+    """`str.center` would take a wide letter for a narrow one."""
+    row = Text(text)
+    row.align(align, width)
+    return row.plain
 
 
 def _face_rows(card: Card, width: int, height: int) -> list[str]:
     if height < 3:
-        return [_index(card, width).center(width)] * height
+        return [_padded(_index(card, width), width)] * height
     suit = SUIT_SYMBOLS.get(card.suit, "★")
     middle = [""] * (height - 2)
     middle[len(middle) // 2] = suit
-    if len(middle) == 5 and width >= 7 and card.rank in _PIPS:
+    if not card.suit and card != JOKER:
+        middle[len(middle) // 2] = "◆"
+        if (
+            card.rank.isascii()
+            and card.rank.isdigit()
+            and len(middle) >= 3
+            and 4 * len(card.rank) - 1 <= width
+        ):
+            big = [row.plain for row in big_text(card.rank, 1, palette.BLACK_INK)]
+            middle = ["", *big, ""] if len(middle) == 5 else big
+    elif len(middle) == 5 and width >= 7 and card.rank in _PIPS:
         marks = str.maketrans({"x": suit, ".": " "})
         middle = [" ".join(row.translate(marks)) for row in _PIPS[card.rank].split()]
     elif len(middle) >= 3 and width >= 7 and card.rank in _FIGURES:
         middle = ["╭───╮", f"│ {_FIGURES[card.rank]} │", "╰───╯"]
         middle = [suit, *middle, suit] if height == 7 else middle
     index = _index(card, width)
-    return [index.ljust(width), *(row.center(width) for row in middle), index.rjust(width)]
+    return [
+        _padded(index, width, "left"),
+        *(_padded(row, width) for row in middle),
+        _padded(index, width, "right"),
+    ]

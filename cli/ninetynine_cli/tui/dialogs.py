@@ -34,7 +34,7 @@ from ninetynine_env.rules.presets import PRESETS
 from ninetynine_env.rules.rules import Rules
 
 Answer = TypeVar("Answer")
-GAMES = ("standard", "taiwan", "ninety-eight")
+GAMES = ("standard", "taiwan", "ninety-eight", "ono-99", "ono-99-2022", "lobo-77", "thirty-three")
 HOUSE_RULES = tuple(name for name in PRESETS if name not in (*GAMES, "mini"))  # mini is for study
 _KEYS = (
     ("click, or ← → Enter", "play a card"),

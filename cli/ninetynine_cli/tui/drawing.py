@@ -127,7 +127,7 @@ class Picture:
         card = table.hands[seat][place]
         if card is None:
             return art.card_back(size)
-        dimmed = seat in table.stuck or (self.is_judged(seat) and table.is_barred(card))
+        dimmed = seat in table.stuck or (self.is_judged(seat) and table.is_barred(card, seat))
         notes = art.Notes(
             effect=card_effect(rules, card, max(size[0] - 2, 4)),
             escape=rules.is_escape(card),
@@ -196,6 +196,8 @@ def _gauge(picture: Picture, width: int) -> Text:
 def _order_of_play(picture: Picture, width: int) -> Text:
     table = picture.table
     turning = Text(f"{'↻' if table.direction > 0 else '↺'} {table.direction_name}")
+    if table.plays_owed:
+        turning = Text(f"{turning.plain[0]} {table.plays_owed} owed", f"bold {palette.ALARM}")
     for spell in (str, initials):
         names = (
             Text(
@@ -315,7 +317,9 @@ def _last_play(table: TableState, seat: int, width: int, tall: bool) -> list[Tex
     card = art.card_face(choice.card, _SMALL_CARD if tall else (4, 1))
     room = width - card[0].cell_len - 1
     effect = action_words(table.rules, choice.action).face
-    if choice.target is not None:
+    if choice.exchanged:
+        effect = "new hand"
+    elif choice.target is not None:
         name = table.names[choice.target]
         start = effect.replace("choose", "→ ")
         name = name if len(start + name) <= room else initials(name)
@@ -344,14 +348,27 @@ def _caption(picture: Picture, place: int, width: int) -> Text:
     card, limit = table.hands[near][place], table.rules.limit
     if card is None or near in table.stuck or not picture.is_judged(near):
         return Text()
-    made = table.totals_made(card)
-    if table.is_barred(card):
+    made = table.totals_made(card, near)
+    if table.must_exchange(near):
+        return Text("exchange"[:width], palette.GOLD)
+    if table.is_barred(card, near):
         return Text(f"✗ {made[0] if made[0] > limit else 'no'}", palette.DIM_INK)
-    totals = Text("/").join(Text(str(each), f"bold {palette.heat(each, limit)}") for each in made)
+    totals = Text("/").join(_total_made(table, each) for each in made)
     sign = ("★ ", palette.GOLD) if card == picture.starred else ("→ ", palette.FAINT)
     if totals.cell_len > width:  # never half a number
         return totals.split("/")[0] + Text("…")
     return Text.assemble(sign, totals) if totals.cell_len + 2 <= width else totals
+
+
+def _total_made(table: TableState, total: int) -> Text:
+    """With "−♥" if it costs the mover lives, or else "!" if it costs the others."""
+    costs = [cost for *_, cost in table.rules.penalties_between(table.total, total)]
+    text = Text(str(total), f"bold {palette.heat(total, table.rules.limit)}")
+    if any(cost.mover for cost in costs):
+        text.append("−♥", palette.ALARM)
+    elif any(cost.others for cost in costs):
+        text.append("!", palette.GOLD)
+    return text
 
 
 def _spaced(words: Text) -> Text:

@@ -134,7 +134,7 @@ class Felt(Widget):
 def _top_card(picture: Picture) -> Card | None:
     """The card played last, even if a stuck player's have been laid on it."""
     move = picture.table.move
-    return None if move is None else move.card
+    return next(reversed(picture.table.turned_up), None) if move is None else move.card
 
 
 def _source(picture: Picture, places: FeltLayout) -> Region:

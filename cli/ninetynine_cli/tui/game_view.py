@@ -19,9 +19,16 @@ from ninetynine_cli.tui.app import in_background
 from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.turn import Turn, prompt_words
-from ninetynine_cli.tui.widgets import PlayLog, Prompt, counter_panel, odds_panel, panel
+from ninetynine_cli.tui.widgets import (
+    PlayLog,
+    Prompt,
+    costs_panel,
+    counter_panel,
+    odds_panel,
+    panel,
+)
 from ninetynine_env.games.choices import Choice
-from ninetynine_env.rules.cards import JOKER, RANKS
+from ninetynine_env.rules.cards import JOKER, RANKS, card_key
 
 QUIET_SECONDS = 0.4
 
@@ -50,6 +57,7 @@ class RepeatGuard:
 # Many programs quit on Q, so the screen asks what that key meant.
 _RANK_KEYS = {rank.lower(): rank for rank in RANKS if rank != "Q"}
 _RANK_KEYS |= {"t": "10", "0": "10", "o": JOKER.rank}
+_COMMAND_KEYS = "hcnsq?"
 GETTING_READY = "Getting ready…"
 _TICK = 0.05  # how soon a change of speed is felt
 SECOND_DIGIT = 0.7  # seconds in which a typed 1 may still become 11
@@ -76,6 +84,7 @@ class GameView(Horizontal, can_focus=True):
             yield Prompt()
         with Vertical(id="side"):
             yield panel("odds", "Hint")
+            yield panel("costs", "Totals that cost lives")
             yield panel("counter", "Escapes not yet seen")
             yield PlayLog()
 
@@ -101,7 +110,10 @@ class GameView(Horizontal, can_focus=True):
         words = prompt_words(controller, turn, self.promotion)
         self.query_one(Prompt).show(words, list(self._buttons()), turn.button)
         self.query_one(PlayLog).show(controller.log, table.rules.limit)
-        odds, counter = self.query(".panel").results(Static)
+        odds, costs, counter = self.query(".panel").results(Static)
+        costs.display = bool(table.rules.landing or table.rules.passing) and hint is None
+        if costs.display:
+            costs.update(costs_panel(table.rules))
         odds.display, counter.display = hint is not None, self.counter
         if hint is not None:
             odds.update(odds_panel(table, hint.chances, hint.best, "★ Best", hint.reason))
@@ -139,11 +151,15 @@ class GameView(Horizontal, can_focus=True):
             self._answer(button)
         elif letter.isalpha() and not self._spelling.allows("letter"):
             pass
-        elif letter in _RANK_KEYS:
+        elif self._is_for_own_card(letter):
+            self._spelling.hush()
+            if self._may_play(letter):
+                self._play(turn.type_card(letter))
+        elif letter in _RANK_KEYS and not turn.table.rules.own_deck:
             self._spelling.hush()
             if self._may_play(letter):
                 self.play_rank(_RANK_KEYS[letter])
-        elif letter == "1" and turn.legal:
+        elif letter == "1" and turn.legal and not turn.table.rules.own_deck:
             turn.remark = "Press A for an Ace, and T or 0 for a 10."
         else:
             # This key may open something, and keys sent with it were meant for that.
@@ -151,6 +167,17 @@ class GameView(Horizontal, can_focus=True):
             return
         event.stop()
         self.draw()
+
+    def _is_for_own_card(self, letter: str) -> bool:
+        names = (card_key(name) for name, _, _ in self.turn.table.rules.own_deck)
+        is_free = (
+            letter.strip()
+            and letter not in _COMMAND_KEYS
+            and self.controller.phase is not Phase.GAME_OVER
+        )
+        return bool(is_free) and any(
+            name[0] == letter or (letter.isdigit() and letter in name) for name in names
+        )
 
     def on_focus(self) -> None:
         self._guard.hush()  # the Enter that closed a dialog may come twice
@@ -297,6 +324,6 @@ class GameView(Horizontal, can_focus=True):
                 self._went_on(played=phase is Phase.COMPUTER_TURN)
 
     async def _pause(self, began: float) -> None:
-        plays = _PLAYS_PER_PAUSE if self.turn.table.just_stuck else 1
+        plays = _PLAYS_PER_PAUSE if self.turn.table.has_news else 1
         while self._held or not self.screen.is_active or monotonic() < began + plays * self._pace:
             await asyncio.sleep(_TICK)

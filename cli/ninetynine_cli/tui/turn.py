@@ -11,14 +11,15 @@ from ninetynine_cli.session.narration import (
     choice_words,
     listed,
     loss_summary,
+    owed_words,
     question_between,
 )
 from ninetynine_cli.session.record import Promotion
 from ninetynine_cli.tui import palette
-from ninetynine_env.games.choices import Choice, options_of, why_not
+from ninetynine_env.games.choices import Choice, why_not
 from ninetynine_env.games.parse import seats_called
 from ninetynine_env.rendering.table import TableState
-from ninetynine_env.rules.cards import Card
+from ninetynine_env.rules.cards import Card, card_key
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Turn:
         self.place = place
         if choices := tuple(choice for choice in self.legal if choice.card == card):
             return self._narrow(choices)
-        self.remark = why_not(table.rules, options_of(table.rules, table.total, card))
+        self.remark = why_not(table.rules, table.options(card), table.total)
         return None
 
     def pick_rank(self, rank: str) -> Choice | None:
@@ -91,6 +92,30 @@ class Turn:
             return self.pick(next((place for place in places if hand[place] in cards), places[0]))
         self.take_back()
         return self._narrow(tuple(each for each in self.legal if each in choices.values()))
+
+    def type_card(self, letter: str) -> Choice | None:
+        """In a deck of one's own: a number as it is typed, or a name by its first letter.
+
+        It only points at the card while another name of the deck begins alike.
+        """
+        names = {card: card_key(card.rank) for card in self.table.rules.deck}
+        goes_on = letter.isdigit() and any(
+            own.startswith(self.typed + letter) for own in names.values()
+        )
+        typed = self.typed * goes_on + letter
+        fitting = [card for card, name in names.items() if name.startswith(typed)]
+        held = sorted(
+            (card for card in fitting if card in self.hand), key=lambda own: len(own.rank)
+        )
+        if len(fitting) == 1 and held and (typed == names[held[0]] or not typed[-1].isdigit()):
+            return self.pick(self.hand.index(held[0]))
+        self.typed, self.remark = (
+            typed,
+            "" if held else f"You have no card that begins with {typed}.",
+        )
+        if held:
+            self.place = self.hand.index(held[0])
+        return None
 
     def answer(self, button: int) -> Choice | None:
         assert self.question is not None
@@ -155,14 +180,16 @@ def prompt_words(controller: Controller, turn: Turn, promotion: Promotion | None
         result = Text(controller.log[-1].words, _LOUD)
         if promotion is not None:
             return _lines(result, Text(promotion.words))
-        return _lines(result, Text(loss_summary(table)[0])) if table.just_stuck else result
+        return _lines(result, Text(loss_summary(table)[0])) if table.has_news else result
     if turn.remark:
         return Text(turn.remark, _LOUD)
     if turn.question is not None:
         return _question(turn.question, turn)
     if phase is Phase.YOUR_TURN:
-        return _lines(Text("Your turn.", "bold"), _aside(controller, turn))
-    if table.just_stuck:
+        return _lines(
+            Text(f"Your turn. {owed_words(table)}".strip(), "bold"), _aside(controller, turn)
+        )
+    if table.has_news:
         return Text("\n".join(loss_summary(table)), "bold")
     thinking = Text(f"{table.names[table.to_play or 0]} is thinking…", palette.FAINT)
     sitting_out = not controller.watching and turn.seat not in table.in_hand
@@ -172,7 +199,9 @@ def prompt_words(controller: Controller, turn: Turn, promotion: Promotion | None
 def _aside(controller: Controller, turn: Turn) -> Text:
     if turn.hint is not None:
         return Text(f"★ {choice_words(turn.table, turn.hint.best)}", palette.GOLD)
-    if turn.table.just_stuck:
+    if turn.table.must_exchange(turn.seat):
+        return Text("Your cards are all dead. Play any, to exchange them.", palette.GOLD)
+    if turn.table.has_news:
         return Text(loss_summary(turn.table)[0], palette.ALARM)
     how = "Click a card, or use ← → and Enter."
     return Text(how * (not controller.you_have_played), palette.FAINT)

@@ -24,6 +24,8 @@ from ninetynine_env.files import is_file
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.parse import initials
 from ninetynine_env.rendering.table import TableState
+from ninetynine_env.rules.penalties import grouped
+from ninetynine_env.rules.rules import Rules
 
 COLUMNS, ROWS = 80, 24
 _MIXED = ""  # no source is empty
@@ -147,7 +149,7 @@ class Prompt(Vertical):
         return not sum(len(label) + _AROUND_A_LABEL for label in labels) > self.size.width > 0
 
 
-_MOST_ODDS = 7
+_MOST_ODDS, _MOST_DOTS = 7, 8
 _STYLES = {
     "deal": f"bold {palette.GOLD}",
     "play": palette.CHALK,
@@ -182,11 +184,21 @@ def odds_panel(
     return Group(title, *why, grid, legend)
 
 
+def costs_panel(rules: Rules) -> Text:
+    return Text("\n").join(
+        Text.assemble((f"{verb} {totals}: ", "bold"), str(cost))
+        for verb, costs in (("On", rules.landing), ("Past", rules.passing))
+        for totals, cost in grouped(costs).items()
+    )
+
+
 def counter_panel(table: TableState) -> RenderableType:
     grid = Table.grid(Column(justify="right"), Column(), Column(), padding=(0, 1))
     for rank, (unseen, copies) in table.unseen_escapes().items():
         dots = Text.assemble(("●" * unseen, palette.GOLD), ("○" * (copies - unseen), palette.FAINT))
-        grid.add_row(Text(rank, "bold"), dots, Text(f"{unseen} of {copies}"))
+        grid.add_row(
+            Text(rank, "bold"), dots if copies <= _MOST_DOTS else "", Text(f"{unseen} of {copies}")
+        )
     return grid if grid.rows else Text("These rules have none.")
 
 

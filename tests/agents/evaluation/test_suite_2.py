@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from ninetynine_agents import Interrupted, benchmark, load_agent
-from ninetynine_agents.evaluation.benchmarking import suite_named
 from ninetynine_agents.evaluation.entrants import Entrant, enter, under_rules
+from ninetynine_agents.evaluation.suites import suite_of
 from ninetynine_agents.evaluation.workers import pack
 from ninetynine_env import NinetyNineError, Rules, random_rules
 from ninetynine_env.rules.validate import SETTINGS
 
-SUITE = suite_named(2)
+SUITE = suite_of(2, None, None)
 RULES = [own.rules for own in SUITE.rule_sets]
 
 
@@ -20,7 +20,7 @@ RULES = [own.rules for own in SUITE.rule_sets]
 def quick(monkeypatch):
     """The suite at its two smaller tables, where 24 games are enough."""
     smaller = replace(SUITE, sizes=(2, 4), games=24)
-    monkeypatch.setattr("ninetynine_agents.evaluation.benchmarking.suite_named", lambda _: smaller)
+    monkeypatch.setattr("ninetynine_agents.evaluation.benchmarking.suite_of", lambda *_: smaller)
 
 
 def test_half_the_rule_sets_are_generated_from_seeds_that_training_never_uses():

@@ -12,7 +12,7 @@ from ninetynine_agents.search.odds import playouts_from
 from ninetynine_agents.search.position import position_in
 from ninetynine_env import Batch, Game, Rules
 from ninetynine_env.core.limits import NO_CARD
-from ninetynine_env.rules.cards import RANKS, cards_from_codes
+from ninetynine_env.rules.cards import RANKS
 from ninetynine_env.store.tables import kind_numbers
 from support.decks import stacked_game
 
@@ -127,7 +127,7 @@ def test_guesses_fit_the_view_throughout_a_game(rules, players):
         assert position.turns is not None
         for guess in guessed(view, "counter", 3) if move % 3 == 2 else ():
             cards = [*guess["hands"].ravel(), *guess["cards"][: guess["stock_size"]]]
-            kinds = kind_numbers(view.rules).counts(cards_from_codes(cards))
+            kinds = kind_numbers(view.rules).counts(view.rules.card_set.decode(cards))
             assert (kinds == truth["unplayed"]).all()
             assert ((guess["hands"] == NO_CARD) == (truth["hands"] == NO_CARD)).all()
         game.play(bot.act(view))

@@ -7,7 +7,6 @@ import pytest
 
 from ninetynine_agents import load_agent
 from ninetynine_env import Batch, Game, Mix, NinetyNineError, random_rules
-from ninetynine_env.rules.cards import CARD_CODES
 
 
 @pytest.mark.parametrize(("players", "rules"), [(4, "standard"), (6, "taiwan")])
@@ -58,7 +57,8 @@ def test_history_holds_this_hands_latest_plays_after_padding():
         batch.step(batch.random_actions())
         for index, rows in enumerate(batch.history(last=8).tolist()):
             plays = batch.view(index).history[-8:]
-            listed = [[own.seat, CARD_CODES[own.card], own.action, own.total] for own in plays]
+            code = batch.rules.card_set.encode
+            listed = [[own.seat, *code([own.card]), own.action, own.total] for own in plays]
             assert [row[:4] for row in rows] == [[-1] * 4] * (8 - len(plays)) + listed
             for row, play in zip(rows[8 - len(plays) :], plays, strict=True):
                 assert play.target in (None, row[4])

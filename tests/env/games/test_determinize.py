@@ -8,7 +8,6 @@ from scipy.stats import chisquare
 
 from ninetynine_env import Batch, Card, Game, Mix, NinetyNineError, Rules
 from ninetynine_env.games.view import redacted_in
-from ninetynine_env.rules.cards import cards_from_codes
 from ninetynine_env.store.public_hands import PublicGame, public_hands
 from support.houses import wider_houses
 from support.playing import deck_with
@@ -17,7 +16,9 @@ HANDS = [["KS", "7H", "AD"], ["2C", "9S", "QH"]]
 
 
 def hands_of(batch, seat):
-    return [cards_from_codes(row) for row in batch.store.games["hands"][:, seat].tolist()]
+    return [
+        batch.rules.card_set.decode(row) for row in batch.store.games["hands"][:, seat].tolist()
+    ]
 
 
 def play_randomly(game, chance):

@@ -14,9 +14,9 @@ from ninetynine_agents.fingerprints import (
 )
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import Format, is_file, load_versioned, write_atomically
-from ninetynine_env.mix import Mix
+from ninetynine_env.mix import Mix, entries_of
 from ninetynine_training.recipe import Recipe
-from ninetynine_training.settings import SELF, entries_of, is_live
+from ninetynine_training.settings import SELF, is_live
 
 AGENTS_FILE = Path("resume", "agents.json")
 _FORMAT = Format(

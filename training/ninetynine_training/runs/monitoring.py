@@ -12,11 +12,12 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ninetynine_env.files import write_atomically
+from ninetynine_env.mix import entries_of
 from ninetynine_env.seeds import derive_seed
 from ninetynine_training.algorithms.process_state import state_for
 from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.measuring import Measurement, Opposition
-from ninetynine_training.settings import entries_of, name_of
+from ninetynine_training.settings import name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 2400, 48
 _FINAL_MULTIPLE = 10

@@ -15,6 +15,7 @@ from ninetynine_agents import Policy
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
 from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_env.errors import NinetyNineError, name_key, require_extra
+from ninetynine_env.parse_mix import seed_of
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
 from ninetynine_training.algorithms.checkpoints import arrays_from, fill
@@ -25,7 +26,7 @@ from ninetynine_training.runs.folder import Checkpoint, RunFolder, Saved
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Measurement
 from ninetynine_training.runs.monitoring import Monitor, TensorBoardLog, draw_curve
-from ninetynine_training.settings import name_of, seed_of
+from ninetynine_training.settings import name_of
 
 _MOST_MEASUREMENTS = 50
 _TRAINING_PER_MEASURING = 15  # seconds spent on one for each spent on the other, at least
