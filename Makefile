@@ -68,7 +68,7 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.dev: .venv/.base
-	$(BIN)/pip install -q $(PINS) -e ".[train,onnx,ray,openspiel,jax,cuda,torchrl,dev]"
+	$(BIN)/pip install -q $(PINS) -e ".[train,data,onnx,ray,openspiel,jax,cuda,torchrl,dev]"
 	@touch $@
 
 # Each reads .venv's packages after its own, so it installs only those that differ.

@@ -22,6 +22,7 @@ from ninetynine_cli.app import app
 from ninetynine_env import Rules
 from ninetynine_env.core.layouts import v0, v1, v2
 from ninetynine_training import Recipe, load_recipe
+from ninetynine_training.recipe import ALGORITHMS
 
 DOCS = Path(__file__).parent
 PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- /generated -->)", re.S)
@@ -70,7 +71,9 @@ def settings() -> str:
     for name, field in SETTINGS.items():
         default = shown(getattr(plain, name))
         values = [shown(getattr(recipe, name)) for recipe in shipped.values()]
-        meaning = field.metadata["meaning"] + " †" * field.metadata["selfplay_only"]
+        meaning = field.metadata["meaning"]
+        if len(algos := field.metadata["algos"]) < len(ALGORITHMS):
+            meaning += f" ({', '.join(algos)})"
         rows.append([f"`{name}`", default, *(own * (own != default) for own in values), meaning])
     return table(["setting", "default", *(f"in `{name}`" for name in shipped), "meaning"], rows)
 

@@ -4,6 +4,7 @@ from ninetynine_env.envs.aec import NinetyNineAEC
 from ninetynine_env.envs.parallel import NinetyNineParallel
 from ninetynine_env.envs.registration import register_environments
 from ninetynine_env.envs.spaces import decode_observation
+from ninetynine_env.envs.text import TextEnv
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.games.batch import Batch, Step
 from ninetynine_env.games.game import Game, Replay
@@ -37,6 +38,7 @@ __all__ = [
     "Snapshot",
     "Step",
     "Stuck",
+    "TextEnv",
     "View",
     "decode_observation",
     "env",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Model = TypeVar("Model")
+DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them, and a kill may leave one
 
 
 def expanded(path: PathLike) -> Path:

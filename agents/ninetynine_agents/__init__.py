@@ -3,14 +3,17 @@
 from ninetynine_agents.batch_agent import BatchAgent
 from ninetynine_agents.evaluation.benchmark_result import BenchmarkResult
 from ninetynine_agents.evaluation.benchmarking import benchmark
+from ninetynine_agents.evaluation.comparison import Comparison
 from ninetynine_agents.evaluation.matches import EntrantResult, MatchResult, match
 from ninetynine_agents.evaluation.results import Interrupted, RunError
 from ninetynine_agents.evaluation.runner import EntrantError
 from ninetynine_agents.evaluation.standings import ArenaResult
 from ninetynine_agents.evaluation.tournaments import arena
+from ninetynine_agents.exact import exploitability
 from ninetynine_agents.loading import load_agent
 from ninetynine_agents.policies.policy import Policy
 from ninetynine_agents.policies.policy_file import load_policy, save_policy
+from ninetynine_agents.recording import Recording, record
 from ninetynine_agents.search.odds import PlayOdds, play_odds
 from ninetynine_env.players.agents import Agent
 
@@ -19,18 +22,22 @@ __all__ = [
     "ArenaResult",
     "BatchAgent",
     "BenchmarkResult",
+    "Comparison",
     "EntrantError",
     "EntrantResult",
     "Interrupted",
     "MatchResult",
     "PlayOdds",
     "Policy",
+    "Recording",
     "RunError",
     "arena",
     "benchmark",
+    "exploitability",
     "load_agent",
     "load_policy",
     "match",
     "play_odds",
+    "record",
     "save_policy",
 ]

@@ -21,6 +21,7 @@ from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import (
+    METHODS,
     Agent,
     AgentError,
     AgentLike,
@@ -157,6 +158,8 @@ def _choices(agent: Agent, setups: Setups, games: int) -> list[list[int | None]]
     seatings[:, 1:] = 1 + store.all[:, None] % len(_OPPONENTS)
     with contextlib.suppress(AgentError):  # the games that count will say where it fails
         player.reseed(_SEED)
+        if player.answers_in_words:  # one round of prompts, since each may cost money
+            return [player.actions(store, store.all).tolist()]
         driver.play_out(seatings)
     return [actions_in(store.log_of(index)) for index in range(games)]
 
@@ -166,7 +169,7 @@ def _seeded_luck(agent: Agent) -> Iterator[None]:
     """Seed the generators that an agent may draw from without a `reset`, and then restore them."""
     code = code_of(agent)
     # Naming its file again replaces the module, so its functions know their own globals best.
-    functions = code, getattr(code, "act", None), getattr(code, "act_batch", None)
+    functions = code, *(getattr(code, name, None) for name in METHODS)
     holders = [getattr(own, "__dict__", {}) for own in (agent, sys.modules.get(code.__module__))]
     holders += [getattr(own, "__globals__", {}) for own in functions]
     within = [own for holder in holders for own in holder.values()]

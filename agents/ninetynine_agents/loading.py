@@ -18,6 +18,10 @@ from ninetynine_env.rules.rules import Rules, RulesLike
 from ninetynine_env.seeds import checked_seed
 
 
+class OtherRulesError(NinetyNineError):
+    """A policy was trained under other rules."""
+
+
 def load_agent(
     source: AgentLike | Policy | OnnxNetwork,
     seed: int | None = None,
@@ -104,7 +108,7 @@ def network_agent(
             else policy.num_actions in (None, rules.num_actions)
         )
         anyway = ", or insist with --allow-other-rules (allow_other_rules=True)" if fits else ""
-        raise NinetyNineError(
+        raise OtherRulesError(
             f"{name} was trained under other rules ({'; '.join(trained.differences(rules))}). "
             f"Play under {trained.name}, or train a policy under these rules{anyway}."
         )

@@ -9,11 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-import numpy as np
-
-from ninetynine_agents.bots.heuristics import Greedy, Novice, Random
 from ninetynine_agents.loading import load_agent
-from ninetynine_agents.policies.policy import Policy, PolicyAgent
+from ninetynine_agents.policies.policy import Policy
 from ninetynine_agents.user_agents import FunctionAgent
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.games.view import View, redacted_in, views_of
@@ -38,8 +35,8 @@ _SEATINGS = 6  # with as many more questions, a coin's toss passes in one state 
 class AgentPolicy(spiel_policy.Policy):
     """The exact chance of each action, in each information state.
 
-    It knows the chances of `random`, `novice` and sampled policies. Any other agent is shown its
-    seat's earlier turns and then asked, several times, and is refused if its answers differ.
+    It knows those of built-in bots, policies and agents with `probabilities`. Any other is shown
+    its seat's earlier turns and then asked, several times, and is refused if its answers differ.
     """
 
     def __init__(
@@ -71,16 +68,13 @@ class AgentPolicy(spiel_policy.Policy):
         return dict(self._by_information_state[key])
 
     def _chances(self, state: Any, view: View) -> list[float]:
-        agent, legal = self.agent, list(view.legal_actions)
-        if type(agent) is Random:
-            return [1 / len(legal)] * len(legal)
-        if type(agent) is Novice:
-            greedy = Greedy(agent.name, agent.rules).act(view)
-            return [((action == greedy) + 1 / len(legal)) / 2 for action in legal]
-        if isinstance(agent, PolicyAgent) and agent.policy.sampled:
-            scores = agent.policy.scores(agent.observe(view)[None])[0, legal].astype(float)
-            weights = np.exp(scores - scores.max())
-            return list((weights / weights.sum()).tolist())
+        player, legal = self._player, list(view.legal_actions)
+        if player.knows_chances:
+            memory = player.initial_state(1)
+            for own in (*(self._earlier(state, view.seat) if player.has_state else ()), view):
+                rows, masks = own.observation[None].copy(), own.action_mask[None].copy()
+                chances, memory = player.chances(rows, masks, memory)
+            return list(chances[0, legal].tolist())
         chosen, *others = set(map(view.rules.checked_action, self._answers(state, view)))
         if others:
             raise self._unknown_chances()
@@ -92,13 +86,9 @@ class AgentPolicy(spiel_policy.Policy):
 
     def _answers(self, state: Any, view: View) -> Iterator[Any]:
         """Chance may come from the seed or from a generator of its own, so both are given room."""
-        player, node, earlier = self._player, self.game.root, []
-        seatings = 1 if player.is_pure or len(view.legal_actions) == 1 else _SEATINGS
-        remembers = not (player.is_pure or isinstance(self.agent, FunctionAgent))
-        for choice in state.history() if remembers else ():
-            if node.game.to_play == view.seat:
-                earlier.append(self._view(node))
-            node = node.child(choice)
+        player = self._player
+        seatings = 1 if len(view.legal_actions) == 1 else _SEATINGS
+        earlier = [] if isinstance(self.agent, FunctionAgent) else self._earlier(state, view.seat)
         for number in range(seatings):
             act = player.take_seat(derive_seed(len(self._by_information_state), number))
             for own in earlier:
@@ -107,12 +97,20 @@ class AgentPolicy(spiel_policy.Policy):
         if not player.has_state:  # which each call would move on
             yield from (act(view) for _ in range(seatings - 1))
 
+    def _earlier(self, state: Any, seat: int) -> list[View]:
+        node, views = self.game.root, []
+        for choice in state.history():
+            if node.game.to_play == seat:
+                views.append(self._view(node))
+            node = node.child(choice)
+        return views
+
     def _unknown_chances(self) -> NinetyNineError:
         return NinetyNineError(
             f"{self._player.name} gives different answers in one information state, so the chance "
-            "of each action is unknown. If it plays at random, write it as an OpenSpiel policy, "
-            "with action_probabilities(state), or as a Policy with sampled=True. If it counts its "
-            "turns, give it initial_state."
+            "of each action is unknown. If it plays at random, give it probabilities(observations, "
+            "masks), or write it as an OpenSpiel policy, with action_probabilities(state). If it "
+            "counts its turns, give it initial_state."
         )
 
     def _view(self, node: Node) -> View:

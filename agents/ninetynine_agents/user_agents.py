@@ -54,7 +54,8 @@ def as_agent(thing: Any) -> Agent:
         return FunctionAgent(thing)
     raise NinetyNineError(
         f"{brief(thing)} is not an agent. An agent is a name, a path, an object or class with "
-        "act(view) or act_batch(observations, masks), or a function of the view."
+        "act(view), act_batch(observations, masks), probabilities(observations, masks) or "
+        "answer(prompt), or a function of the view."
     )
 
 

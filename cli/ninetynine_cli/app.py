@@ -9,7 +9,7 @@ import typer
 from rich.text import Text
 from typer.core import TyperCommand, TyperGroup
 
-from ninetynine_cli.commands import advise, evaluate, listings, play, train
+from ninetynine_cli.commands import advise, evaluate, listings, play, record, train
 from ninetynine_cli.output import say, set_up_printing, tell
 from ninetynine_cli.stopping import INTERRUPTED, STOPPED
 from ninetynine_env.errors import MissingExtraError, NinetyNineError
@@ -72,6 +72,7 @@ for command in (
     evaluate.match,
     evaluate.arena,
     evaluate.benchmark,
+    record.record,
     play.replay,
     listings.rules,
     listings.agents,

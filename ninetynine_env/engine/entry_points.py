@@ -260,6 +260,27 @@ def preview(games: Records, tables: Records, chosen: Indices, outcomes: Records)
 
 
 @compiled
+def branch(
+    games: Records, tables: Records, logs: Records, choices: Indices, from_the_top: bool
+) -> None:
+    """One edge of the game's tree: the kind of the card that is owed, or else a legal action."""
+    rules: Tables = tables[0]
+    for index in range(len(games)):
+        game: State = games[index]
+        choice, log = choices[index], logs[index]
+        if choice < 0:
+            continue
+        if game.drawer == NOBODY:
+            slot = np.int64(play.ANY_SLOT)
+            play.play_card(game, rules, log, np.uint8(choice), slot, np.bool_(False))
+            continue
+        position = np.int64(game.stock_size - 1 if from_the_top else 0)
+        while rules.card_kind[game.cards[position]] != choice:
+            position += -1 if from_the_top else 1
+        play.draw(game, rules, log, position)
+
+
+@compiled
 def recount(games: Records, tables: Records) -> None:
     """All under the first of the `tables`."""
     for index in range(len(games)):

@@ -171,10 +171,25 @@ def defeat(game: State) -> float:
     return share
 
 
+@seldom
+def reward_for_several(game: State, seat: Any) -> float:
+    """`paid`, but to the last bit as it has always been: summed from the latest loss back."""
+    paid, seats = 0.0, np.int64(game.seats_in)
+    for number in range(game.num_losers - 1, -1, -1):
+        loser = game.losers[number]
+        if game.lives_lost[loser] > 1:
+            return game.paid[seat] / SHARES  # type: ignore[no-any-return]
+        seats |= 1 << loser
+        paid += -1.0 if seat == loser else has_bit(seats, seat) / (count_bits(seats) - 1)
+    return paid
+
+
 @inlined
 def reward(game: State, seat: Any, scheme: int) -> float:
     """Each life lost is shared among the others who had one then."""
     if scheme != FOR_GAME:
+        if game.num_losers > 1 and count_bits(game.stuck) == game.num_losers:
+            return reward_for_several(game, np.int64(seat))
         return game.paid[seat] / SHARES if game.num_losers else 0.0
     if game.winner == NOBODY:
         return 0.0

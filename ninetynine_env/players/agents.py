@@ -22,6 +22,7 @@ from ninetynine_env.core.randomness import LUCK_RANGE
 from ninetynine_env.errors import NinetyNineError, brief
 from ninetynine_env.files import PathLike
 from ninetynine_env.games.view import View
+from ninetynine_env.players.chances import Chances, certainly
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed
 from ninetynine_env.store.plans import Plan
@@ -31,14 +32,18 @@ from ninetynine_env.store.setups import Setups
 class Agent(Protocol):
     """An agent has `act(view)`, or `act_batch(observations, masks)`, or both.
 
+    In place of those it may have `probabilities(observations, masks)`, from which its plays are
+    drawn, or play in words with `answer(prompt)` or `answer_batch(prompts)`.
+
     It may also have `reset(seed)`, and an `observation_version`. One with `initial_state(count)`
-    has a memory: its `act_batch` also takes a state, and returns `(actions, state)`.
+    has a memory: its `act_batch` or `probabilities` also takes a state, and returns the next too.
     """
 
     def act(self, view: View) -> int:
         """Choose one of `view.legal_actions`. It is called on the agent's turn."""
 
 
+METHODS = "act", "act_batch", "probabilities", "answer", "answer_batch"
 AgentLike: TypeAlias = Agent | PathLike | Callable[..., Any]
 
 
@@ -58,6 +63,7 @@ class ReflexAgent(ABC):
     """
 
     observation_version = 0
+    sampled: bool | None = None  # whether a policy draws its play, or takes the best
 
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
         self.name, self.rules = name, rules
@@ -66,6 +72,10 @@ class ReflexAgent(ABC):
     @abstractmethod
     def choose(self, observations: Floats, masks: Masks, luck: Luck) -> Indices:
         """An action for each row. The arrays are already checked; an empty mask gives 0."""
+
+    def chances(self, observations: Floats, masks: Masks) -> Chances:
+        """The chance that `choose` gives each action. One that uses its luck must say."""
+        return certainly(self.choose(observations, masks, np.zeros(len(masks), np.uint32)), masks)
 
     def check_games(self, rule_sets: Sequence[Rules]) -> None:
         """Refuse games that it cannot play. Each of `rule_sets` is numbered for its table."""
@@ -84,10 +94,16 @@ class ReflexAgent(ABC):
         return view.observed(self.observation_version)
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Indices:
+        return self._choose(*self.checked(observations, masks))
+
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Chances:
+        return self.chances(*self.checked(observations, masks))
+
+    def checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Masks]:
         rows = checked_array("observations", observations, "f", (None, None), np.float32)
         legal = checked_masks(masks, (len(rows), None))
         self.check_shapes(rows, legal)
-        return self._choose(rows, legal)
+        return rows, legal
 
     def check_shapes(self, observations: Floats, masks: Masks) -> None:
         actions, version = self.rules.num_actions, self.observation_version
@@ -135,7 +151,7 @@ def check_same_rules(name: str, own: Rules, played: Rules) -> None:
 
 
 def is_agent(thing: object) -> bool:
-    has_method = any(callable(getattr(thing, name, None)) for name in ("act", "act_batch"))
+    has_method = any(callable(getattr(thing, name, None)) for name in METHODS)
     return has_method and not isinstance(thing, type)
 
 

@@ -1,21 +1,32 @@
 """Adapting any agent, once, to the two calls that the driver and the table make."""
 
 import copy
+import inspect
 import pickle
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from ninetynine_env.core.arrays import Floats, Indices, Masks, Records, checked_array, with_room
+from ninetynine_env.core.arrays import (
+    Floats,
+    Indices,
+    Luck,
+    Masks,
+    Records,
+    checked_array,
+    with_room,
+)
 from ninetynine_env.core.limits import MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.view import View, views_of
 from ninetynine_env.players.agents import AgentError, PlannedAgent, ReflexAgent, agent_name
+from ninetynine_env.players.chances import Chances, certainly, checked_chances, draw, uniformly
 from ninetynine_env.players.copying import Copier, seed_generators
+from ninetynine_env.players.words import RETRIES, asked_again, read_answer
 from ninetynine_env.seeds import derive_seed
 from ninetynine_env.store.plans import follow_in_games, plan_records
 from ninetynine_env.store.setups import Setups, checked_version
@@ -31,6 +42,9 @@ class Player(ABC):
     is_pure = False  # it has no memory, and takes any luck from the game
     has_plan = False
     has_state = False  # its memory is an array, which it is given at each turn
+    knows_chances = False  # `chances` are the agent's own word, and not just one answer of it
+    answers_in_words = False
+    sampled: bool | None = None  # whether it draws from a policy's chances, if it is one
     is_named = False  # it was loaded from text, so nobody else holds its agent
 
     def __init__(self, agent: Any, name: str | None = None) -> None:
@@ -75,6 +89,18 @@ class Player(ABC):
     def take_seat(self, seed: int) -> Act:
         """The agent for one seat of one game, to be shown its views. Answers are not checked."""
 
+    def chances(self, rows: Floats, masks: Masks, state: Any) -> tuple[Chances, Any]:
+        """For one that needs no views: the chance of each action, and the next state."""
+        raise NotImplementedError
+
+    def initial_state(self, count: int, index: int = 0) -> Any:
+        """A row for each of so many seats, which is empty unless it `has_state`."""
+        return np.zeros((count, 0))
+
+    def answer_counts(self) -> Indices:
+        """Its answers in words so far, those that were unreadable, and the random plays made."""
+        return np.zeros(3, np.int64)
+
     def plans(self, setups: Setups) -> Records | None:
         """A plan for each of the rule sets, if the engine can play for it."""
         return None
@@ -100,7 +126,14 @@ class Player(ABC):
 
 
 class _Reflex(Player):
-    is_pure = True
+    is_pure = knows_chances = True
+
+    def __init__(self, agent: Any, name: str | None = None) -> None:
+        super().__init__(agent, name)
+        self.sampled = agent.sampled
+
+    def chances(self, rows: Floats, masks: Masks, state: Any) -> tuple[Chances, Any]:
+        return self.agent.chances(rows, masks), state
 
     def actions(self, store: Store, games: Indices) -> Indices:
         luck = np.empty(len(games), np.uint32)
@@ -140,34 +173,68 @@ class _Planned(_Reflex):
 
 
 class _Batched(Player):
-    """One object answers for all games at once."""
+    """One object answers for all games at once: with actions, or with chances to draw them from."""
+
+    def __init__(self, agent: Any, name: str | None, by_chances: bool) -> None:
+        super().__init__(agent, name)
+        self.knows_chances, self._method = (
+            by_chances,
+            "probabilities" if by_chances else "act_batch",
+        )
+        is_policy = hasattr(getattr(agent, "policy", None), "digest")
+        self.sampled = by_chances if by_chances or is_policy else None
 
     def reseed(self, seed: int) -> None:
         self._guarded(0, _reset, self.agent, seed)
 
     def actions(self, store: Store, games: Indices) -> Indices:
-        rows, masks = store.observe(games, version=self.version)
-        answer = self._answer(store, games, rows, masks)
+        luck = np.empty(len(games) * self.knows_chances, np.uint32)
+        rows, masks = store.observe(games, version=self.version, luck=luck)
+        legal = masks.copy() if self.knows_chances else masks  # the agent may write on its own
+        answer = self._checked(self._answer(store, games, rows, masks), legal, games)
+        return draw(answer, luck) if self.knows_chances else answer
+
+    def chances(self, rows: Floats, masks: Masks, state: Any) -> tuple[Chances, Any]:
+        answer, state = self._ask(self.agent, rows, masks.copy(), state, 0)
+        answer = self._checked(answer, masks, np.zeros(len(masks), np.int64))
+        return answer if self.knows_chances else certainly(answer, masks), state
+
+    def _answer(self, store: Store, games: Indices, rows: Floats, masks: Masks) -> Any:
+        return self._ask(self.agent, rows, masks, None, int(games[0]))[0]
+
+    def _ask(self, agent: Any, rows: Floats, masks: Masks, state: Any, index: int) -> Any:
+        return self._guarded(index, getattr(agent, self._method), rows, masks), state
+
+    def _checked(self, answer: Any, masks: Masks, games: Indices) -> NDArray[Any]:
         try:
+            if self.knows_chances:
+                return checked_chances(answer, masks)
             actions = checked_array("its actions", answer, "iu", (len(games),), np.int64)
         except NinetyNineError as error:
             raise AgentError(f"{self.name} returned nonsense: {error}", int(games[0])) from None
-        width = store.setups.num_actions
-        for row in (actions.view(np.uint64) >= width).nonzero()[0][:1]:
-            raise self._nonsense(int(actions[row]), width, int(games[row]))
+        for row in (actions.view(np.uint64) >= masks.shape[1]).nonzero()[0][:1]:
+            raise self._nonsense(int(actions[row]), masks.shape[1], int(games[row]))
         return actions
 
-    def _answer(self, store: Store, games: Indices, rows: Floats, masks: Masks) -> Any:
-        return self._guarded(int(games[0]), self.agent.act_batch, rows, masks)
-
     def take_seat(self, seed: int) -> Act:
-        agent = _seated_copy(Copier(self.agent), seed)
-        if callable(getattr(agent, "act", None)):  # it may also read the history
-            return agent.act  # type: ignore[no-any-return]
-        return lambda view: _only(agent.act_batch(*self._rows_of(view)))
+        if self.has_state:
+            agent, state = self.agent, self.initial_state(1)
+            _reset(agent, seed)
+        else:
+            agent, state = seated_copy(Copier(self.agent), seed), np.empty(0)
+            if callable(getattr(agent, "act", None)) and not self.knows_chances:
+                return agent.act  # type: ignore[no-any-return] # which may also read the history
 
-    def _rows_of(self, view: View) -> tuple[Floats, Masks]:
-        return view.observed(self.version or 0)[None].copy(), view.action_mask[None].copy()
+        def act(view: View) -> Any:
+            nonlocal state
+            rows, masks = view.observed(self.version or 0)[None], view.action_mask[None]
+            answer, state = self._ask(agent, rows.copy(), masks.copy(), state.copy(), 0)
+            if not self.knows_chances:
+                return checked_array("its actions", answer, "iu", (1,), np.int64)[0]
+            chances = self._checked(answer, masks, np.zeros(1, np.int64))
+            return draw(chances, _luck_at(view, seed))[0]
+
+        return act
 
 
 class _Remembering(_Batched):
@@ -175,8 +242,8 @@ class _Remembering(_Batched):
 
     has_state = True
 
-    def __init__(self, agent: Any, name: str | None = None) -> None:
-        super().__init__(agent, name)
+    def __init__(self, agent: Any, name: str | None, by_chances: bool) -> None:
+        super().__init__(agent, name, by_chances)
         self._states: NDArray[Any] | None = None
         self._serials = np.empty(0, np.int64)  # of the game that each row belongs to
 
@@ -187,28 +254,17 @@ class _Remembering(_Batched):
         own, serials = games * seats + store.turns[games], store.serials[games]
         fresh = own[self._serials[own] != serials]
         if len(fresh):
-            initial = self._initial_state(len(fresh), first)
+            initial = self.initial_state(len(fresh), first)
             if self._states is None:
                 self._states = np.zeros((len(self._serials), *initial.shape[1:]), initial.dtype)
             self._states[fresh] = self._like(self._states[: len(fresh)], initial, first)
             self._serials[own] = serials
         assert self._states is not None
-        actions, state = self._act(rows, masks, self._states[own], first)
+        actions, state = self._ask(self.agent, rows, masks, self._states[own], first)
         self._states[own] = state
         return actions
 
-    def take_seat(self, seed: int) -> Act:
-        state = self._initial_state(1, 0)
-        _reset(self.agent, seed)
-
-        def act(view: View) -> Any:
-            nonlocal state
-            actions, state = self._act(*self._rows_of(view), state.copy(), 0)
-            return _only(actions)
-
-        return act
-
-    def _initial_state(self, count: int, index: int) -> NDArray[Any]:
+    def initial_state(self, count: int, index: int = 0) -> NDArray[Any]:
         state: NDArray[Any] = self._guarded(
             index, lambda: np.asarray(self.agent.initial_state(count))
         )
@@ -220,12 +276,13 @@ class _Remembering(_Batched):
             )
         return state
 
-    def _act(self, rows: Floats, masks: Masks, state: Any, index: int) -> Any:
-        answer = self._guarded(index, self.agent.act_batch, rows, masks, state)
+    def _ask(self, agent: Any, rows: Floats, masks: Masks, state: Any, index: int) -> Any:
+        answer = self._guarded(index, getattr(agent, self._method), rows, masks, state)
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise AgentError(
-                f"{self.name} has initial_state, so its act_batch must return (actions, state), "
-                f"not {brief(answer)}.",
+                f"{self.name} has initial_state, so its {self._method} must return "
+                f"({'probabilities' if self.knows_chances else 'actions'}, state), not "
+                f"{brief(answer)}.",
                 index,
             )
         return answer[0], self._like(state, self._guarded(index, np.asarray, answer[1]), index)
@@ -262,7 +319,7 @@ class _Viewing(Player):
             try:
                 if own != serial:
                     seed = derive_seed(int(store.seeds[index]), view.seat)
-                    seated[key] = _, agent = serial, _seated_copy(self._copier, seed)
+                    seated[key] = _, agent = serial, seated_copy(self._copier, seed)
                 action = agent.act(view)
             except (Exception, SystemExit) as error:
                 raise self._raised(error, index) from error
@@ -272,7 +329,7 @@ class _Viewing(Player):
         return np.array(actions, np.int64)
 
     def take_seat(self, seed: int) -> Act:
-        return _seated_copy(self._copier, seed).act  # type: ignore[no-any-return]
+        return seated_copy(self._copier, seed).act  # type: ignore[no-any-return]
 
     def _checked(self, action: Any, width: int, index: int) -> int:
         try:
@@ -284,13 +341,83 @@ class _Viewing(Player):
 _NOBODY: tuple[int, Any] = -1, None
 
 
-def player_for(agent: Any, name: str | None = None) -> Player:
+class _Answering(Player):
+    """One object, which is never copied, answers the prompts of all games at once."""
+
+    needs_views = answers_in_words = True
+
+    def __init__(self, agent: Any, name: str | None = None) -> None:
+        super().__init__(agent, name)
+        self.version, self._counts = None, np.zeros(3, np.int64)
+
+    def reseed(self, seed: int) -> None:
+        self._guarded(0, _reset, self.agent, seed)
+
+    def answer_counts(self) -> Indices:
+        return self._counts
+
+    def actions(self, store: Store, games: Indices) -> Indices:
+        luck = np.empty(len(games), np.uint32)
+        store.observe(games, luck=luck)
+        return self._actions(views_of(store, games), luck, int(games[0]))
+
+    def take_seat(self, seed: int) -> Act:
+        return lambda view: self._actions([view], _luck_at(view, seed), 0)[0]
+
+    def _actions(self, views: list[View], luck: Luck, index: int) -> Indices:
+        """Each is a random play until an answer is read. A forced play is not asked about."""
+        actions = draw(uniformly(np.array([view.action_mask for view in views])), luck)
+        prompts = {n: own.describe() for n, own in enumerate(views) if len(own.legal_actions) > 1}
+        for _ in range(1 + RETRIES):
+            answers = self._answers(list(prompts.values()), index) if prompts else []
+            asked, prompts = list(prompts), {}
+            for row, answer in zip(asked, answers, strict=True):
+                action, cause = read_answer(views[row], answer)
+                if action is None:
+                    prompts[row] = asked_again(views[row], answer, cause)
+                else:
+                    actions[row] = action
+            self._counts[:2] += len(asked), len(prompts)
+        self._counts[2] += len(prompts)
+        return actions
+
+    def _answers(self, prompts: list[str], index: int) -> list[str]:
+        def ask() -> Any:
+            if not hasattr(self.agent, "answer_batch"):
+                return list(map(self.agent.answer, prompts))
+            answers = self.agent.answer_batch(prompts.copy())
+            return list(answers) if isinstance(answers, Iterator | tuple | np.ndarray) else answers
+
+        answers = self._guarded(index, ask)
+        if not isinstance(answers, list) or len(answers) != len(prompts):
+            found = len(answers) if isinstance(answers, list) else brief(answers)
+            raise AgentError(
+                f"{self.name}'s answer_batch must return a list of {len(prompts)} answers, one for "
+                f"each prompt, not {found}.",
+                index,
+            )
+        for answer in answers:
+            if not isinstance(answer, str):
+                raise AgentError(f"{self.name} must answer with text, not {brief(answer)}.", index)
+        return answers
+
+
+def player_for(agent: Any, name: str | None = None, prefer_chances: bool = False) -> Player:
     """The only place that asks what kind of agent this is."""
     if isinstance(agent, ReflexAgent):
         return (_Planned if isinstance(agent, PlannedAgent) else _Reflex)(agent, name)
-    if not hasattr(agent, "act_batch"):
-        return _Viewing(agent, name)
-    return (_Remembering if hasattr(agent, "initial_state") else _Batched)(agent, name)
+    by_chances = (prefer_chances or not hasattr(agent, "act_batch")) and _has_probabilities(agent)
+    if by_chances or hasattr(agent, "act_batch"):
+        kind = _Remembering if hasattr(agent, "initial_state") else _Batched
+        return kind(agent, name, by_chances)
+    return (_Viewing if hasattr(agent, "act") else _Answering)(agent, name)
+
+
+def _has_probabilities(agent: Any) -> bool:
+    """Beside `act`, a method of that name may be a helper that takes the view."""
+    if not callable(method := getattr(agent, "probabilities", None)):
+        return False
+    return not hasattr(agent, "act") or len(inspect.signature(method).parameters) > 1
 
 
 def is_slow(agent: Any) -> bool:
@@ -298,7 +425,7 @@ def is_slow(agent: Any) -> bool:
     return player_for(agent).needs_views
 
 
-def _seated_copy(copier: Copier, seed: int) -> Any:
+def seated_copy(copier: Copier, seed: int) -> Any:
     agent = copier()
     if not hasattr(agent, "reset"):
         seed_generators(agent, seed)
@@ -311,5 +438,5 @@ def _reset(agent: Any, seed: int) -> None:
         agent.reset(seed % 2**32)  # the most that numpy's legacy seeding takes
 
 
-def _only(actions: Any) -> Any:
-    return checked_array("its actions", actions, "iu", (1,), np.int64)[0]
+def _luck_at(view: View, seed: int) -> Luck:
+    return np.array([derive_seed(seed, view.moves) % 2**32], np.uint32)

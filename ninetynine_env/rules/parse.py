@@ -178,6 +178,8 @@ def _known_key(key: object, value: object) -> str:
             raise NinetyNineError(
                 f"Write totals that cost lives under [landing], not {brief(key)}."
             )
+        if re.search("turn.*up", str(key).lower()):
+            raise NinetyNineError(f'Write start = "turn_up" to turn a card up, not {brief(key)}.')
         if isinstance(value, Mapping) and any(name_key(str(own)) in _FOLDED_KEYS for own in value):
             raise NinetyNineError(
                 f"There is no section {brief(key)}. Take out its heading, and put its settings "

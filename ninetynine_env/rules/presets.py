@@ -67,6 +67,15 @@ PRESETS = {
             "copies": _copies({"A": 3, "9": 1, "Q": 4, "K": 1}),
         },
     ),
+    "bluff": Preset(
+        "a small game in which any fixed way to play can be beaten",
+        settings={
+            **{"limit": 15, "hand_size": 2, "lives": 1, "max_moves": 6},
+            "copies": _copies({"A": 2, "2": 1, "4": 4, "K": 2}),
+        },
+        effects={"4": {"add": 4, "reverse": False}},
+        choices={"A": (Option(add=1), Option(add=4)), "2": (Option(add=2), Option(add=4))},
+    ),
     "two-decks": Preset("two of every card", settings={"copies": (8,) * len(RANKS)}),
     "jokers": Preset("two jokers, which add 0", settings={"jokers": 2}),
     "play-on": Preset(

@@ -87,6 +87,7 @@ class KindNumbers:
     def __init__(self, rules: Rules) -> None:
         places = {spec.name: place for place, spec in enumerate(rules.pack)}
         spare = itertools.count(len(rules.pack))
+        self._is_own_deck = bool(rules.own_deck)
         self.numbers: list[int] = []  # for `rules.kinds`
         self.names = {} if rules.own_deck else dict(enumerate(RANKS))
         self.by_code = np.full(CARD_RANGE, NO_KIND)
@@ -111,7 +112,8 @@ class KindNumbers:
         return np.bincount([self.of(card) for card in cards], minlength=MAX_KINDS)
 
     def spelt(self, cards: Iterable[Card]) -> str:
-        return listed([self.names[number] for number in self.of_all(cards)])
+        names = [self.names[number] for number in self.of_all(cards)]
+        return listed(names) if self._is_own_deck else " ".join(names)
 
 
 kind_numbers = functools.lru_cache(maxsize=_KEPT)(KindNumbers)

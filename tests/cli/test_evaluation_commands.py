@@ -167,7 +167,7 @@ def test_closing_the_terminal_saves_the_games(tmp_path):
         os.close(own)
         try:
             shown = b""
-            while not re.search(rb"\d,\d{3} games", shown):
+            while not re.search(rb"\d,\d{3} of ", shown):
                 shown += os.read(terminal, 4096)
             os.close(terminal)
             assert process.wait(60) == 130

@@ -63,7 +63,8 @@ def test_no_view_or_observation_depends_on_a_hidden_card(rules, players):
             others = Batch.from_view(view, 3, seed=view.moves, history=True, version=2)
             for index in range(3):
                 twin = others.view(index, seat)
-                assert twin == view and twin.describe() == view.describe()
+                assert twin == view
+                assert twin.describe() == view.describe()
                 assert (twin.observation == view.observed(2)).all()
 
 
@@ -113,7 +114,8 @@ def test_bots_and_the_search_play_legally(rules, players):
         view = game.view(game.to_play)
         for bot in bots:
             [from_row] = bot.act_batch(view.observed(2)[None], view.action_mask[None])
-            assert from_row == bot.act(view) and from_row in view.legal_actions
+            assert from_row == bot.act(view)
+            assert from_row in view.legal_actions
         if view.moves % 12 == 11:
             odds = play_odds(view, samples=20, seed=1)
             assert sorted(own.action for own in odds) == list(view.legal_actions)
@@ -137,9 +139,9 @@ def test_every_environment_conforms(name):
 
 def test_version_2_is_the_default_only_where_the_others_cannot_describe_the_game():
     assert [Game(rules=name).version for name in ("standard", "taiwan", "ono-99")] == [0, 1, 2]
-    with pytest.raises(NinetyNineError, match="Version 1 .* cannot describe .*-v2"):
+    with pytest.raises(NinetyNineError, match=r"Version 1 .* cannot describe .*-v2"):
         Batch(1, rules="turn-up", version=1)
-    with pytest.raises(NinetyNineError, match="generalist-v1 reads version 1 .* cannot describe"):
+    with pytest.raises(NinetyNineError, match=r"generalist-v1 reads version 1 .* cannot describe"):
         match(["generalist-v1", "random"], 2, 1, "thirty-three")
 
 
@@ -175,10 +177,18 @@ def test_a_replay_is_of_version_2_only_if_it_needs_to_be():
     assert Game(rules="ono-99", seed=1).replay().to_dict()["version"] == 1
     sample = SAMPLES / "replay-v2.json"
     replay = Replay.load(sample)
-    assert replay.to_dict() == json.loads(sample.read_text()) and replay.to_dict()["version"] == 2
-    assert replay.hands[0].turned_up and any(move.exchanged for move in replay.moves)
+    assert replay.to_dict() == json.loads(sample.read_text())
+    assert replay.to_dict()["version"] == 2
+    assert replay.hands[0].turned_up
+    assert any(move.exchanged for move in replay.moves)
 
 
 def test_generation_2_never_changes():
     digests = [random_rules(seed, generation=2).digest for seed in range(0, 3000, 100)]
     assert digests == (SAMPLES / "generation-2.txt").read_text().split()
+
+
+def test_a_policy_of_format_3_opens():
+    agent = load_agent(SAMPLES / "policy-v3.safetensors")
+    assert agent.observation_version == 2
+    assert match([agent, "random"], 2, 1).entrants[0].illegal_moves == 0

@@ -44,7 +44,10 @@ def test_an_update_never_waits_for_the_host(device, settings):
     assert figures.isfinite().all()
 
 
-@pytest.mark.parametrize(("name", "rules"), [("champion", "standard"), ("generalist", "taiwan")])
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [("champion", "standard"), ("generalist-v1", "taiwan"), ("generalist", "ono-99")],
+)
 def test_a_policy_plays_on_the_device_as_on_the_host(device, name, rules):
     batch, agent = Batch(500, 3, rules, seed=1), load_agent(name, rules=rules, num_players=3)
     for _ in range(9):

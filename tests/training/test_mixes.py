@@ -42,7 +42,9 @@ def test_a_policy_trained_on_some_rules_beats_random_under_others(tmp_path):
     for rules, players in ("taiwan", 2), ("standard", 8):
         result = match([tmp_path, *["random"] * (players - 1)], 1600, 5, rules)
         assert result.entrants[0].low > 1.4 / players
-    assert run.policy.training["rule_sets"] == {"random_rules": [0, 10], "rules": []}
+    digests = " ".join(sorted({own.digest for own in recipe.rule_sets}))
+    met = {"random_rules": [0, 10], "rules": [], "digests": digests}
+    assert run.policy.training["rule_sets"] == met
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_a_mix_that_is_changed_in_a_run_is_followed_and_saved(tmp_path):
 
 
 def test_a_live_start_needs_nothing_on_a_resume_and_passes_on_what_it_met(tmp_path):
-    start = load_agent("generalist").policy
+    start = load_agent("generalist-v1").policy
     train(Recipe(start_from=start, rules="taiwan", steps=1, **SMALL), tmp_path)
     resume(tmp_path, steps=2 * UPDATE)
     met = load_policy(tmp_path / "policy.safetensors").training["rule_sets"]

@@ -32,7 +32,7 @@ def test_the_sample_recipe_opens():
         ("steps = true", "steps must be a whole number"),
         ("players = [2, 9]", "players must be a whole number from 2 to 8"),
         ('players = "2 | 9"', "players must be a whole number from 2 to 8"),
-        ('players = "2=-1 | 3"', "players must have weights from 0"),
+        ('players = "2=-1 | 3"', "players: A mix must have weights from 0"),
         ('players = "2=0 | 3=0"', "one above 0"),
         ('opponents = "random |"', "is not a mix"),
         ('opponents = "self | random"', "cannot mix self"),

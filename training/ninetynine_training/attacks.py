@@ -16,7 +16,7 @@ _FORMAT = Format("attack", 1, "ninetynine-exploit")
 RESULT_FILE = "exploit.json"
 # Matches in progress, which are kept until the result is.
 PARTIAL_BASELINE, PARTIAL_EXPLOITER = "resume/baseline.json", "resume/exploiter.json"
-METHODS = TRAIN, LOOKAHEAD = "train", "lookahead"
+METHODS = TRAIN, LOOKAHEAD, EXACT = "train", "lookahead", "exact"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +53,10 @@ class ExploitResult:
         seconds: The time spent on that.
         exploiter: The `Attack` that was found.
         baseline: That of the policy which it started from, on the same deals, or None.
-        folder: The run's folder.
-        method: "train" or "lookahead".
+        folder: The run's folder. An exact result may have none.
+        method: "train", "lookahead" or "exact".
+        sampled: Which way the agent played, as in `EntrantResult`.
+        exploitability: For the exact method, the best response's mean reward: twice its gain.
     """
 
     agent: str
@@ -65,8 +67,10 @@ class ExploitResult:
     seconds: float
     exploiter: Attack
     baseline: Attack | None
-    folder: Path
+    folder: Path | None
     method: str = TRAIN
+    sampled: bool | None = None
+    exploitability: float | None = None
 
     @property
     def lower_bound(self) -> float:
@@ -76,7 +80,7 @@ class ExploitResult:
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data: what `exploit.json` holds."""
         fields = dataclasses.asdict(dataclasses.replace(self, rules=plain(self.rules)))
-        fields |= {"folder": str(self.folder), "lower_bound": self.lower_bound}
+        fields |= {"folder": self.folder and str(self.folder), "lower_bound": self.lower_bound}
         return _FORMAT.header | fields
 
 
@@ -95,6 +99,8 @@ def measure_attack(
 
 
 def save_result(result: ExploitResult) -> None:
+    if result.folder is None:
+        return
     write_atomically(result.folder / RESULT_FILE, json.dumps(result.to_dict(), indent=1) + "\n")
     for partial in PARTIAL_BASELINE, PARTIAL_EXPLOITER:
         (result.folder / partial).unlink(missing_ok=True)

@@ -21,6 +21,7 @@ from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.setups import Setups
 from ninetynine_training.algorithms.networks import hidden_widths
 from ninetynine_training.attacks import (
+    EXACT,
     LOOKAHEAD,
     PARTIAL_BASELINE,
     PARTIAL_EXPLOITER,
@@ -37,6 +38,7 @@ from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Opposition
 from ninetynine_training.runs.run import Report, RunResult
 from ninetynine_training.settings import GRU, SELF, is_live, name_of
+from ninetynine_training.solving import solve
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 200_000, 1000
 _PILOT_SHARE = 10  # a pilot has this many times fewer games
@@ -70,11 +72,14 @@ def exploit(
 
     `method="lookahead"` trains nothing: it reads the agent's cards and searches, for `seconds` or
     for `games`. Its only other setting is `start_from`, and `report` is given its `Progress`.
+    `method="exact"` saves the result of `ninetynine_agents.exploitability`, and has no settings.
     """
     for key, value in {"players": players, "rules": rules, "seed": seed}.items():
         if not any(value is unsaid for unsaid in (_TWO_PLAYERS, _STANDARD_RULES, None)):
             settings[key] = value
-    if method_of(method, out, resume) == LOOKAHEAD:
+    if (method := method_of(method, out, resume)) == EXACT:
+        return solve(agent, out, games=games, resume=resume, **settings)
+    if method == LOOKAHEAD:
         return look_ahead(agent, out, games=games, resume=resume, report=report, **settings)
     [agent] = Recipe.checked({"opponents": [agent]})["opponents"]
     if SELF in entries_of(agent):
@@ -134,6 +139,7 @@ def _measured(run: RunResult, opposition: Opposition, games: int) -> ExploitResu
         exploiter=attack("exploiter", run.policy, run.folder / PARTIAL_EXPLOITER),
         baseline=baseline,
         folder=run.folder,
+        sampled=opposition.sampled,
     )
 
 

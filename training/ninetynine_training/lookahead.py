@@ -37,6 +37,7 @@ from ninetynine_env.games.game import Game
 from ninetynine_env.mix import Mix
 from ninetynine_env.players.agents import agent_name, resolve_agent
 from ninetynine_env.players.driver import Driver
+from ninetynine_env.players.player import Player, player_for
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.setups import Setups
@@ -160,7 +161,7 @@ def look_ahead(
             playing = _games_against(opponent), seed, folder / PARTIAL_BASELINE
             run.baseline = even if own is opponent else _measured(start, target, setups, *playing)
         _play(duel, run, folder, report)
-        save_result(result := _result(run, run.baseline, opponent.name, folder))
+        save_result(result := _result(run, run.baseline, player_for(target), folder))
     return result
 
 
@@ -292,10 +293,11 @@ def _check_settings(agent: Any, settings: dict[str, Any], report: object) -> Non
 
 def _agent(source: Any, setups: Setups) -> Any:
     agent = resolve_agent(source, setups)
-    if getattr(agent, "searches", False) or hasattr(agent, "initial_state"):
+    player = player_for(agent)
+    if getattr(agent, "searches", False) or player.has_state or player.answers_in_words:
         raise NinetyNineError(
             "Lookahead asks an agent about a million positions that never happened, which one that "
-            "searches or has a memory cannot answer. Use --method train."
+            "searches, has a memory or plays in words cannot answer. Use --method train."
         )
     return agent
 
@@ -325,7 +327,7 @@ def _measured(
     return measure_attack(agent_name(start), start, opposition, games, seed, partial)
 
 
-def _result(run: _SavedAttack, baseline: Attack, agent: str, folder: Path) -> ExploitResult:
+def _result(run: _SavedAttack, baseline: Attack, agent: Player, folder: Path) -> ExploitResult:
     added, margin = gain_and_margin(run.gains)
     gain, margin = baseline.gain + added, math.hypot(margin, (baseline.high - baseline.low) / 2)
     even = 1 / run.players
@@ -336,7 +338,8 @@ def _result(run: _SavedAttack, baseline: Attack, agent: str, folder: Path) -> Ex
         name=LOOKAHEAD, games=len(run.gains), win_rate=even + gain, gain=gain, low=low, high=high
     )
     return ExploitResult(
-        agent=agent,
+        agent=agent.name,
+        sampled=agent.sampled,
         players=run.players,
         rules=run.rules,
         seed=run.seed,

@@ -42,10 +42,12 @@ def export_onnx(
     players: int = 2,
     version: int | None = None,
     training: Mapping[str, Any] | None = None,
+    sampled: bool = False,
 ) -> None:
     """Save a torch module as an `.onnx` file, which is an agent wherever one is named.
 
-    `module(observations)` returns a score for each action, and the agent plays the best legal one.
+    `module(observations)` returns a score for each action, and the agent plays the best legal one,
+    or if `sampled` draws from the softmax of the legal ones.
     A module with a memory has `initial_state(count)`, a tensor or a tuple of them with a row for
     each seat, and `module(observations, state)` returns the scores and the next state. An
     argument named `masks` gets the legal actions, as booleans.
@@ -74,7 +76,9 @@ def export_onnx(
     traced = Batch(_TRACED_ROWS, players, loaded or "standard", seed=0, version=version)
     played = loaded or _WIDER_RULES
     games = Batch(CHECKED_GAMES, players, played, seed=1, autoreset=False, version=version)
-    network = as_onnx(module, traced, games, loaded, training, any_width=loaded is None)
+    network = as_onnx(
+        module, traced, games, loaded, training, bool(sampled), any_width=loaded is None
+    )
     write_output(path, _KIND, network.content)
 
 
@@ -85,10 +89,12 @@ def as_onnx(
     games: Batch,
     rules: Rules | None,
     training: Mapping[str, Any] | None,
+    sampled: bool,
     any_width: bool = False,
 ) -> OnnxNetwork:
     """It is traced on one batch, and plays out the other beside the module."""
     description = {"observation_version": traced.version, "rules": rules and rules.to_dict()}
+    description |= {"sampled": True} if sampled else {"format": 1}  # the oldest that can hold it
     try:
         notes = json.dumps(FORMAT.header | description | {"training": dict(training or {})})
     except (TypeError, ValueError) as error:

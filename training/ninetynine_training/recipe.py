@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, WrapValidator, create_model
+from pydantic import BaseModel, BeforeValidator, WrapValidator, create_model
 
 from ninetynine_env.core.limits import RECENT_PLAYS
 from ninetynine_env.errors import Mistakes, NinetyNineError, known_keys, name_key, one_of, unknown
@@ -49,7 +49,11 @@ MAX_ROLLOUT_STEPS = 2**22  # about 3 GB of states
 ALGORITHMS = {
     "selfplay": "ninetynine_training.algorithms.selfplay:SelfPlay",
     "maskable-ppo": "ninetynine_training.algorithms.maskable_ppo:MaskablePPOTrainer",
+    "mmd": "ninetynine_training.algorithms.mmd:MagneticMirrorDescent",
+    "nfsp": "ninetynine_training.algorithms.nfsp:FictitiousSelfPlay",
 }
+EXACT = "exact"  # as the monitor: the curve is the exact exploitability
+_MIXING = "mmd", "nfsp"  # they seek an equilibrium, which is a mixed strategy
 _VERSION_1_ONLY = "choice_layers", "past_plays"
 _DENSE_ONLY = *_VERSION_1_ONLY, "hand_guessing", "start_from"
 
@@ -71,19 +75,26 @@ def _or_default(given: Any, widths: Callable[[Any], Any], setting: Any) -> Any:
 _PolicyWidths = Annotated[Widths, WrapValidator(_or_default)]
 
 
-def _setting(default: Any, meaning: str, selfplay_only: bool = False) -> Any:
-    return field(default=default, metadata={"meaning": meaning, "selfplay_only": selfplay_only})
+def _setting(default: Any, meaning: str, algos: tuple[str, ...] = tuple(ALGORITHMS)) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "algos": algos})
 
 
-_selfplay = functools.partial(_setting, selfplay_only=True)
+_ppo = functools.partial(_setting, algos=("selfplay", "maskable-ppo", "mmd"))
+_selfplay = functools.partial(_setting, algos=("selfplay", "mmd"))
+_own_learner = functools.partial(_setting, algos=("selfplay", "mmd", "nfsp"))
+_mmd, _nfsp = (functools.partial(_setting, algos=(algo,)) for algo in _MIXING)
+
+
+def _algo(given: Any) -> Any:
+    return "selfplay" if isinstance(given, str) and name_key(given) == "ppo" else given
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """Every setting of a run. `load_recipe` reads one from a file, over these defaults."""
 
-    algo: Annotated[str, choice(*ALGORITHMS)] = _setting(
-        "selfplay", f"the algorithm: {' or '.join(ALGORITHMS)}"
+    algo: Annotated[str, choice(*ALGORITHMS), BeforeValidator(_algo)] = _setting(
+        "selfplay", "the algorithm: selfplay (or ppo), maskable-ppo, mmd or nfsp"
     )
     rules: RulesOrMix = _setting(
         Rules(), 'presets, a TOML rules file, or a mix such as "standard=1 | random 0-99=3"'
@@ -117,28 +128,28 @@ class Recipe:
         _Usual(2048), "moves in a gradient step"
     )
     epochs: Annotated[int, whole(1, 100)] = _setting(1, "passes over each rollout")
-    network: Network = _selfplay(
+    network: Network = _own_learner(
         "", "the actor, in place of dense layers: gru, or a torch module such as mine.py:Mine"
     )
     layers: _PolicyWidths = _setting(_Unsaid((64, 64)), "widths of the policy's hidden layers")
-    critic_layers: Widths = _setting((64, 64), "the same for the critic")
-    choice_layers: _PolicyWidths = _selfplay(
+    critic_layers: Widths = _ppo((64, 64), "the same for the critic")
+    choice_layers: _PolicyWidths = _own_learner(
         _Unsaid((64, 32)), "from version 1, the same for scoring each choice"
     )
     learning_rate: Annotated[float, real(1e-8, 1)] = _setting(3e-3, "Adam's rate at the start")
     final_learning_rate: Share = _setting(3e-4, "and at the end; linear between")
-    entropy: Annotated[float, real(0, 10)] = _setting(
-        0.02, "weight of the entropy bonus at the start"
-    )
-    final_entropy: Annotated[float, real(0, 10)] = _setting(0.005, "and at the end; linear between")
-    gae_lambda: Share = _setting(0.8, "how far advantages look ahead, a move")
-    clip: Annotated[float, real(0.001, 10)] = _setting(
+    entropy: Annotated[float, real(0, 10)] = _ppo(0.02, "weight of the entropy bonus at the start")
+    final_entropy: Annotated[float, real(0, 10)] = _ppo(0.005, "and at the end; linear between")
+    gae_lambda: Share = _ppo(0.8, "how far advantages look ahead, a move")
+    clip: Annotated[float, real(0.001, 10)] = _ppo(
         0.2, "PPO's bound on the change in a probability"
     )
-    sampled: Switch = _setting(False, "the saved policy samples its play, not the best")
+    sampled: Switch = _setting(
+        False, "the saved policy samples its play, as it always does for mmd and nfsp"
+    )
     critic_sees_hands: Switch = _selfplay(True, "the critic, never the policy, sees hidden hands")
     average: Share = _selfplay(0.0, "save the mean of the weights over this last share of the run")
-    past_plays: Annotated[int, whole(0, RECENT_PLAYS)] = _selfplay(
+    past_plays: Annotated[int, whole(0, RECENT_PLAYS)] = _own_learner(
         RECENT_PLAYS, "from version 1, how many of each opponent's latest plays the networks read"
     )
     hand_guessing: Annotated[float, real(0, 100)] = _selfplay(
@@ -154,6 +165,20 @@ class Recipe:
     precision: Annotated[str, choice("auto", "float32", "bfloat16")] = _selfplay(
         "auto", "the number type: float32, bfloat16, or auto for the quicker with dense layers"
     )
+    magnet: Annotated[float, real(0, 100)] = _mmd(
+        0.2, "weight of the penalty for distance from the magnet"
+    )
+    magnet_rate: Share = _mmd(0.01, "how far the magnet moves to the policy at each update")
+    anticipatory: Annotated[float, real(0.001, 1)] = _nfsp(
+        0.1, "the share of episodes in which a seat plays its best response"
+    )
+    exploration: Share = _nfsp(0.06, "the best response's chance of a random play; it falls to 0")
+    replay: Annotated[int, whole(8, 10**7)] = _nfsp(
+        2**16, "the latest transitions kept for the best response"
+    )
+    reservoir: Annotated[int, whole(8, 10**7)] = _nfsp(
+        2**18, "the best response's plays kept for the average policy"
+    )
     device: Text = _setting(
         "cpu", "where torch runs: cpu, cuda, cuda:1, mps, or auto for any GPU, with sizes to suit"
     )
@@ -162,7 +187,9 @@ class Recipe:
     )
     checkpoint_seconds: Annotated[float, real(0, 1e8)] = _setting(30.0, "time between checkpoints")
     monitor: AgentOrMix = _setting(
-        "", "the agent that progress is measured against; by default the opponents, or tactician"
+        "",
+        "the agent that progress is measured against, or exact for the exact exploitability; by "
+        "default the opponents, or tactician",
     )
 
     def __post_init__(self) -> None:
@@ -175,9 +202,10 @@ class Recipe:
                 f"Leave version out, or make it {self._beyond.index('')}."
             )
         # Only values other than the default, since a recipe takes back all that it saves.
-        _check_used(self, [own for own in _SELFPLAY_ONLY if vars(self)[own] != vars(Recipe)[own]])
-        if self.network and self.sampled:
-            raise NinetyNineError("sampled applies only to dense layers. Leave it or network out.")
+        _check_used(self, [own for own in _NAMES if vars(self)[own] != vars(Recipe)[own]])
+        vars(self)["sampled"] |= self.algo in _MIXING
+        if self.algo == "nfsp" and not self.plays_itself:
+            raise NinetyNineError("nfsp plays against itself. Leave opponents out.")
         if self.network not in ("", GRU) and not isinstance(self.layers, _Unsaid):
             raise NinetyNineError("layers cannot size a network of your own. Leave one out.")
         if not self.minibatch <= self.games * self.rollout <= MAX_ROLLOUT_STEPS:
@@ -233,6 +261,12 @@ class Recipe:
     def every_opponent(self) -> list[Any]:
         """The opponents in any seat, with each mix's entries in its place."""
         return [entry for seat in self.opponents for entry in entries_of(seat)]
+
+    @property
+    def measures_exactly(self) -> bool:
+        """Whether its curve is the exact exploitability."""
+        is_text = isinstance(self.monitor, str)
+        return is_text and name_key(self.monitor) in (EXACT, "exploitability")
 
     @property
     def plays_itself(self) -> bool:
@@ -305,7 +339,7 @@ class Recipe:
 
 
 _NAMES = [own.name for own in dataclasses.fields(Recipe)]
-_SELFPLAY_ONLY = [own.name for own in dataclasses.fields(Recipe) if own.metadata["selfplay_only"]]
+_USED_BY = {own.name: own.metadata["algos"] for own in dataclasses.fields(Recipe)}
 
 
 @functools.cache
@@ -316,14 +350,14 @@ def _model() -> type[BaseModel]:
 
 
 def _check_used(recipe: Recipe, names: Iterable[str]) -> None:
-    """Refuse these settings of self-play where they would do nothing."""
+    """Refuse these settings where they would do nothing."""
     for name in names:
-        if recipe.algo != "selfplay":
-            raise NinetyNineError(f"{name} applies only to algo selfplay.")
+        if recipe.algo not in _USED_BY[name]:
+            raise NinetyNineError(f"{name} applies only to algo {' or '.join(_USED_BY[name])}.")
         if recipe.network and name in _DENSE_ONLY:
             raise NinetyNineError(f"{name} applies only to dense layers. Leave it or network out.")
         if name in _VERSION_1_ONLY and not recipe.start_from and not recipe.observation_version:
-            raise NinetyNineError(f"{name} applies only from version 1. Set version to 1 too.")
+            raise NinetyNineError(f"{name} applies only to version 1 or 2. Set version too.")
 
 
 def _saved(name: str, value: Any) -> Any:
@@ -354,8 +388,10 @@ def load_recipe(source: PathLike = "selfplay", **changes: Any) -> Recipe:
     except NinetyNineError as error:
         raise NinetyNineError(f"{source}: {error}") from None
     recipe = recipe.changed(changes)
-    given = {*settings, *known_keys("recipe key", changes, _NAMES)}
-    _check_used(recipe, sorted(given & {"critic_sees_hands", *_VERSION_1_ONLY}))
+    given = settings | known_keys("recipe key", changes, _NAMES)
+    _check_used(recipe, sorted(given.keys() & {"critic_sees_hands", *_VERSION_1_ONLY}))
+    if recipe.sampled and not Recipe.checked({"sampled": given.get("sampled", True)})["sampled"]:
+        raise NinetyNineError(f"sampled cannot be false: {recipe.algo} learns a mixed strategy.")
     return recipe
 
 

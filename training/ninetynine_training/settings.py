@@ -33,7 +33,7 @@ from ninetynine_env.parse_mix import (
     one_rules_entry,
     seed_of,
 )
-from ninetynine_env.players.agents import agent_name
+from ninetynine_env.players.agents import METHODS, agent_name
 from ninetynine_env.rules.rules import Rules
 
 SELF, GRU = "self", "gru"
@@ -163,7 +163,7 @@ def _agent(given: Any) -> Any:
         return Absent(given["live"])
     if isinstance(given, str | os.PathLike):
         return _text(given)
-    parts = "__call__", "act", "act_batch", "layers"
+    parts = "__call__", "layers", *METHODS
     if not isinstance(given, Absent) and not any(hasattr(given, part) for part in parts):
         raise ValueError(f"must be a name, a path or an agent, not {brief(given)}.")
     return given

@@ -4,6 +4,7 @@ from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
 from ninetynine_env.core.layouts import observation_size, version_of
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
 from ninetynine_env.players.agents import PlannedAgent, check_width
+from ninetynine_env.players.chances import Chances, uniformly
 from ninetynine_env.rules.options import Profile, profile_of
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.plans import Plan, Style, follow_in_observations, plan_records
@@ -65,6 +66,9 @@ class Heuristic(PlannedAgent):
 class Random(Heuristic):
     style = Style.AT_RANDOM
 
+    def chances(self, observations: Floats, masks: Masks) -> Chances:
+        return uniformly(masks)
+
 
 class Greedy(Heuristic):
     style = Style.GREEDILY
@@ -72,6 +76,11 @@ class Greedy(Heuristic):
 
 class Novice(Heuristic):
     style = Style.BY_COIN
+
+    def chances(self, observations: Floats, masks: Masks) -> Chances:
+        return (
+            Greedy(self.name, self.rules, 0).chances(observations, masks) + uniformly(masks)
+        ) / 2
 
 
 class Hoarder(Heuristic):

@@ -1,8 +1,10 @@
 """The result of a benchmark, and its report."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
+from ninetynine_agents.evaluation.curves import Curve, draw_curves
 from ninetynine_agents.evaluation.matches import EntrantResult
 from ninetynine_agents.evaluation.results import (
     Evaluation,
@@ -10,11 +12,16 @@ from ninetynine_agents.evaluation.results import (
     csv_text,
     markdown_table,
     markdown_text,
+    play_notes,
     warnings,
 )
 from ninetynine_agents.evaluation.scores import Score
+from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import FileKind
 from ninetynine_env.rules.rules import Rules
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CSV = FileKind("table of a benchmark", rb"name,games,wins,win_rate,low,high,mean_place,lives_lost,")
 MARKDOWN = FileKind("report of a benchmark", rb"[^\n]*: \w+-suite-\w+, [\d,]+ games a ")
@@ -96,6 +103,11 @@ class BenchmarkResult(Evaluation):
         gap: `seen` less `unseen`.
         over_deals: In a suite of your own, the `Score` with an interval over deals alone. That one
             holds for just these rule sets, and the wider one for others drawn like them.
+        sampled: As in `EntrantResult`, as are the next three, over all the tables.
+        answers: How many answers it gave in words.
+        unreadable_rate: The share of those that named no legal play.
+        random_plays: The plays that were made for it.
+        curves: The `Curve` of each run, if it is a run's folder or a folder of seeds.
     """
 
     FORMAT: ClassVar[str] = "ninetynine-benchmark"
@@ -116,6 +128,15 @@ class BenchmarkResult(Evaluation):
     unseen: Score | None = field(default=None, repr=False)
     gap: Score | None = field(default=None, repr=False)
     over_deals: Score | None = field(default=None, repr=False)
+    sampled: bool | None = None
+    answers: int = 0
+    unreadable_rate: float | None = None
+    random_plays: int = 0
+    curves: tuple[Curve, ...] = field(default=(), repr=False)
+
+    def plot(self) -> "Figure":
+        """The learning curve, as the mean over its seeds. It needs the `plot` extra."""
+        return draw_curves(curves_of([self]))
 
     def to_csv(self) -> str:
         """A row for each of the suite's tables."""
@@ -128,15 +149,30 @@ class BenchmarkResult(Evaluation):
             *map(markdown_text, warnings(self)),
             f"**{headline(self)}**",
             *map(markdown_table, scorecards(self)),
-            *scorecard_notes(self),
+            *scorecard_notes(self, markdown_text),
         ]
         return "\n\n".join(parts) + "\n"
+
+
+def curves_of(results: Iterable[BenchmarkResult]) -> dict[str, tuple[Curve, ...]]:
+    curves = {own.name: own.curves for own in results}
+    for name in (name for name, own in curves.items() if not own):
+        raise no_curve(name)
+    return curves
+
+
+def no_curve(name: str) -> NinetyNineError:
+    return NinetyNineError(
+        f"{name} has no learning curve to draw. Name the folder of a run, or of its seeds."
+    )
 
 
 def headline(result: BenchmarkResult) -> str:
     if result.score is None:
         return "No score: some tables were not reached."
     interval = f"95% interval {result.low:.3f} to {result.high:.3f}"
+    if result.unreadable_rate is not None:
+        interval += f"; {result.unreadable_rate:.1%} of answers unreadable"
     if len(result.seeds) > 1:
         return f"Mean score {result.score:.3f} over {len(result.seeds)} seeds ({interval})"
     return f"Score {result.score:.3f} ({interval})"
@@ -154,12 +190,12 @@ def scorecards(result: BenchmarkResult) -> list[Rows]:
     return cards
 
 
-def scorecard_notes(result: BenchmarkResult) -> list[str]:
+def scorecard_notes(result: BenchmarkResult, shown: Callable[[str], str] = str) -> list[str]:
     most = sum(own.players for own in result.tables) / len(result.tables)
-    opponents = "the yardsticks" if result.rules else result.tables[0].opponent
-    shown = "Win rates with 95% intervals" if result.rules else f"Win rates against {opponents}"
+    opponents = "the yardsticks" if result.rules else shown(result.tables[0].opponent)
+    rates = "Win rates with 95% intervals" if result.rules else f"Win rates against {opponents}"
     notes = [
-        f"{shown}. The score is the mean of win rate over an even share: 1 is level with "
+        f"{rates}. The score is the mean of win rate over an even share: 1 is level with "
         f"{opponents}, and {most:.3g} wins every game."
     ]
     if result.over_deals and len(result.rule_sets) > 1:
@@ -181,7 +217,7 @@ def scorecard_notes(result: BenchmarkResult) -> list[str]:
         )
     if illegal := sum(own.illegal_moves for own in result.tables):
         notes.append(f"It made {illegal:,} illegal moves, and each cost it a life.")
-    return notes
+    return notes + play_notes([result], shown)
 
 
 def _by_opponent(result: BenchmarkResult) -> Rows:

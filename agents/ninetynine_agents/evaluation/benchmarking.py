@@ -4,9 +4,11 @@ import functools
 import itertools
 import math
 import operator
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, overload
 
 from ninetynine_agents.bots.catalog import LEVELS, bot_for_level
 from ninetynine_agents.evaluation.benchmark_result import (
@@ -15,16 +17,19 @@ from ninetynine_agents.evaluation.benchmark_result import (
     SeedScore,
     TableScore,
 )
+from ninetynine_agents.evaluation.comparison import Comparison, differences_among
+from ninetynine_agents.evaluation.curves import Curve, curve_in
 from ninetynine_agents.evaluation.entrants import (
     Entrant,
     Source,
     enter,
     folder_of_policies,
+    labelled,
     seeds_in,
     under_rules,
 )
 from ninetynine_agents.evaluation.matches import EntrantResult
-from ninetynine_agents.evaluation.results import load_partial
+from ninetynine_agents.evaluation.results import answer_fields, load_partial
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, design
 from ninetynine_agents.evaluation.scores import (
@@ -35,18 +40,19 @@ from ninetynine_agents.evaluation.scores import (
     over_tables,
 )
 from ninetynine_agents.evaluation.suites import RuleSet, Suite, SuiteLike, suite_of
+from ninetynine_agents.loading import OtherRulesError
 from ninetynine_agents.policies.provenance import RulesMet
 from ninetynine_env import random_rules
 from ninetynine_env.errors import NinetyNineError, name_key, whole_number
-from ninetynine_env.files import PathLike
+from ninetynine_env.files import PathLike, expanded, is_folder
 from ninetynine_env.players.agents import rules_to_load_for
 from ninetynine_env.players.player import is_slow
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.seeds import checked_seed, derive_seed
-from ninetynine_env.text import printable
+from ninetynine_env.text import numbered, printable
 
 SUITE_SEED = 99
-MAX_SEEDS = 100
+MAX_SEEDS, MAX_METHODS = 100, 20
 SAMPLED_RULE_SETS = 4  # of each kind, named and generated
 
 
@@ -104,8 +110,22 @@ def _bots_in(opponents: object) -> set[str]:
     return {bot_for_level(name, Rules()) if name in LEVELS else name for name in names}
 
 
+@overload
+def benchmark(
+    agent: list[Source] | tuple[Source, ...] | Mapping[str, Source],
+    games: int | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Comparison: ...
+@overload
 def benchmark(
     agent: Source,
+    games: int | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> BenchmarkResult: ...
+def benchmark(  # type: ignore[misc]
+    agent: Source | Sequence[Source] | Mapping[str, Source],
     games: int | None = None,
     seed: int | None = None,
     *,
@@ -115,12 +135,14 @@ def benchmark(
     name: str | None = None,
     workers: int | None = None,
     ray: str | None = None,
-    resume: BenchmarkResult | PathLike | None = None,
+    resume: BenchmarkResult | Comparison | PathLike | None = None,
     progress: Progress | None = None,
-    on_partial: Callable[[BenchmarkResult], object] | None = None,
+    on_partial: Callable[[Any], object] | None = None,
     allow_other_rules: bool = False,
-) -> BenchmarkResult:
+) -> BenchmarkResult | Comparison:
     """Score an agent on a suite. A folder of seeds gets their mean, and its interval.
+
+    A list or a dict of several, such as folders of seeds, gives a `Comparison` on the same deals.
 
     Suite 1 is four yardsticks at 2, 3 and 4 players, under the standard rules. Suites 2 and 3 each
     have twelve rule sets at 2, 4 and 6 players, against `counter-v1` and `generalist-v2`.
@@ -137,35 +159,96 @@ def benchmark(
     The other arguments are those of `match`. `name` is what reports call the agent.
     """
     chosen = suite_of(suite, opponent, players)
-    saved, seed = load_partial(resume, BenchmarkResult, seed)
+    several = isinstance(agent, list | tuple | Mapping)
+    saved, seed = load_partial(resume, Comparison if several else BenchmarkResult, seed)
     seed = checked_seed(SUITE_SEED if seed is None else seed)
+    sources: list[tuple[str | None, Any]] = [(name, agent)]
+    if isinstance(agent, list | tuple | Mapping):
+        sources = labelled(agent, MAX_METHODS)
+        if name is not None or not 2 <= len(sources) <= MAX_METHODS:
+            raise NinetyNineError(f"Compare 2 to {MAX_METHODS} methods, and name them in a dict.")
+    every = [own.rules for own in chosen.rule_sets]
+    load = functools.partial(
+        enter,
+        rules=rules_to_load_for(every) if chosen.is_own else Rules(),
+        allow_other_rules=allow_other_rules or chosen.tests_rules,
+        num_players=max(chosen.sizes),
+    )
+    methods: dict[str, _Method] = {}
+    for label, source in sources:
+        method = _method(label, source, load)
+        unique = numbered(method.name, methods)
+        methods[unique] = method._replace(name=unique)
+    opponents = load([(None, own) for own in chosen.opponents])
+    if games is None:
+        seated = [*opponents, *(method.candidates[0] for method in methods.values())]
+        games = chosen.slow_games if any(is_slow(own.agent) for own in seated) else chosen.games
+    whole = math.lcm(*(len(design(size)) for size in chosen.sizes))  # the same at every table
+    games = -(-whole_number("games", games, 1, MAX_GAMES) // whole) * whole
+    plan = _Plan(chosen, opponents, games, seed, [], [])
+    trials = [_Trial(plan, method) for method in methods.values()]
+    run = Runner(plan.entrants, plan.lineups, saved)
+
+    def result() -> BenchmarkResult | Comparison:
+        if not several:
+            return trials[0].result(run)
+        results = tuple(replace(own.result(run), checkpoint=None) for own in trials)
+        cautions = tuple(dict.fromkeys(caution for own in results for caution in own.cautions))
+        summary: dict[str, Any] = run.summary() | {"cautions": cautions}
+        return Comparison(
+            methods=results,
+            differences=tuple(differences_among(results)),
+            seed=seed,
+            **summary,
+        )
+
+    pool = workers_for(plan.entrants, workers, ray)
+    found: BenchmarkResult | Comparison = run.evaluate(pool, progress, on_partial, result)
+    return found
+
+
+class _Method(NamedTuple):
+    """One agent, or the seeds in a folder."""
+
+    name: str
+    candidates: list[Entrant]
+    is_folder: bool
+    curves: tuple[Curve, ...]
+
+
+def _method(name: str | None, agent: Source, load: Callable[..., list[Entrant]]) -> _Method:
     folder = folder_of_policies(agent)
     sources = [(path.name, path) for path in seeds_in(folder)] if folder else [(name, agent)]
     if len(sources) > MAX_SEEDS:
         raise NinetyNineError(f"{folder} holds over {MAX_SEEDS} runs. Benchmark fewer at a time.")
-    load = functools.partial(
-        enter,
-        rules=rules_to_load_for([own.rules for own in chosen.rule_sets]),
-        allow_other_rules=allow_other_rules or chosen.tests_rules,
-        num_players=max(chosen.sizes),
-    )
-    candidates, opponents = load(sources), load([(None, own) for own in chosen.opponents])
-    if games is None:
-        slow = is_slow(candidates[0].agent) or is_slow(opponents[0].agent)
-        games = chosen.slow_games if slow else chosen.games
-    whole = math.lcm(*(len(design(size)) for size in chosen.sizes))  # the same at every table
-    games = -(-whole_number("games", games, 1, MAX_GAMES) // whole) * whole
-    trial = _Trial(
-        chosen,
-        candidates,
-        opponents,
-        games,
-        seed,
-        printable(str(name or folder)) if folder else None,
-    )
-    run = Runner(trial.entrants, trial.lineups, saved)
-    pool = workers_for(trial.entrants, workers, ray)
-    return run.evaluate(pool, progress, on_partial, lambda: trial.result(run))
+    own = getattr(agent, "rules", None)  # one of ours that is loaded already is moved to each
+    try:
+        candidates = load(sources, rules=own) if isinstance(own, Rules) else load(sources)
+    except OtherRulesError as error:
+        raise NinetyNineError(
+            f"{error} To score it there, give those rules as the suite."
+        ) from None
+    name = printable(str(name or folder)) if folder else candidates[0].name
+    return _Method(name, candidates, bool(folder), curves_in(agent))
+
+
+def curves_in(agent: Source) -> tuple[Curve, ...]:
+    """Of a run, or of each of its seeds. There are none unless all have one."""
+    if not isinstance(agent, str | os.PathLike) or not is_folder(text := os.fspath(agent).strip()):
+        return ()
+    curves = list(map(curve_in, seeds_in(text) if folder_of_policies(agent) else [expanded(text)]))
+    return tuple(filter(None, curves)) if all(curves) else ()
+
+
+class _Plan(NamedTuple):
+    """What all the methods share. Each adds its own to the run's `entrants` and `lineups`."""
+
+    suite: Suite
+    opponents: list[Entrant]
+    games: int
+    seed: int
+    entrants: list[Entrant]
+    lineups: list[Lineup]
 
 
 @dataclass(frozen=True)
@@ -177,22 +260,12 @@ class _SuiteTable:
 
 
 class _Trial:
-    """A suite's tables for some candidates, which are one agent or the seeds in a `folder`."""
+    """A suite's tables for one method."""
 
-    def __init__(
-        self,
-        suite: Suite,
-        candidates: list[Entrant],
-        opponents: list[Entrant],
-        games: int,
-        seed: int,
-        folder: str | None,
-    ) -> None:
-        self._suite, self._candidates, self._games, self._seed = suite, candidates, games, seed
-        self._folder, self._provenance = folder, Provenance(candidates)
-        self._name, self._opponents = folder or candidates[0].name, opponents
-        self.entrants: list[Entrant] = []
-        self.lineups: list[Lineup] = []
+    def __init__(self, plan: _Plan, method: _Method) -> None:
+        self._suite, self._opponents, self._games, self._seed, self.entrants, self.lineups = plan
+        self._name, self._candidates, self._folder, self._curves = method
+        self._provenance, suite = Provenance(method.candidates), plan.suite
         extra = self._provenance.sample(suite) if suite.tests_rules else []
         self._tables = {own: self._laid(own) for own in (*suite.rule_sets, *extra)}
 
@@ -218,6 +291,8 @@ class _Trial:
     def result(self, run: Runner) -> BenchmarkResult:
         suite = self._suite
         tables = [table for own in suite.rule_sets for table in self._tables[own]]
+        tallies = [run.tallies[number] for table in tables for number in table.lineups]
+        ways = {own.sampled for own in self._candidates}
         result = BenchmarkResult(
             rules=None if suite.tests_rules else suite.rule_sets[0].rules,
             suite=suite.name,
@@ -229,6 +304,9 @@ class _Trial:
             policy_hash=None if self._folder else self._candidates[0].policy_hash,
             tables=tuple(self._table_score(table, run) for table in tables),
             seed=self._seed,
+            sampled=ways.pop() if len(ways) == 1 else None,
+            curves=self._curves,
+            **answer_fields(functools.reduce(operator.add, (own.answers[0] for own in tallies))),
             **run.summary(),
         )
         if self._folder and len(self._candidates) == 1:

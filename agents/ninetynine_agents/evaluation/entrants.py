@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,9 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import safetensors
-
 from ninetynine_agents.bots.catalog import BOTS, LEVELS
+from ninetynine_agents.evaluation.curves import checkpoint_notes
 from ninetynine_agents.fingerprints import (
     GAMES,
     fingerprint,
@@ -64,6 +62,10 @@ class Entrant:
     @property
     def policy_hash(self) -> str | None:
         return self.identity if self.policy else None
+
+    @property
+    def sampled(self) -> bool | None:
+        return player_for(self.agent, self.name).sampled
 
     def setups(self, players: int) -> Setups:
         make = _setups_of_mix if isinstance(self.rules, Mix) else Setups
@@ -258,8 +260,8 @@ def _shortfall(run: Path, length: "_Length | None" = None) -> str:
         length, shares = length or _Length(notes["recipe"]["steps"], notes["recipe"]["seconds"]), []
         if length.steps:
             shares.append(notes["steps"] / length.steps)
-        if length.seconds:
-            shares.append(_seconds_trained(run) / length.seconds)
+        if length.seconds:  # a policy's file holds no times, so that a seed fixes its bytes
+            shares.append(checkpoint_notes(run)["seconds"] / length.seconds)
         if max(shares) < 1:
             return f"was stopped at {int(100 * max(shares))}% of its training"
     return ""
@@ -287,14 +289,3 @@ def _plan_in(folder: Path) -> tuple[_Length | None, list[Path]]:
     plan = load_versioned(path, _SeedsFile, _SEEDS_FORMAT)
     first, count = plan.recipe.seed or 0, min(plan.seeds, _MAX_FOLDER_ENTRIES)
     return plan.recipe, [folder / f"seed-{seed}" for seed in range(first, first + count)]
-
-
-def _seconds_trained(run: Path) -> Any:
-    """A policy's file holds no times, so that a seed fixes its bytes. Its checkpoint does."""
-    for path in sorted(run.glob("resume/step-*.state"), reverse=True):
-        with (
-            contextlib.suppress(safetensors.SafetensorError, OSError),
-            safetensors.safe_open(path, "numpy") as checkpoint,
-        ):
-            return json.loads(checkpoint.get_tensor("description").tobytes())["seconds"]
-    return None

@@ -13,7 +13,12 @@ from ninetynine_agents.evaluation.entrants import (
     labelled,
     rules_at,
 )
-from ninetynine_agents.evaluation.results import Evaluation, Interrupted, load_partial
+from ninetynine_agents.evaluation.results import (
+    Evaluation,
+    Interrupted,
+    answer_fields,
+    load_partial,
+)
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_GAMES, Lineup, Sample
 from ninetynine_agents.evaluation.scores import deals_needed, estimate
@@ -53,6 +58,11 @@ class EntrantResult:
             many games on separate deals. None if it won every game or none.
         policy_hash: The SHA-256 of a policy's weights or of an ONNX file. None for other agents.
         observation_version: The version that it was given. None for a built-in heuristic.
+        sampled: True if its plays were drawn from its probabilities, and False for a policy that
+            made its best play. None for any other agent.
+        answers: How many answers it gave in words, further tries included.
+        unreadable_rate: The share of those that named no legal play. None if there were none.
+        random_plays: The plays that were made for it after three such answers.
     """
 
     name: str
@@ -68,6 +78,10 @@ class EntrantResult:
     variance_saved: float | None
     policy_hash: str | None
     observation_version: int | None = None
+    sampled: bool | None = None
+    answers: int = 0
+    unreadable_rate: float | None = None
+    random_plays: int = 0
 
     @staticmethod
     def of(entrant: Entrant, tally: Tally, member: int) -> "EntrantResult":
@@ -90,6 +104,8 @@ class EntrantResult:
             variance_saved=won.variance_saved,
             policy_hash=entrant.policy_hash,
             observation_version=entrant.version_read(len(tally.wins)),
+            sampled=entrant.sampled,
+            **answer_fields(tally.answers[member]),
         )
 
 

@@ -8,7 +8,7 @@ import json
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any, ClassVar, TypeAlias
@@ -75,8 +75,8 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain data: what `save` writes."""
-        record: dict[str, Any] = _format_of(type(self)).header | _plain(self)
-        long = {key: record.pop(key) for key in ("rules", "checkpoint")}
+        record: dict[str, Any] = _format_of(type(self)).header | plain(self)
+        long = {key: record.pop(key) for key in ("rules", "checkpoint") if key in record}
         return record | long
 
     def save(self, path: PathLike) -> None:
@@ -183,14 +183,39 @@ def warnings(result: Evaluation) -> list[str]:
     return lines
 
 
-def _plain(value: Any) -> Any:
+def answer_fields(counts: Iterable[int]) -> dict[str, Any]:
+    answers, unreadable, random_plays = map(int, counts)
+    rate = unreadable / answers if answers else None
+    return {"answers": answers, "unreadable_rate": rate, "random_plays": random_plays}
+
+
+def play_notes(entrants: Iterable[Any], shown: Callable[[str], str] = str) -> list[str]:
+    """Which way each policy played, and how well each language model answered."""
+    rows, notes = list(entrants), []
+    for sampled in False, True:
+        if names := [shown(own.name) for own in rows if own.sampled is sampled]:
+            who = f"Each of {', '.join(names)}" if len(names) > 1 else names[0]
+            notes.append(f"{who} {way_of_playing(sampled)}.")
+    return notes + [
+        f"{own.unreadable_rate:.1%} of the {own.answers:,} answers of {shown(own.name)} were "
+        f"unreadable, which led to {own.random_plays:,} random plays."
+        for own in rows
+        if own.answers
+    ]
+
+
+def way_of_playing(sampled: bool) -> str:
+    return "draws its plays from its probabilities" if sampled else "always makes its best play"
+
+
+def plain(value: Any) -> Any:
     if isinstance(value, Rules):
         return value.to_dict()
     if isinstance(value, Mix):
-        return {"mix": _plain(value.entries), "weights": list(value.weights)}
+        return {"mix": plain(value.entries), "weights": list(value.weights)}
     if dataclasses.is_dataclass(value):
-        return {name: _plain(own) for name, own in vars(value).items()}
-    return list(map(_plain, value)) if isinstance(value, tuple) else value
+        return {name: plain(own) for name, own in vars(value).items()}
+    return list(map(plain, value)) if isinstance(value, tuple) else value
 
 
 def rules_name(rules: Rules | Mix) -> str:

@@ -34,7 +34,7 @@ _GENERATORS: dict[int, tuple[Callable[[int], int], ...]] = {
 
 MAX_GAMES = 10**10
 # Games in a shard, by the slowest kind of agent at the table. Never a matter of workers.
-_SHARD_OF_REFLEXES, _SHARD_OF_BATCHES, _SHARD_OF_VIEWS = 4608, 1152, 48
+_SHARD_OF_REFLEXES, _SHARD_OF_BATCHES, _SHARD_OF_PROMPTS, _SHARD_OF_VIEWS = 4608, 1152, 240, 48
 _MAX_LOGGED_MOVES = 2**26
 SHARD_SECONDS = 15  # a slower shard is divided or, if that would change its luck, saved meanwhile
 
@@ -122,6 +122,7 @@ class Lineup:
         for player in players:  # here, and not in a worker after other tables have played
             player.check(setups)
         divisible = all(player.is_pure or player.needs_views for player in players)
+        divisible &= not any(player.answers_in_words for player in players)
         prints = [entrant.identity for entrant in seated]
         longest = max(rules.max_moves for rules in setups.rule_sets)
         shard = min(*map(_shard_games, players), _MAX_LOGGED_MOVES // longest)
@@ -185,4 +186,6 @@ class Lineup:
 def _shard_games(player: Player) -> int:
     if player.is_pure:
         return _SHARD_OF_REFLEXES
+    if player.answers_in_words:
+        return _SHARD_OF_PROMPTS
     return _SHARD_OF_VIEWS if player.needs_views else _SHARD_OF_BATCHES

@@ -54,7 +54,7 @@ def estimate(deals_by_wins: Indices) -> Estimate:
     return Estimate(wins, rate, *interval(rate, variance, deals, orders), variance, saved)
 
 
-def student_t(freedom: int) -> float:
+def student_t(freedom: float) -> float:
     """What takes the place of `Z` when a variance has this many degrees of freedom."""
     from scipy.special import stdtrit  # slow to import
 
@@ -145,6 +145,25 @@ def over_rule_sets(whole: Score, parts: Sequence[Score], most: float) -> Score:
     """For rule sets that are a sample. The spread of their scores includes the deals' luck."""
     margin = max(whole.margin, mean_and_margin([own.score for own in parts])[1])
     return replace(whole, low=max(0.0, whole.score - margin), high=min(most, whole.score + margin))
+
+
+def welch(ones: Sequence[Score], others: Sequence[Score]) -> tuple[Score, float]:
+    """The gap between two methods' means over their seeds, and its p-value.
+
+    This is Welch's test, with the luck of the deals, which all seeds share, as one more variance.
+    """
+    from scipy.special import stdtr
+
+    gap, luck, spreads = 0.0, 0.0, []
+    for sign, side in (1, ones), (-1, others):
+        values = [own.score for own in side]
+        gap += sign * statistics.fmean(values)
+        luck += (statistics.fmean(own.margin for own in side) / Z) ** 2
+        spreads += [(statistics.variance(values) / len(side), len(side) - 1)] if side[1:] else []
+    variance = max(luck + sum(own for own, _ in spreads), 1e-24)
+    freedom = variance**2 / max(sum(own**2 / count for own, count in spreads), variance**2 / 1e6)
+    margin, chance = student_t(freedom) * variance**0.5, stdtr(freedom, -abs(gap) / variance**0.5)
+    return Score(score=gap, low=gap - margin, high=gap + margin), 2 * float(chance)
 
 
 def difference(one: Score, other: Score) -> Score:

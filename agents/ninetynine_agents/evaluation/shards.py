@@ -1,6 +1,7 @@
 """Playing and counting a shard: some of a lineup's deals, each in every seating order."""
 
 import contextlib
+import io
 import math
 import pickle
 import random
@@ -45,6 +46,7 @@ class Tally:
     illegal_moves: Indices
     moves: Indices
     nanoseconds: Indices
+    answers: Indices  # [member, 3], as `Player.answer_counts` has them
 
     @classmethod
     def empty(cls, lineup: Lineup) -> Self:
@@ -53,6 +55,7 @@ class Tally:
             (players, lineup.orders + 1),
             (BLOCKS, len(finishing_orders(players))),
             *[(players,)] * 5,
+            (players, 3),
         ]
         return cls(0, 0, 0, *(np.zeros(shape, np.int64) for shape in shapes))
 
@@ -79,7 +82,7 @@ class Tally:
         """Raises ValueError or OverflowError unless it is a tally of this lineup."""
         values: list[Any] = []
         for name, zeros in vars(cls.empty(lineup)).items():
-            value = np.array(record.get(name, -1), np.int64)
+            value = np.array(record.get(name, zeros if name == "answers" else -1), np.int64)
             if value.shape != np.shape(zeros) or value.min() < 0:
                 raise ValueError(name)
             values.append(value if value.shape else value.item())
@@ -149,7 +152,7 @@ def play_shard(
     entrants: Sequence[Entrant], task: Task, meanwhile: Callable[[], object] = lambda: None
 ) -> ShardResult:
     """The result depends on the task alone, so any process may play any shard."""
-    shard = _restored(task.snapshot) or _Shard(entrants, task)
+    shard = _restored(task.snapshot, entrants) or _Shard(entrants, task)
     try:
         shard.play(meanwhile)
     except AgentError as error:
@@ -158,20 +161,42 @@ def play_shard(
     return shard.tally(), shard.sample()
 
 
-def _save(shard: "_Shard", path: Path) -> None:
-    """With the shared generators, which an agent's `reset` may have seeded."""
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    models: Mapping[int, int]
+
+    def persistent_id(self, thing: object) -> int | None:
+        return self.models.get(id(thing))
+
+
+def _save(shard: "_Shard", path: Path, models: Mapping[int, int]) -> None:
+    """With the shared generators, which an agent's `reset` may have seeded.
+
+    A language model is too large to copy, so `models` gives its place among the entrants, by id.
+    """
     torch = sys.modules.get("torch")
     luck = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
     with contextlib.suppress(Exception):  # an agent that cannot be pickled is no reason to stop
         if path.parent.is_dir():  # which it is not on another machine
-            write_atomically(path, cloudpickle.dumps((shard, *luck)))
+            pickler = _Pickler(content := io.BytesIO())
+            pickler.models = models
+            pickler.dump((shard, *luck))
+            write_atomically(path, content.getvalue())
 
 
-def _restored(path: Path | None) -> "_Shard | None":
+class _Unpickler(pickle.Unpickler):
+    entrants: Sequence[Entrant]
+
+    def persistent_load(self, place: int) -> object:
+        return self.entrants[place].agent
+
+
+def _restored(path: Path | None, entrants: Sequence[Entrant]) -> "_Shard | None":
     if path is None:
         return None
     try:
-        shard, python_luck, numpy_luck, torch_luck = pickle.loads(path.read_bytes())
+        unpickler = _Unpickler(io.BytesIO(path.read_bytes()))
+        unpickler.entrants = entrants
+        shard, python_luck, numpy_luck, torch_luck = unpickler.load()
     except Exception:  # there is none, or this process lacks its classes
         return None
     random.setstate(python_luck)
@@ -206,7 +231,9 @@ class _Shard:
             if (elapsed := playing_time() - start) >= SHARD_SECONDS * 1e9:
                 self._elapsed += elapsed
                 if self._snapshot:
-                    _save(self, self._snapshot)
+                    seated = zip(self._players, self._lineup.members, strict=True)
+                    models = {id(own.agent): n for own, n in seated if own.answers_in_words}
+                    _save(self, self._snapshot, models)
                 meanwhile()
                 start = playing_time()
 
@@ -262,6 +289,7 @@ class _Shard:
             illegal_moves=self._counted("illegal_moves").sum(axis=0, dtype=np.int64),
             moves=moves,
             nanoseconds=self._nanoseconds(moves),
+            answers=np.array([player.answer_counts() for player in self._players]),
         )
 
     def sample(self) -> list[LoggedGame]:

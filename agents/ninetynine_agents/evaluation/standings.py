@@ -13,6 +13,7 @@ from ninetynine_agents.evaluation.results import (
     csv_text,
     markdown_table,
     markdown_text,
+    play_notes,
     rules_name,
     warnings,
 )
@@ -50,6 +51,10 @@ class Rating:
         seconds_per_move: As in `EntrantResult`.
         policy_hash: As in `EntrantResult`.
         observation_version: As in `EntrantResult`.
+        sampled: As in `EntrantResult`.
+        answers: As in `EntrantResult`.
+        unreadable_rate: As in `EntrantResult`.
+        random_plays: As in `EntrantResult`.
     """
 
     name: str
@@ -63,6 +68,10 @@ class Rating:
     seconds_per_move: float = field(compare=False)
     policy_hash: str | None
     observation_version: int | None = None
+    sampled: bool | None = None
+    answers: int = 0
+    unreadable_rate: float | None = None
+    random_plays: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,6 +226,7 @@ class ArenaResult(Evaluation):
             *map(markdown_text, warnings(self)),
             markdown_table(rating_rows(self)),
             *verdicts(self, markdown_text),
+            *play_notes(self.ranking, markdown_text),
             head_to_head_caption(self),
             markdown_table(head_to_head_rows(self)),
         ]

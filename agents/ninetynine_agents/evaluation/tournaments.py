@@ -16,7 +16,7 @@ from ninetynine_agents.evaluation.entrants import (
     rules_at,
     with_checkpoints,
 )
-from ninetynine_agents.evaluation.results import load_partial
+from ninetynine_agents.evaluation.results import answer_fields, load_partial
 from ninetynine_agents.evaluation.runner import Progress, Runner, workers_for
 from ninetynine_agents.evaluation.schedule import MAX_ENTRANTS, MAX_GAMES, Lineup, design, meetings
 from ninetynine_agents.evaluation.scores import Fit, Z, estimate, fit_ratings, interval
@@ -146,13 +146,13 @@ def _ratings(
     entrants: Sequence[Entrant], run: Runner, fit: Fit, anchor: int, best_first: list[int]
 ) -> list[Rating]:
     games = np.zeros(len(entrants), np.int64)
-    sums = np.zeros((len(entrants), 4), np.int64)
+    sums = np.zeros((len(entrants), 7), np.int64)
     for lineup, tally in zip(run.lineups, run.tallies, strict=True):
         games[list(set(lineup.members))] += tally.games
-        columns = tally.wins, tally.illegal_moves, tally.moves, tally.nanoseconds
+        columns = tally.wins, tally.illegal_moves, tally.moves, tally.nanoseconds, *tally.answers.T
         np.add.at(sums, list(lineup.members), np.stack(columns, axis=1))
     ratings = []
-    for number, (wins, illegal, moves, nanoseconds) in enumerate(sums.tolist()):
+    for number, (wins, illegal, moves, nanoseconds, *answers) in enumerate(sums.tolist()):
         low, high = fit.interval(number, anchor)
         ratings.append(
             Rating(
@@ -167,6 +167,8 @@ def _ratings(
                 seconds_per_move=nanoseconds / 1e9 / max(moves, 1),
                 policy_hash=entrants[number].policy_hash,
                 observation_version=entrants[number].version_read(run.lineups[0].players),
+                sampled=entrants[number].sampled,
+                **answer_fields(answers),
             )
         )
     return ratings

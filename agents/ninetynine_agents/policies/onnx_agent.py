@@ -14,17 +14,18 @@ from numpy.typing import ArrayLike
 from ninetynine_agents.kernels import choices
 from ninetynine_agents.policies.policy import with_width
 from ninetynine_agents.policies.policy_file import MAX_BYTES
-from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, checked_array, checked_masks
+from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, checked_array
 from ninetynine_env.core.layouts import observation_size
 from ninetynine_env.core.layouts.v0 import OBSERVATION_SIZE
 from ninetynine_env.errors import NinetyNineError, brief, require_extra
 from ninetynine_env.files import Format, PathLike, load_versioned, read_bytes
 from ninetynine_env.games.view import View
 from ninetynine_env.players.agents import ReflexAgent, check_same_rules, check_turn, check_width
+from ninetynine_env.players.chances import Chances, draw, softmax
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.setups import checked_version
 
-FORMAT = Format("ONNX agent", 1, max_bytes=MAX_BYTES, advice="Export it again.")
+FORMAT = Format("ONNX agent", 2, max_bytes=MAX_BYTES, advice="Export it again.")  # 2 adds `sampled`
 METADATA_KEY = "ninetynine"
 MAX_STATE_SIZE = 2**16  # numbers for each seat of each game
 _FLOAT: dict[str, type] = {"tensor(float)": np.float32}
@@ -57,6 +58,7 @@ class _Metadata:
 
     rules: Rules | None = _UNSAID  # None stands for any rules
     observation_version: int | None = None
+    sampled: bool = False
     training: dict[str, Any] = field(default_factory=dict)
 
 
@@ -88,6 +90,7 @@ class OnnxNetwork:
 
         self.rules = None if metadata.rules is _UNSAID else metadata.rules
         self.training: Mapping[str, Any] = metadata.training
+        self.sampled = metadata.sampled
         # One that trained on games with unlike actions reads them all as padded to the largest.
         self.is_padded = bool(self.training.get("padded") and self.width and self.num_actions)
         self.cautions = (_UNKNOWN_RULES,) if metadata.rules is _UNSAID else ()
@@ -193,7 +196,8 @@ def _checked_model(content: bytes) -> Any:
     if cause := _randomness_in(parts):
         raise NinetyNineError(
             f"It draws random numbers ({cause}), which no seed could repeat. Export it in "
-            "evaluation mode, with its scores before any sampling or noise."
+            "evaluation mode, with its scores before any sampling, and say sampled=True to draw "
+            "from them."
         )
     return model
 
@@ -320,6 +324,7 @@ class PlainOnnxAgent(ReflexAgent):
     def __init__(self, name: str, rules: Rules, seed: int | None, policy: OnnxNetwork) -> None:
         super().__init__(name, rules, seed)
         self.policy, self.observation_version = policy, policy.observation_version
+        self.sampled = policy.sampled
         if not rules.chooses:  # else it depends on the table
             self.check_games([rules])
 
@@ -349,15 +354,18 @@ class PlainOnnxAgent(ReflexAgent):
         )
 
     def choose(self, observations: Floats, masks: Masks, luck: Luck) -> Indices:
-        return self.play(observations, masks, None)[0]
+        scores, _ = self.scores(observations, masks, None)
+        return draw(softmax(scores, masks), luck) if self.sampled else _best(scores, masks)
 
-    def play(
-        self, observations: Floats, masks: Masks, state: Floats | None
-    ) -> tuple[Indices, Floats | None]:
-        """The actions and the next state, from arrays that are already checked."""
-        actions = np.empty(len(masks), np.int64)
+    def chances(self, observations: Floats, masks: Masks) -> Chances:
+        if self.sampled:
+            return softmax(self.scores(observations, masks, None)[0], masks)
+        return super().chances(observations, masks)
+
+    def scores(self, observations: Floats, masks: Masks, state: Any) -> tuple[Floats, Any]:
+        """And the next state, from arrays that are already checked."""
         if not len(masks):
-            return actions, state
+            return np.zeros(masks.shape, np.float32), state
         try:
             scores, state = self.policy.run(observations, masks, state)
         except NinetyNineError as error:
@@ -366,43 +374,62 @@ class PlainOnnxAgent(ReflexAgent):
         scores = np.where(masks, scores, np.float32(0))
         if not np.isfinite(scores).all():
             raise NinetyNineError(f"{self.name} gave a legal action a score that is not finite.")
-        choices.choose_by_score(scores, masks, actions)
-        return actions, state
+        return scores, state
+
+
+def _best(scores: Floats, masks: Masks) -> Indices:
+    actions = np.empty(len(masks), np.int64)
+    choices.choose_by_score(scores, masks, actions)
+    return actions
 
 
 class RecurrentOnnxAgent:
-    def __init__(self, name: str, rules: Rules, policy: OnnxNetwork) -> None:
+    def __init__(self, name: str, rules: Rules, seed: int | None, policy: OnnxNetwork) -> None:
         self.name, self.rules, self.policy = name, rules, policy
         self.observation_version = policy.observation_version
         self._plain, self._row = PlainOnnxAgent(name, rules, 0, policy), policy.state_shape or ()
-        self.reset()
+        self.reset(seed)
 
     def check_games(self, rule_sets: Sequence[Rules]) -> None:
         self._plain.check_games(rule_sets)
 
     def reset(self, seed: int | None = None) -> None:
-        """Begin a new game for `act`, which keeps one seat's state. It draws on no luck."""
-        self._state = self.initial_state(1)
+        """Begin a new game for `act`, which keeps one seat's state."""
+        self._state, self._generator = self.initial_state(1), np.random.default_rng(seed)
 
     def act(self, view: View) -> int:
         check_turn(self.name, view)
         self.check_games([view.rules])
         row, mask = view.observed(self.observation_version)[None], view.action_mask[None]
-        actions, self._state = self.act_batch(row, mask, self._state)
-        return int(actions[0])
+        scores, legal, self._state = self._scored(row, mask, self._state)
+        if self.policy.sampled:
+            return int(self._generator.choice(legal.shape[1], p=softmax(scores, legal)[0]))
+        return int(_best(scores, legal)[0])
 
     def initial_state(self, count: int) -> Floats:
         return np.zeros((count, *self._row), np.float32)
 
+    def _scored(self, observations: Any, masks: Any, state: Any) -> tuple[Floats, Masks, Floats]:
+        rows, legal = self._plain.checked(observations, masks)
+        memory = checked_array("state", state, "f", (len(rows), *self._row), np.float32)
+        scores, following = self._plain.scores(rows, legal, memory)
+        return scores, legal, following
+
+
+class _Greedy(RecurrentOnnxAgent):
     def act_batch(
         self, observations: ArrayLike, masks: ArrayLike, state: ArrayLike
     ) -> tuple[Indices, Floats]:
-        rows = checked_array("observations", observations, "f", (None, None), np.float32)
-        legal = checked_masks(masks, (len(rows), None))
-        self._plain.check_shapes(rows, legal)
-        memory = checked_array("state", state, "f", (len(rows), *self._row), np.float32)
-        actions, following = self._plain.play(rows, legal, memory)
-        return actions, np.asarray(following)
+        scores, legal, following = self._scored(observations, masks, state)
+        return _best(scores, legal), following
+
+
+class _Sampled(RecurrentOnnxAgent):
+    def probabilities(
+        self, observations: ArrayLike, masks: ArrayLike, state: ArrayLike
+    ) -> tuple[Chances, Floats]:
+        scores, legal, following = self._scored(observations, masks, state)
+        return softmax(scores, legal), following
 
 
 OnnxAgent = PlainOnnxAgent | RecurrentOnnxAgent
@@ -411,4 +438,4 @@ OnnxAgent = PlainOnnxAgent | RecurrentOnnxAgent
 def onnx_agent(name: str, rules: Rules, seed: int | None, network: OnnxNetwork) -> OnnxAgent:
     if network.state_shape is None:
         return PlainOnnxAgent(name, rules, seed, network)
-    return RecurrentOnnxAgent(name, rules, network)
+    return (_Sampled if network.sampled else _Greedy)(name, rules, seed, network)

@@ -17,6 +17,7 @@ from ninetynine_env.core.layouts import VERSIONS, observation_size
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
 from ninetynine_env.errors import NinetyNineError, brief, unknown
 from ninetynine_env.players.agents import ReflexAgent, check_width
+from ninetynine_env.players.chances import Chances, softmax
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.store.setups import checked_version
 
@@ -254,6 +255,7 @@ class PolicyAgent(ReflexAgent):
         super().__init__(name, rules, seed)
         self._tied = tied or not policy.fits_several_games
         self.policy, self.observation_version = policy, policy.observation_version
+        self.sampled = policy.sampled
         self._check_actions(rules, at_any_table=True)
 
     def check_games(self, rule_sets: Sequence[Rules]) -> None:
@@ -283,21 +285,30 @@ class PolicyAgent(ReflexAgent):
         check_width("observations", observations, size)
 
     def choose(self, observations: Floats, masks: Masks, luck: Luck) -> Indices:
-        policy = self.policy
-        if not policy.choice_layers:  # a mix pads its games to the largest
-            observations = with_width(observations, policy.layers[0][0].shape[1])
         actions, free = np.empty(len(masks), np.int64), np.empty(len(masks), np.int64)
         count = choices.choose_forced(masks, actions, free)
         rows = slice(None) if count == len(masks) else free[:count]
-        scores = with_width(policy.scores(observations[rows]), masks.shape[1])
-        if not np.isfinite(scores).all():
-            raise NinetyNineError(f"{self.name} cannot choose: its scores overflow float32.")
+        scores = self._scores(observations[rows], masks.shape[1])
         legal, chosen = masks[rows], actions[rows]
         choices.choose_by_score(scores, legal, chosen)
-        if policy.sampled:
+        if self.sampled:
             choices.choose_by_softmax(scores, legal, luck[rows], chosen)
         actions[rows] = chosen
         return actions
+
+    def chances(self, observations: Floats, masks: Masks) -> Chances:
+        if self.sampled:
+            return softmax(self._scores(observations, masks.shape[1]), masks)
+        return super().chances(observations, masks)
+
+    def _scores(self, observations: Floats, actions: int) -> Floats:
+        policy = self.policy
+        if not policy.choice_layers:  # a mix pads its games to the largest
+            observations = with_width(observations, policy.layers[0][0].shape[1])
+        scores: Floats = with_width(policy.scores(observations), actions)
+        if not np.isfinite(scores).all():
+            raise NinetyNineError(f"{self.name} cannot choose: its scores overflow float32.")
+        return scores
 
 
 def with_width(rows: Any, width: Any) -> Any:

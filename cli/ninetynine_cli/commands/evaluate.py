@@ -6,14 +6,15 @@ import secrets
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import typer
 
-from ninetynine_agents import ArenaResult, BenchmarkResult, MatchResult
+from ninetynine_agents import ArenaResult, BenchmarkResult, Comparison, MatchResult
 from ninetynine_agents.evaluation import (
     benchmark_result,
     benchmarking,
+    comparison,
     matches,
     results,
     standings,
@@ -29,8 +30,6 @@ Result = TypeVar("Result", bound=results.Evaluation)
 _Output = tuple[Path | None, FileKind, Callable[..., str | bytes]]  # where, what, and its maker
 AGENT_HELP = "A built-in's name, a run's folder, a policy file, module:attr or file.py:attr."
 _OUTPUT_FLAGS = "json", "csv", "markdown", "plot"
-_TITLE = "A ninetynine arena"  # in a picture's metadata, by which it is known again
-_PLOT = FileKind("plot of an arena", rb"(\x89PNG|<\?xml|%PDF).*?[Tt]itle.{1,2}" + _TITLE.encode())
 _WIDTH_OF_A_SHARE, _WIDTH_FOR_NAMES = 6, 20
 
 MixOption = Annotated[
@@ -115,21 +114,19 @@ def arena(
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
     """Rate any number of agents on the Elo scale, with random at 0."""
-    kind = ""
-    if plot:
-        kind = one_of("picture type", plot.suffix, (".png", ".svg", ".pdf"))[1:]
-        require_extra("plot", "matplotlib")
     outputs: list[_Output] = [
         (csv, standings.CSV, ArenaResult.to_csv),
         (markdown, standings.MARKDOWN, ArenaResult.to_markdown),
-        (plot, _PLOT, lambda result: _picture(result, kind)),
+        _picture_output(plot, "arena"),
     ]
     _evaluate(context, ArenaResult, tournaments.arena, _print_arena, json, outputs)
 
 
 def benchmark(
     context: typer.Context,
-    agent: Annotated[str, typer.Argument(help=f"{AGENT_HELP} Or a folder of seeds.")],
+    agent: Annotated[
+        list[str], typer.Argument(help=f"{AGENT_HELP} Or a folder of seeds. Several are compared.")
+    ],
     games: Annotated[
         int | None, typer.Option(help="At each table.", show_default="the suite's own")
     ] = None,
@@ -147,7 +144,7 @@ def benchmark(
             help="1: the standard rules. 2: twelve house rules. 3: twelve more, against "
             'generalist-v2. Or your own: a folder of rules files, or "ono-99 | lobo-77".'
         ),
-    ] = "1",
+    ] = 1,  # type: ignore[assignment]
     opponent: Annotated[
         str | None, typer.Option(help="In a suite of your own.", show_default="counter")
     ] = None,
@@ -155,13 +152,21 @@ def benchmark(
         list[int] | None,
         typer.Option(help="In a suite of your own. Repeat it for more.", show_default="2, 4, 6"),
     ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the runs' learning curves: .png, .svg or .pdf.")
+    ] = None,
 ) -> None:
-    """Score an agent on a suite, or give the mean over a folder of seeds."""
-    outputs = [
-        (csv, benchmark_result.CSV, BenchmarkResult.to_csv),
-        (markdown, benchmark_result.MARKDOWN, BenchmarkResult.to_markdown),
-    ]
-    _evaluate(context, BenchmarkResult, benchmarking.benchmark, _print_benchmark, json, outputs)
+    """Score an agent or a folder of seeds on a suite, or say whether several differ."""
+    picture = _picture_output(plot, "benchmark")
+    for name in (name for name in agent if plot and not benchmarking.curves_in(name)):
+        raise benchmark_result.no_curve(name)
+    kind: Any = Comparison
+    module, report = cast(Any, comparison), cast(Any, _print_comparison)
+    if len(agent) == 1:
+        context.params["agent"] = agent[0]
+        kind, module, report = BenchmarkResult, benchmark_result, _print_benchmark
+    outputs = [(csv, module.CSV, kind.to_csv), (markdown, module.MARKDOWN, kind.to_markdown)]
+    _evaluate(context, kind, benchmarking.benchmark, report, json, [*outputs, picture])
 
 
 def _evaluate(
@@ -254,12 +259,21 @@ class _Keeper:
                 tell(words)
 
 
-def _picture(result: ArenaResult, kind: str) -> bytes:
-    content = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a name's letter that the font lacks
-        result.plot().savefig(content, format=kind, dpi=150, metadata={"Title": _TITLE})
-    return content.getvalue()
+def _picture_output(path: Path | None, command: str) -> _Output:
+    title = f"A ninetynine {command}"  # in the picture's metadata, by which it is known again
+    sign = rb"(\x89PNG|<\?xml|%PDF).*?[Tt]itle.{1,2}" + title.encode()
+    if path:
+        kind = one_of("picture type", path.suffix, (".png", ".svg", ".pdf"))[1:]
+        require_extra("plot", "matplotlib")
+
+    def drawn(result: ArenaResult | BenchmarkResult | Comparison) -> bytes:
+        content = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # a name's letter that the font lacks
+            result.plot().savefig(content, format=kind, dpi=150, metadata={"Title": title})
+        return content.getvalue()
+
+    return path, FileKind(f"plot of {'an' if command == 'arena' else 'a'} {command}", sign), drawn
 
 
 def _print_match(result: MatchResult) -> None:
@@ -287,7 +301,7 @@ def _print_match(result: MatchResult) -> None:
         notes.append(f"A pilot set the number of games for ±{100 * result.precision:g} points.")
     if any(own.illegal_moves for own in result.entrants):
         notes.append("Each illegal move cost a life.")
-    _footing(result, [" ".join(notes)])
+    _footing(result, [" ".join(notes), *results.play_notes(result.entrants)])
 
 
 def _print_arena(result: ArenaResult) -> None:
@@ -303,7 +317,7 @@ def _print_arena(result: ArenaResult) -> None:
         say_rows(standings.head_to_head_rows(result), worded=[1])
     else:
         out.print("The head-to-head results are too wide to show. Use --csv, --markdown or --plot.")
-    _footing(result, [])
+    _footing(result, results.play_notes(result.ranking))
 
 
 def _print_benchmark(result: BenchmarkResult) -> None:
@@ -312,6 +326,12 @@ def _print_benchmark(result: BenchmarkResult) -> None:
         say_rows(rows)
     out.print(benchmark_result.headline(result), style="bold green")
     _footing(result, benchmark_result.scorecard_notes(result))
+
+
+def _print_comparison(result: Comparison) -> None:
+    say(comparison.comparison_title(result), "bold")
+    say_rows(comparison.method_rows(result))
+    _footing(result, comparison.findings(result))
 
 
 def _footing(result: results.Evaluation, notes: Iterable[str]) -> None:

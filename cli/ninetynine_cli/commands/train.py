@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from ninetynine_agents.evaluation.results import way_of_playing
 from ninetynine_agents.policies.policy_file import POLICY_FILES
 from ninetynine_cli.commands import RulesOption, SeedOption, was_typed
 from ninetynine_cli.output import progress, say, shell_words, tell
@@ -21,6 +22,7 @@ from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import FileKind, check_outputs, expanded, is_file, write_output
 from ninetynine_env.mix import Mix
 from ninetynine_training.recipe import Recipe, load_recipe, shipped_recipes
+from ninetynine_training.settings import name_of
 
 if TYPE_CHECKING:
     from ninetynine_training import RunResult, SeedsResult
@@ -70,7 +72,7 @@ def train(
     ] = None,
     **settings: Any,
 ) -> None:
-    """Train a bot, by self-play or with Stable-Baselines3."""
+    """Train a bot, by PPO, MMD or NFSP, or with Stable-Baselines3."""
     if folder and out_folder and folder != out_folder:
         raise NinetyNineError(f"Two folders are named, {folder} and {out_folder}. Keep one.")
     folder = folder or out_folder
@@ -116,7 +118,8 @@ def _train_one(
     if not run.finished:
         _stop(f" after {done}", "train", "--resume", "--out", run.folder)
     say(f"Trained for {done}, with seed {run.recipe.seed}.")
-    say(f"It wins {_win_rate_in_words(run)}.")
+    say(f"It {_measured_in_words(run)}.")
+    say(f"It {way_of_playing(run.recipe.sampled)}.")
     say(f"Saved in {run.folder}: {', '.join(_outputs(run.folder))}.")
     rules = _rules_flag(typed_rules, run.recipe)
     say(f"To play it: {shell_words('ninetynine', 'play', '--computer', run.folder, *rules)}")
@@ -142,14 +145,17 @@ def _train_seeds(
         again = "train", "--resume", "--out", result.folder, *_as_flags(places)
         _stop(f" at {result.progress:.0%}", *again)
     for run in result.runs:
-        say(f"{run.folder.name}, after {run.steps:,} steps, wins {_win_rate_in_words(run)}.")
-    say(
-        f"The mean is {result.final.win_rate:.1%} (95% interval {result.final.low:.1%} to "
-        f"{result.final.high:.1%}, over {len(result.seeds)} seeds)."
-    )
+        say(f"{run.folder.name}, after {run.steps:,} steps, {_measured_in_words(run)}.")
+    final = result.final
+    mean, low, high = (f"{own:.1%}" for own in (final.win_rate, final.low, final.high))
+    if final.exploitability is not None:
+        rates = final.win_rate, final.high, final.low
+        mean, low, high = (f"{max(1 - 2 * own, 0):.4f}" for own in rates)
+    say(f"The mean is {mean} (95% interval {low} to {high}, over {len(result.seeds)} seeds).")
+    say(f"Each {way_of_playing(result.recipe.sampled)}.")
     say(f"Saved in {result.folder}: a folder for each seed, and curve.png.")
     rules = _rules_flag(typed_rules, result.recipe)
-    command = ["arena", result.folder, *rules] if rules else ["benchmark", result.folder]
+    command = ["benchmark", result.folder, *(["--suite", rules[1]] if rules else [])]
     say(f"To score them: {shell_words('ninetynine', *command)}")
 
 
@@ -215,13 +221,16 @@ def exploit(
     ] = None,
     method: Annotated[
         str | None,
-        typer.Option(help="train a best response (the default), or lookahead: read its cards."),
+        typer.Option(
+            help="train a best response (the default); lookahead: read its cards; or exact, in a "
+            "small game for two."
+        ),
     ] = None,
 ) -> None:
-    """Attack an agent, for a lower bound on how beatable it is."""
+    """Attack an agent, for a lower bound on how beatable it is, or in a small game the truth."""
     if resume and folder is None:
         raise NinetyNineError("Name the run to resume with --out.")
-    folder = expanded(folder or _new_run_folder("exploit"))
+    named, folder = folder, expanded(folder or _new_run_folder("exploit"))
     check_outputs((json_file, _ATTACK_RESULT))
     attack: Callable[..., ExploitResult]
     status: Any
@@ -229,7 +238,9 @@ def exploit(
         from ninetynine_training import attacks, lookahead
         from ninetynine_training.runs.folder import LOOKAHEAD_FILE, RUN_FILE, RunFolder
 
-        if lookahead.method_of(method, folder, resume) == attacks.LOOKAHEAD:
+        if (method := lookahead.method_of(method, folder, resume)) == attacks.EXACT:
+            attack, status, saved = partial(_solve, named), _run_status, folder / RUN_FILE
+        elif method == attacks.LOOKAHEAD:
             attack, status, saved = lookahead.look_ahead, _lookahead_status, folder / LOOKAHEAD_FILE
         else:
             from ninetynine_training import exploit as train_against
@@ -249,8 +260,17 @@ def exploit(
         flags = _as_flags({"out": folder, "games": games, "json": json_file})
         _stop("", "exploit", agent, "--resume", *flags)
     say("\n".join(_result_in_words(result)))
+    if result.sampled is not None:
+        say(f"{result.agent} {way_of_playing(result.sampled)}.")
     if json_file:
         write_output(json_file, _ATTACK_RESULT, json.dumps(result.to_dict(), indent=1) + "\n")
+
+
+def _solve(out: Path | None, agent: str, _: Path, report: object, **settings: Any) -> Any:
+    """It makes a folder only if one is named."""
+    from ninetynine_training.solving import solve
+
+    return solve(agent, out, **settings)
 
 
 @contextlib.contextmanager
@@ -292,11 +312,11 @@ def _outputs(folder: Path) -> list[str]:
 
 
 def _run_status(run: "RunResult") -> str:
-    point = run.curve[-1]
-    return (
-        f"{run.seconds:.0f} s, {run.steps / 1e6:.1f}M steps, wins {point.win_rate:.1%} "
-        f"±{(point.high - point.low) / 2:.1%} against {run.against}"
-    )
+    point, done = run.curve[-1], f"{run.seconds:.0f} s, {run.steps / 1e6:.1f}M steps"
+    if point.exploitability is not None:
+        return f"{done}, exploitability {point.exploitability:.4f}"
+    margin = (point.high - point.low) / 2
+    return f"{done}, wins {point.win_rate:.1%} ±{margin:.1%} against {run.against}"
 
 
 def _seeds_status(result: "SeedsResult") -> str:
@@ -309,10 +329,12 @@ def _seeds_status(result: "SeedsResult") -> str:
     )
 
 
-def _win_rate_in_words(run: "RunResult") -> str:
+def _measured_in_words(run: "RunResult") -> str:
     point = run.curve[-1]
+    if point.exploitability is not None:
+        return f"has an exact exploitability of {point.exploitability:.4f}"
     return (
-        f"{point.win_rate:.1%} against {run.against} "
+        f"wins {point.win_rate:.1%} against {run.against} "
         f"(95% interval {point.low:.1%} to {point.high:.1%}, {point.games:,} games)"
     )
 
@@ -323,6 +345,13 @@ def _lookahead_status(looked: "Progress") -> str:
 
 
 def _result_in_words(result: "ExploitResult") -> list[str]:
+    if result.exploitability is not None:
+        return [
+            f"The exact exploitability of {result.agent} under {name_of(result.rules)} is "
+            f"{result.exploitability:.6f}.",
+            f"That is the mean reward of a best response, which wins "
+            f"{result.exploiter.win_rate:.2%} if a game with no winner is shared.",
+        ]
     start = f"from {result.baseline.name}" if result.baseline else "from scratch"
     did = f"Trained an exploiter {start} for {result.steps:,} steps"
     if result.method == "lookahead":

@@ -28,7 +28,8 @@ def test_every_seating_of_a_deal_has_the_same_rules():
 
 def test_an_arena_takes_a_mix_and_any_kind_of_agent():
     result = arena(["expert", lambda view: view.legal_actions[0]], 3, 24, 1, "standard | lobo-77")
-    assert result.ranking[0].name == "generalist" and "lobo-77" in result.to_markdown()
+    assert result.ranking[0].name == "generalist"
+    assert "lobo-77" in result.to_markdown()
 
 
 def test_a_match_under_a_mix_resumes_only_under_the_same_mix():
@@ -55,7 +56,8 @@ def test_the_interval_of_an_own_suite_is_over_its_rule_sets():
     scores = [own.score for own in result.rule_sets]
     expected = stats.ttest_1samp(scores, 0).confidence_interval()
     assert (result.low, result.high) == pytest.approx(expected)
-    assert result.over_deals.score == result.score and result.over_deals.low > result.low
+    assert result.over_deals.score == result.score
+    assert result.over_deals.low > result.low
     assert {own.opponent for own in result.tables} == {"counter"}
     assert benchmark("tactician", 1200, suite=TEST[::-1], players=2).suite == result.suite
 
@@ -66,7 +68,8 @@ def test_the_command_takes_a_folder_and_an_opponent(command, tmp_path):
     words = "benchmark", "counter", "--suite", str(tmp_path), "--opponent", "random", "--games", "9"
     for _ in range(2):  # the report replaces its own kind
         outcome = command(*words, "--markdown", str(tmp_path / "report.md"))
-        assert outcome.code == 0 and "over 2 rule sets" in " ".join(outcome.out.split())
+        assert outcome.code == 0
+        assert "over 2 rule sets" in " ".join(outcome.out.split())
 
 
 def test_a_report_knows_the_rules_that_a_policy_met_by_their_content():
@@ -78,7 +81,8 @@ def test_a_report_knows_the_rules_that_a_policy_met_by_their_content():
 def test_suite_3_is_new_to_its_opponent():
     suite = suite_of(3, None, None)
     met = RulesMet.of("it", load_agent("generalist-v2").policy.training).digests
-    assert len(met) > 4000 and not met & {own.rules.digest for own in suite.rule_sets}
+    assert len(met) > 4000
+    assert not met & {own.rules.digest for own in suite.rule_sets}
     for own in suite.rule_sets:
         assert own.rules == (random_rules(own.seed, 2) if own.seed else Rules.load(own.name))
 

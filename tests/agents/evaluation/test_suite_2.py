@@ -32,12 +32,13 @@ def test_half_the_rule_sets_are_generated_from_seeds_that_training_never_uses():
         assert all(random_rules(seed) == own.rules for seed in own.training_seeds)
 
 
-def test_together_the_rule_sets_use_every_kind_of_rule():
-    for setting in (*(own for own in SETTINGS if own != "max_moves"), "copies", "cards"):
+def test_together_the_rule_sets_use_every_kind_of_rule_of_version_1():
+    later = "max_moves", "start", "stuck_costs", "dead_hand"
+    for setting in (*(own for own in SETTINGS if own not in later), "copies", "cards"):
         assert len({getattr(rules, setting) for rules in RULES}) > 1, setting
     kinds = [kind for rules in RULES for kind in rules.kinds]
     options = [vars(option) for kind in kinds for option in kind.options]
-    for effect in options[0]:
+    for effect in "add", "to_limit", "reverse", "skip", "barred_at_limit", "set_to", "choose":
         assert len({option[effect] for option in options}) > 1, effect
     assert {0, 8} <= {copies for rules in RULES for copies in rules.copies}
     assert any(kind.name.startswith("red") for kind in kinds)
@@ -135,7 +136,11 @@ def test_a_built_in_that_is_already_loaded_plays_as_its_name_does(quick):
 
 @pytest.mark.parametrize(
     ("agent", "suite", "message"),
-    [("champion", 2, "reads version 0"), ("greedy", 3, "1 or 2"), ("greedy", True, "1 or 2")],
+    [
+        ("champion", 2, "reads version 0"),
+        ("generalist-v1", 3, "reads version 1"),
+        ("greedy", True, "1, 2 or 3"),
+    ],
 )
 def test_what_a_suite_cannot_take_is_refused_before_any_game(agent, suite, message):
     with pytest.raises(NinetyNineError, match=message):

@@ -60,7 +60,7 @@ def test_the_sample_of_format_2_opens_and_is_what_is_written_today(tmp_path):
         ({"choice_layers": stack(CHOICE_SIZE, 3, 2)}, "end them with 1"),
         ({"choice_layers": stack(5, 3, 1)}, f"Choice layer 0 should take {CHOICE_SIZE}"),
         ({"observation_version": 0}, "needs observation_version=1"),
-        ({"observation_version": 2}, "observation_version must be"),
+        ({"observation_version": 3}, "observation_version must be"),
         ({"rules": "standard"}, "rules=None"),
     ],
 )
@@ -70,7 +70,7 @@ def test_choice_layers_that_do_not_fit_are_refused(changes, message):
 
 
 def test_the_generalist_refuses_version_0_observations_and_plays_padded_ones():
-    agent, (observations, masks) = load_agent("generalist"), positions()
+    agent, (observations, masks) = load_agent("generalist-v1"), positions()
     assert masks[range(len(masks)), agent.act_batch(observations, masks)].all()
     with pytest.raises(NinetyNineError, match="version=1"):
         agent.act_batch(*Batch(4).observe())

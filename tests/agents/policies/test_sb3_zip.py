@@ -222,7 +222,7 @@ def test_weights_that_would_run_code_are_refused_and_run_nothing(load, tmp_path)
         (lambda: sample_with({"data": b"[1"}), "'data' is damaged"),
         (lambda: sample_with({"policy.pth": pickle.dumps({})}), "not a whole zip"),
         (lambda: sample_with({"policy.pth": torch_saved({})}), "action_net.weight is missing"),
-        (lambda: sample_with({DESCRIPTION_MEMBER: b'{"format": 3}'}), "Upgrade"),
+        (lambda: sample_with({DESCRIPTION_MEMBER: b'{"format": 4}'}), "Upgrade"),
         (lambda: sample_with({}, zipfile.ZIP_BZIP2), "original zip"),
         (lambda: sample_with({"data": bytes(2**26 + 1)}, zipfile.ZIP_DEFLATED), "too large"),
         (

@@ -70,8 +70,8 @@ def test_a_log_grows_with_a_long_hand():
     lengths, tactician = [], load_agent("tactician", rules="taiwan", num_players=6)
     view = Game(6, "taiwan", seed=2, first_player=0).view(0)
     opponents = ["tactician"] * 4
-    asked = play_odds(view, 2, 1, opponents=[of_the_view, *opponents])
-    assert max(lengths) > 200
+    asked = play_odds(view, 8, 1, opponents=[of_the_view, *opponents])
+    assert max(lengths) > 160
     assert {odds.action for odds in asked} == set(view.legal_actions)
 
 

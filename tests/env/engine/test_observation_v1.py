@@ -210,6 +210,7 @@ def test_rules_that_play_differently_look_different_from_the_first_move():
     different += [Rules.from_dict({"cards": {rank: f"+{rank} skip"}}) for rank in "56"]
     # `nines-high` is the standard game with the names of two cards swapped.
     different += [Rules.load(name) for name in PRESETS if name != "nines-high"]
+    different = [rules for rules in different if not rules.beyond_version_1]
     looks = {
         Game(2, rules, 1, 0, rules.deck, version=1).view(0).observation.tobytes()
         for rules in different

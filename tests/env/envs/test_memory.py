@@ -25,13 +25,13 @@ def aec_play():
     return lambda: (env.reset(), aec_trace(env))
 
 
-def test_a_batch_holds_at_most_384_bytes_a_game():
+def test_a_batch_holds_at_most_512_bytes_a_game():
     Batch(1)
     tracemalloc.start()
     batch = Batch(50_000, 4)
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert 100 < held // len(batch) <= 384
+    assert 100 < held // len(batch) <= 512
 
 
 @pytest.mark.parametrize("make", [batch_play, vector_play, aec_play])

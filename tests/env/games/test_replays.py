@@ -96,7 +96,7 @@ def test_changed_replay_is_refused_at_the_first_wrong_move(record, key, change):
     [
         (lambda record: record.update(winner=(record["winner"] + 1) % 3), '"winner" is'),
         (lambda record: record.update(truncated=True), '"truncated" is True'),
-        (lambda record: record.update(version=2), "Upgrade"),
+        (lambda record: record.update(version=3), "Upgrade"),
         (lambda record: record.update(format="other"), "not a replay"),
         (lambda record: record.update(first_player=3), "first_player must be"),
         (lambda record: record.update(names=["a", "b", 3]), '"names.2" should be a valid string'),

@@ -87,7 +87,7 @@ def test_effect_may_be_said_in_everyday_words(spellings, options):
 def test_every_spelling_that_is_suggested_can_be_read():
     for own in (own for effect in EFFECTS for own in effect.spellings):
         for example in own.examples:
-            assert Rules.from_dict({"cards": {"7": example.replace("N", "5")}}) != Rules()
+            assert Rules.from_dict({"cards": {"7S": example.replace("N", "5")}}) != Rules()
 
 
 def test_effect_reads_back_as_the_rules_command_describes_it():
@@ -233,7 +233,7 @@ def test_jokers_pass_unless_they_are_given_an_effect(written):
         ('[cards]\nJ = "does not skip"', "Unknown effect"),
         ('[cards]\nJ = "mis a trun"', "Did you mean 'miss a turn'"),
         ('[cards]\nJ = "subtrat 20"', "Did you mean 'subtract 20'"),
-        ('[cards]\nJ = "shave 20 off"', "Did you mean 'take 20 off'"),
+        ('[cards]\nJ = "tak 20 off"', "Did you mean 'take 20 off'"),
         ("[copies]\nKS = 0", "whole ranks, not KS"),
         ("[copies]\nK = 2\n[cards]\nKC = 0", "KC, which is not in the deck"),
         ('[cards]\nKS = 0\n"king of spades" = 1', "names KS twice, as 'KS' and 'king of spades'"),
@@ -263,16 +263,11 @@ def test_wrong_or_unclear_rule_is_refused_with_the_way_out(written, text, cause)
 @pytest.mark.parametrize(
     ("text", "rule"),
     [
-        ('[cards]\n2 = "double the total"', "Doubling"),
-        ('[cards]\n2 = "×2"', "Doubling"),
-        ("[cards]\n2 = { multiply = 2 }", "Doubling"),
-        ('[cards]\n2 = "play twice"', "Playing twice"),
+        ('[cards]\n2 = "play twice"', "Taking another turn"),
         ('[cards]\n7 = "swap hands"', "Swapping or stealing"),
         ('[cards]\nJ = "Steal"', "Swapping or stealing"),
         ('jokers = 2\n[cards]\njoker = "wild"', "A wild card"),
         ("teams = true", "Playing in teams"),
-        ("[bonuses]\n33 = 1", "A bonus"),
-        ("turn_up_first_card = true", "A turned-up first card"),
     ],
 )
 def test_kind_of_rule_that_we_lack_is_said_to_be_lacking(written, text, rule):

@@ -17,7 +17,8 @@ def test_named_mechanics_are_kept_for_the_test_side():
         return any(option.skip or option.play_two for _, option in rules.actions)
 
     train, test = split_rules(100, 30, 1, 2, only_in_test=["Skip", "play_two"])
-    assert not any(map(has_one, train)) and all(map(has_one, test))
+    assert not any(map(has_one, train))
+    assert all(map(has_one, test))
 
 
 def test_generation_2_draws_every_mechanic():

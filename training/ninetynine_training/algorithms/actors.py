@@ -1,6 +1,6 @@
 """The actor that a recipe's `network` names, and that actor as an agent while it is trained."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from ninetynine_agents.user_agents import import_object
 from ninetynine_env import Batch, Mix
 from ninetynine_env.core.arrays import Floats, Masks
 from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.players.chances import softmax
 from ninetynine_training.modules import Adapter, copy_of
 from ninetynine_training.onnx_export import CHECKED_GAMES, as_onnx
 from ninetynine_training.recipe import Recipe
@@ -80,16 +81,18 @@ class ModuleAgent:
 
     @staticmethod
     def of(actor: Adapter, recipe: Recipe, version: int, sizes: tuple[int, int]) -> "ModuleAgent":
-        kind = RememberingAgent if actor.recurrent else ModuleAgent
+        kind = _KINDS[actor.recurrent, recipe.sampled]
         return kind(Adapter(copy_of(actor.module)), recipe, version, sizes, recipe.policy_notes)
 
     @torch.no_grad()
-    def act_batch(self, observations: Floats, masks: Masks, *state: Floats) -> Any:
+    def answer_with(
+        self, choose: Callable[..., Any], observations: Floats, masks: Masks, *state: Floats
+    ) -> Any:
         rows, legal = map(torch.tensor, map(with_width, (observations, masks), self.sizes))
         answer = self.actor(rows, legal.bool(), *map(torch.tensor, state))
         scores = answer[0] if state else answer
-        actions = scores.masked_fill(legal == 0, -torch.inf).argmax(1).numpy()
-        return (actions, answer[1].numpy()) if state else actions
+        chosen = choose(with_width(scores.numpy(), masks.shape[1]), masks)
+        return (chosen, answer[1].numpy()) if state else chosen
 
     def exported(self) -> OnnxNetwork:
         recipe, version = self.recipe, self.observation_version
@@ -98,9 +101,35 @@ class ModuleAgent:
             for count in (3, CHECKED_GAMES)
         )
         rules = None if isinstance(recipe.rules, Mix) else recipe.rules
-        return as_onnx(self.actor.module, traced, games, rules, self.training)
+        return as_onnx(self.actor.module, traced, games, rules, self.training, recipe.sampled)
 
 
-class RememberingAgent(ModuleAgent):
+class _Greedy(ModuleAgent):
+    def act_batch(self, *arrays: Any) -> Any:
+        return self.answer_with(lambda own, masks: np.where(masks, own, -np.inf).argmax(1), *arrays)
+
+
+class _Sampled(ModuleAgent):
+    def probabilities(self, *arrays: Any) -> Any:
+        return self.answer_with(softmax, *arrays)
+
+
+class _Remembering(ModuleAgent):
     def initial_state(self, count: int) -> Floats:
         return np.zeros((count, self.actor.memory_size), np.float32)
+
+
+class _RememberingGreedy(_Remembering, _Greedy):
+    pass
+
+
+class _RememberingSampled(_Remembering, _Sampled):
+    pass
+
+
+_KINDS: dict[tuple[bool, bool], type[ModuleAgent]] = {
+    (False, False): _Greedy,
+    (False, True): _Sampled,
+    (True, False): _RememberingGreedy,
+    (True, True): _RememberingSampled,
+}

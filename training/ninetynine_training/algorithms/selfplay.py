@@ -31,6 +31,7 @@ _NEVER = -1e9  # the score of an illegal action; -inf would make a NaN of the en
 # drifts into the hundreds, bfloat16 rounds their differences away, and a long run collapses.
 _CENTRING = 2e-4
 _METRICS = "policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
+Seen = tuple[Inputs, Turns, Tensor]  # with the memory: what `Networks.scores` takes
 Tensors = TypeVar("Tensors", Inputs, Turns, "Samples")
 
 
@@ -151,7 +152,7 @@ class SelfPlay:
                 _each(self.turns, itemgetter(move)),
             )
             networks.fill(inputs, self.games.look(inputs.masks, self.seats[move], turns))
-            with self._autocast():
+            with self.autocast():
                 self.values[move] = networks.values(inputs)
                 if move == self.recipe.rollout:
                     break
@@ -207,12 +208,13 @@ class SelfPlay:
         recipe, networks = self.recipe, self.networks
         inputs, turns = _each(self.inputs, take), _each(self.turns, take)
         samples = _each(samples, take)
-        with self._autocast():
-            scores, features, _ = networks.scores(inputs, turns, take(memory[None]))
+        seen = inputs, turns, take(memory[None])
+        with self.autocast():
+            scores, features, _ = networks.scores(*seen)
             values = networks.values(inputs)
             guessing = recipe.hand_guessing and networks.guessing_loss(inputs, features)
         value_loss = ((values - samples.returns).square() * samples.valued).sum() / len(values)
-        actor_loss, (policy_loss, *figures) = self.actor_loss(scores, inputs, samples)
+        actor_loss, (policy_loss, *figures) = self.actor_loss(scores, seen, samples)
         loss = value_loss + actor_loss + recipe.hand_guessing * guessing
 
         self.optimizer.zero_grad()
@@ -222,10 +224,10 @@ class SelfPlay:
         return torch.stack([policy_loss, value_loss, *figures]).detach()
 
     def actor_loss(
-        self, scores: Tensor, inputs: Inputs, samples: Samples
+        self, scores: Tensor, seen: Seen, samples: Samples
     ) -> tuple[Tensor, list[Tensor]]:
         """PPO's clipped loss less the entropy bonus; and that loss, entropy, KL and clip share."""
-        clip, weights = self.recipe.clip, samples.valued[:, 0] / len(scores)
+        inputs, clip, weights = seen[0], self.recipe.clip, samples.valued[:, 0] / len(scores)
         chances, log_chances = chances_of(scores, inputs.masks)
         log_ratio = log_chances.gather(0, samples.actions[None])[0] - samples.log_chances
         ratio = log_ratio.exp()
@@ -245,7 +247,7 @@ class SelfPlay:
         given = self.recipe.centring
         return _CENTRING * self.networks.by_choice if given is None else given
 
-    def _autocast(self) -> torch.autocast:
+    def autocast(self) -> torch.autocast:
         is_small = self.dtype == torch.bfloat16
         return torch.autocast(self.device.type, torch.bfloat16, is_small, cache_enabled=False)
 

@@ -18,10 +18,12 @@ from numpy.typing import NDArray
 
 from ninetynine_agents import Policy, load_policy, save_policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
+from ninetynine_agents.evaluation.curves import CURVE_FILE
 from ninetynine_agents.policies.onnx_agent import OnnxNetwork
 from ninetynine_agents.policies.policy_file import POLICY_FILES, policy_bytes, policy_file_in
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import (
+    DRAFTS,
     Format,
     PathLike,
     check_output_folder,
@@ -41,9 +43,8 @@ _RUN = Format("run", 1, max_bytes=64 * 2**20, advice="The run cannot be resumed.
 _CHECKPOINT = Format("checkpoint", 2, max_bytes=4 * 2**30)  # 1 kept games as bare fields
 _CHECKPOINTS_KEPT = 3
 _LOCK_FILE = ".lock"
-_DRAFTS = f".{'[0-9a-f]' * 12}.part"  # as `write_atomically` names them
 _OWN_NAMES = {RUN_FILE, *POLICY_FILES, "curve.png", "resume", "checkpoints", "tensorboard"}
-_OWN_NAMES |= {LOOKAHEAD_FILE}
+_OWN_NAMES |= {LOOKAHEAD_FILE, CURVE_FILE}
 _KINDS = {
     RUN_FILE: "a single run, which cannot gain seeds. Resume it alone, or choose another --out",
     SEEDS_FILE: "a run for each of several seeds. Go on with resume_seeds, or train --resume",
@@ -79,7 +80,7 @@ class RunFolder:
         path = self.path
         if path.exists() and (
             not path.is_dir()
-            or any(own.name != _LOCK_FILE and not own.match(_DRAFTS) for own in path.iterdir())
+            or any(own.name != _LOCK_FILE and not own.match(DRAFTS) for own in path.iterdir())
         ):
             begun = any((path / name).exists() for name in records or _KINDS)
             go_on = ", or add --resume to go on with it" * begun
@@ -124,7 +125,7 @@ class RunFolder:
     def remove_drafts(self) -> None:
         """A run that is killed in the middle of a write leaves one behind."""
         for folder in self.path, self.path / "resume", self.path / "checkpoints":
-            for draft in folder.glob(_DRAFTS):
+            for draft in folder.glob(DRAFTS):
                 draft.unlink()
 
     def save_recipe(self, recipe: Recipe) -> None:

@@ -88,7 +88,7 @@ def agents_in(recipe: Recipe, live: bool = True) -> dict[str, Any]:
     """Its opponents and its monitor, by name. A live object in a mix is free to change."""
     seats = [
         *((f"opponent {number}", own) for number, own in enumerate(recipe.opponents, 1)),
-        ("the monitor", recipe.monitor),
+        ("the monitor", "" if recipe.measures_exactly else recipe.monitor),
     ]
     agents: dict[str, Any] = {}
     for place, seat in seats:

@@ -42,6 +42,8 @@ class Measurement:
         win_rate: The share of them that the policy won.
         low: The lower end of the interval.
         high: The upper end.
+        exploitability: With `monitor="exact"`, the policy's. `win_rate` is then its share of the
+            wins against a best response, and there are no `games`.
     """
 
     steps: int
@@ -50,6 +52,7 @@ class Measurement:
     win_rate: float
     low: float
     high: float
+    exploitability: float | None = None
 
 
 class Rate(NamedTuple):
@@ -89,7 +92,9 @@ class Opposition:
         self._setups = Setups(rules, self.table_size, None)
         self._roster = Roster(self._setups, allow_other_rules=False)
         self._drivers: dict[int, Driver] = {}  # they hold the bots' plans for each rule set
-        self.is_slow = any(own.needs_views for own in self._roster.take(list(seats), ()))
+        players = self._roster.take(list(seats), ())
+        self.is_slow = any(own.needs_views for own in players)
+        self.sampled = players[0].sampled if len(players) == 1 else None
 
     def follow_mixes(self) -> None:
         """Load what the mixes have gained, before its file is written again."""

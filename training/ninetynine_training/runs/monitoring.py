@@ -6,21 +6,47 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from ninetynine_agents import exploitability
+from ninetynine_agents.evaluation.curves import Curve, draw_curves, write_curve
+from ninetynine_env.errors import NinetyNineError
 from ninetynine_env.files import write_atomically
-from ninetynine_env.mix import entries_of
+from ninetynine_env.mix import Mix, entries_of
 from ninetynine_env.seeds import derive_seed
+from ninetynine_env.store.tree import tree_of
 from ninetynine_training.algorithms.process_state import state_for
 from ninetynine_training.recipe import Recipe
+from ninetynine_training.runs.folder import RunFolder
 from ninetynine_training.runs.measuring import Measurement, Opposition
 from ninetynine_training.settings import name_of
 
 _GAMES, _GAMES_WITH_SLOW_AGENTS = 2400, 48
 _FINAL_MULTIPLE = 10
+
+
+class ExactMonitor:
+    against, is_slow = "a best response", False
+
+    def __init__(self, recipe: Recipe) -> None:
+        if isinstance(recipe.rules, Mix) or 2 not in recipe.table_sizes:
+            raise NinetyNineError("monitor cannot be exact but for two players and one rule set.")
+        self._rules = recipe.rules
+        tree_of(recipe.rules.at(2))
+
+    def follow_mixes(self) -> None:
+        """It has none."""
+
+    def measure(self, policy: Any, steps: int, seconds: float, final: bool) -> Measurement:
+        gap = exploitability(policy, self._rules)
+        share = (1 - gap) / 2
+        return Measurement(steps, seconds, 0, share, share, share, gap)
+
+
+def monitor_for(recipe: Recipe) -> "Monitor | ExactMonitor":
+    return (ExactMonitor if recipe.measures_exactly else Monitor)(recipe)
 
 
 class Monitor:
@@ -57,36 +83,16 @@ def _monitors(recipe: Recipe) -> tuple[Any, ...]:
     return recipe.opponents_at(players)
 
 
-def draw_curve(
-    curve: Sequence[Measurement],
-    recipe: Recipe,
-    path: Path,
-    seeds: Sequence[Sequence[Measurement]] = (),
+def save_curve(
+    folder: RunFolder, recipe: Recipe, against: str, curves: Sequence[Sequence[Measurement]]
 ) -> None:
-    """A line in its band. The curves of `seeds`, of which it is the mean, are drawn faintly."""
-    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    for own in seeds:
-        axes.plot(*_line(own), color="grey", alpha=0.4, linewidth=0.6)
-    millions, rates = _line(curve)
-    lows, highs = [100 * p.low for p in curve], [100 * p.high for p in curve]
-    band = "95% interval over seeds" if seeds else "95% interval"
-    axes.fill_between(millions, lows, highs, alpha=0.25, linewidth=0, label=band)
-    axes.plot(
-        millions, rates, marker=".", label=f"mean of {len(seeds)} seeds" if seeds else "win rate"
-    )
-    axes.axhline(100 / min(recipe.table_sizes), color="grey", linestyle="--", label="even share")
-    axes.set(xlabel="millions of steps", ylabel="games won, %")
-    axes.set_title(f"Against {_in_words(_monitors(recipe))}", parse_math=False)
-    axes.legend(loc="lower right")
-    axes.grid(alpha=0.3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    write_atomically(path, picture.getvalue())
-
-
-def _line(curve: Sequence[Measurement]) -> tuple[list[float], list[float]]:
-    return [point.steps / 1e6 for point in curve], [100 * point.win_rate for point in curve]
+    """The figures of a run, and the picture of it or of its seeds."""
+    runs = [Curve.of(against, list(map(vars, own))) for own in curves]
+    if len(runs) == 1:
+        write_curve(folder.path, against, list(map(vars, curves[0])))
+    figure = draw_curves({recipe.algo: runs}, even_share=1 / min(recipe.table_sizes))
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=120)
+    write_atomically(folder.curve, picture.getvalue())
 
 
 class TensorBoardLog:

@@ -25,7 +25,7 @@ from ninetynine_training.recipe import ALGORITHMS, Recipe
 from ninetynine_training.runs.folder import Checkpoint, RunFolder, Saved
 from ninetynine_training.runs.known_agents import KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Measurement
-from ninetynine_training.runs.monitoring import Monitor, TensorBoardLog, draw_curve
+from ninetynine_training.runs.monitoring import TensorBoardLog, monitor_for, save_curve
 from ninetynine_training.settings import name_of
 
 _MOST_MEASUREMENTS = 50
@@ -70,10 +70,10 @@ class Run:
     def __init__(
         self, recipe: Recipe, folder: RunFolder, start: Policy | None, aligned: bool = False
     ) -> None:
-        self.recipe, self.folder, self._aligned = recipe, folder, aligned
+        self.recipe, self.folder, self._aligned = recipe, folder, aligned or recipe.measures_exactly
         self._state = LearnersState(recipe.threads)
         with self._state.applied():
-            self.monitor = Monitor(recipe)
+            self.monitor = monitor_for(recipe)
             self.trainer = _trainer_for(recipe, start)
             self.policy = self._proven = self.trainer.policy()
         self._start = start
@@ -122,7 +122,7 @@ class Run:
             self._save()
             if finished := self.progress == 1:
                 self._measure(final=True)
-        draw_curve(self.curve, self.recipe, self.folder.curve)
+        save_curve(self.folder, self.recipe, self.monitor.against, [self.curve])
         return self.result(finished)
 
     def restore(self, notify: Callable[[str], None]) -> None:
@@ -180,6 +180,8 @@ class Run:
         point = self.monitor.measure(self.policy, self.steps, self.seconds, final)
         self.curve.append(point)
         self._log.add(self.steps, {"monitor/win_rate": point.win_rate})
+        if point.exploitability is not None:
+            self._log.add(self.steps, {"monitor/exploitability": point.exploitability})
         if self.steps:
             spent = time.perf_counter() - began
             self._next_measurement = self.seconds + _TRAINING_PER_MEASURING * spent

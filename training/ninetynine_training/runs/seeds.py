@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 import statistics
 import threading
 import warnings
@@ -14,8 +13,8 @@ from typing import Any
 
 from ninetynine_agents import Policy
 from ninetynine_agents.evaluation.benchmarking import MAX_SEEDS
+from ninetynine_agents.evaluation.curves import mean_over_seeds
 from ninetynine_agents.evaluation.ray_backend import RayActor, is_local
-from ninetynine_agents.evaluation.scores import mean_and_margin
 from ninetynine_agents.evaluation.workers import TRIES, Workers, cause_of, checked_count
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import PathLike, write_atomically
@@ -28,7 +27,7 @@ from ninetynine_training.recipe import Recipe
 from ninetynine_training.runs.folder import RUN_FILE, RunFolder, SeedsFolder
 from ninetynine_training.runs.known_agents import AGENTS_FILE, KnownAgents, agents_in
 from ninetynine_training.runs.measuring import Measurement, Opposition
-from ninetynine_training.runs.monitoring import Monitor, draw_curve
+from ninetynine_training.runs.monitoring import monitor_for, save_curve
 from ninetynine_training.runs.run import RunResult
 from ninetynine_training.runs.seed_worker import (
     SeedTrainer,
@@ -186,7 +185,7 @@ def _check(recipe: Recipe, workers: int | None, ray: str | None, report: object)
     checked_count(workers)
     if ray is None or is_local(ray):
         choose_device(recipe.device)
-    Monitor(recipe)
+    monitor_for(recipe)
     if recipe.network:
         setups = Setups(recipe.rules, recipe.num_players, recipe.observation_version)
         ModuleNetworks(recipe, setups, 0)
@@ -236,7 +235,7 @@ class _Scheduler:
             result = self._result()
             if result.curve:
                 curves = [run.curve for run in result.runs]
-                draw_curve(result.curve, self._recipe, self._folder.curve, curves)
+                save_curve(self._folder, self._recipe, result.runs[0].against, curves)
         if self._errors:
             raise self._errors[0]
         return result
@@ -310,13 +309,7 @@ class _Scheduler:
 
 
 def _mean(points: Sequence[Measurement]) -> Measurement:
-    """With Student's interval, since seeds are few.
-
-    They may agree by chance, so it is never narrower than the luck of their games makes it.
-    """
-    mean, spread = mean_and_margin([point.win_rate for point in points])
-    luck = math.hypot(*(point.high - point.low for point in points)) / 2 / len(points)
-    margin = max(spread, luck)
+    mean, margin = mean_over_seeds([(own.win_rate, own.low, own.high) for own in points])
     return Measurement(
         steps=round(statistics.fmean(point.steps for point in points)),
         seconds=statistics.fmean(point.seconds for point in points),
@@ -324,4 +317,5 @@ def _mean(points: Sequence[Measurement]) -> Measurement:
         win_rate=mean,
         low=max(0.0, mean - margin),
         high=min(1.0, mean + margin),
+        exploitability=None if points[0].exploitability is None else 1 - 2 * mean,
     )

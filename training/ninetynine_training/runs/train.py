@@ -103,7 +103,7 @@ def completed(recipe: Recipe) -> Recipe:
             f"Training takes a Recipe, not {brief(recipe)}. Make one with load_recipe(name)."
         )
     recipe = dataclasses.replace(recipe, seed=checked_seed(recipe.seed))
-    if recipe.device.lower() == "auto" and recipe.algo == "selfplay":
+    if recipe.device.lower() == "auto" and recipe.algo in ("selfplay", "mmd"):
         recipe = recipe.for_gpu() if choose_device("auto").type == "cuda" else recipe
     if recipe.steps is None and recipe.seconds is None:
         return dataclasses.replace(recipe, seconds=DEFAULT_SECONDS)
