@@ -34,12 +34,12 @@ test: .venv/.dev
 
 # Tianshou and RLlib hold other packages back, so they stay out of .venv. RLlib's environment has
 # the oldest supported Gymnasium, so the environments' tests run there too.
-ELSEWHERE := $(foreach name,tianshou supersuit minari rllib,--ignore tests/libraries/test_$(name).py)
+ELSEWHERE := $(foreach name,tianshou supersuit minari language rllib,--ignore tests/libraries/test_$(name).py)
 test-libraries: .venv/.dev .venv-libraries/.installed .venv-rllib/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 -o addopts=--import-mode=importlib $(ELSEWHERE) \
-		--nbmake --nbmake-timeout 900 notebooks tests/libraries
+		--nbmake --nbmake-timeout 900 notebooks/[1-5]-*.ipynb tests/libraries
 	.venv-libraries/bin/python -m pytest -q -n 2 tests/libraries/test_tianshou.py \
-		tests/libraries/test_supersuit.py tests/libraries/test_minari.py
+		tests/libraries/test_supersuit.py tests/libraries/test_minari.py tests/libraries/test_language.py
 	.venv-rllib/bin/python -m pytest -q -n 2 --dist loadfile tests/libraries/test_rllib.py tests/env/envs
 
 # It installs nothing, so that it needs no network. Name another environment as GPU_PYTHON.
@@ -74,11 +74,12 @@ $(BIN)/python:
 # Each reads .venv's packages after its own, so it installs only those that differ.
 SITE := -c 'import site; print(site.getsitepackages()[0])'
 .venv-libraries/.installed: EXTRAS := tianshou,supersuit,minari
+.venv-libraries/.installed: OTHERS := transformers trl verifiers
 .venv-rllib/.installed: EXTRAS := rllib
 .venv-libraries/.installed .venv-rllib/.installed: .venv/.dev
 	$(PYTHON) -m venv $(@D)
 	$(BIN)/python $(SITE) > "$$($(@D)/bin/python $(SITE))/shared.pth"
-	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]"
+	$(@D)/bin/pip install -q $(PINS) -e ".[$(EXTRAS)]" $(OTHERS)
 	@touch $@
 
 -include benchmarks/bench.mk

@@ -177,6 +177,20 @@ ROWS = {
         release=(0.8, 1.2),
         repeats=_once,
     ),
+    "nfsp": Row(
+        "agents",
+        Side("`--algo nfsp` on `bluff`", "learning:nfsp"),
+        (Side("OpenSpiel's NFSP", "learning:openspiel_nfsp", {}, 30, 100),),
+        release=None,
+        repeats=_once,
+    ),
+    "record": Row(
+        "agents",
+        Side("`record` of `champion`", "learning:recording"),
+        (Side("`match`", "learning:matching", {}, 0.3, 0.7),),
+        unit="decisions/s",
+        release=None,
+    ),
     **{
         f"size-{games}": Row(
             "sizes", Side("`Batch`", "engine:sized", {"games": games}), release=_by_size(games)

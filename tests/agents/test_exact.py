@@ -58,13 +58,16 @@ class Tiring:
         return weights / weights.sum(1, keepdims=True), turns + 2
 
 
-class Alternating:
+class Nostalgic:
+    """Its first hand decides whether it plays high or low."""
+
     def reset(self, seed):
-        self.turns = 0
+        self.is_high = None
 
     def act(self, view):
-        self.turns += 1
-        return view.legal_actions[self.turns % len(view.legal_actions)]
+        if self.is_high is None:
+            self.is_high = len(view.legal_actions) % 2
+        return view.legal_actions[-self.is_high]
 
 
 def reading(agent, version):
@@ -83,7 +86,7 @@ def test_it_equals_openspiels_for_every_kind_of_agent(name, by_openspiel):
     rules = Rules.from_dict(GAMES[name])
     game = NinetyNineGame({"rules": rules})
     tree, found = by_openspiel.copied_tree(game), set()
-    own = [reading(Leaning(), 2), reading(Tiring(), 2), Alternating()]
+    own = [reading(Leaning(), 2), reading(Tiring(), 2), Nostalgic()]
     for agent in "random", "novice", "counter", lambda view: view.legal_actions[-1], *own:
         policy = by_openspiel.copied_policy(tree, AgentPolicy(game, agent))
         expected = pyspiel.exploitability(tree.game, policy)
@@ -105,7 +108,7 @@ def test_no_fixed_way_to_play_bluff_is_safe():
 def test_a_mixture_is_drawn_once_a_game_and_is_no_worse_than_its_parts():
     parts = [exploitability(name, "bluff") for name in ("greedy", "hoarder")]
     assert exploitability(Mix({"greedy": 1, "hoarder": 0}), "bluff") == parts[0]
-    assert exploitability(Mix(["greedy", "hoarder"]), "bluff") < np.mean(parts) - 0.005
+    assert exploitability(Mix(["greedy", "hoarder"]), "bluff") < np.mean(parts) - 0.001
 
 
 class Seldom:

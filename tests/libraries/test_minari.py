@@ -8,7 +8,8 @@ import pytest
 from minari.data_collector import EpisodeBuffer
 
 from libraries.scripts import load
-from ninetynine_env import Mix, Rules, decode_observation
+from ninetynine_agents import record
+from ninetynine_env import Mix, NinetyNineError, Rules, decode_observation
 
 # In a process that has not imported ninetynine.
 REPLAY = """
@@ -54,3 +55,21 @@ def test_the_example_records_the_hands_of_whole_games(tmp_path, monkeypatch):
     dataset = load("minari_hands")["record"]("ninetynine/hands-v0", "counter", 30, 1)
     lives = [decode_observation(episode.observations[0])["lives"][0] for episode in dataset]
     assert (len(lives), {round(3 * own) for own in lives}) == (30, {1, 2, 3})
+
+
+def test_a_recording_has_an_episode_for_each_seat(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    settings = ["tactician", "random", "greedy"], tmp_path / "data", 5, 1
+    made = record(*settings, minari="ninetynine/games-v0")
+    record(*settings, resume=True)  # it is made again, and not added to
+    dataset = minari.load_dataset("ninetynine/games-v0")
+    assert (dataset.total_episodes, dataset.total_steps) == (15, made.decisions)
+    assert sorted(own.rewards.sum() for own in dataset) == [-0.5] * 10 + [1] * 5
+    for own in dataset:
+        masks = own.observations["action_mask"]
+        assert masks[np.arange(len(own)), own.actions].all()
+        assert own.terminations.tolist() == [False] * (len(own) - 1) + [True]
+        lives = decode_observation(own.observations["observation"][-1])["lives"][0]
+        assert (lives > 0) == (own.rewards.sum() > 0)
+    with pytest.raises(NinetyNineError, match="already has a dataset"):
+        record(["random"] * 2, tmp_path / "other", 2, minari="ninetynine/games-v0")

@@ -11,6 +11,8 @@ NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 THOUSANDS = re.compile(r"\b\d+_000\b|(?<=games=)\d{4}\b")
 FEWER = {
     "for rollouts in (1, 1, 2, 2, 2, 4, 4, 8, 8)": "for rollouts in (1, 1)",
+    "4_194_304": "1",
+    "seeds=5": "seeds=2",
     "Batch(2000,": "Batch(300,",
     '"games": 4000': '"games": 200',
     "precision=0.007": "precision=0.05",

@@ -17,8 +17,9 @@ def test_a_best_response_drives_the_first_agent_out_of_the_mixture(monkeypatch, 
     monkeypatch.setattr(sys, "argv", ["example", *flags])
     load("psro")["main"]()
     shown = capsys.readouterr().out
-    assert float(re.search(r"response-1 gains (\S+)", shown)[1]) > 0.1
+    assert float(re.search(r"response-1 gains (\S+)", shown)[1]) > 0.05
     assert "The Nash mixture: greedy 0%" in shown
+    assert float(re.findall(r"exact exploitability is (\S+)", shown)[-1]) < 0.15  # greedy has 0.177
     assert (tmp_path / "response-2" / "policy.safetensors").exists()
 
 

@@ -110,14 +110,14 @@ def test_with_no_luck_in_the_deals_the_test_is_welchs():
 @pytest.fixture(scope="module")
 def methods(tmp_path_factory):
     folder = tmp_path_factory.mktemp("methods")
-    for name, steps in ("short", 1), ("long", 60_000):
+    for name, steps in ("short", 1), ("long", 100_000):
         train_seeds(on_bluff("mmd", steps=steps), folder / name, 3)
     return [str(folder / name) for name in ("long", "short")]
 
 
 def test_methods_are_compared_over_their_seeds(methods):
-    result = benchmark(methods, 2400, suite="bluff", players=2)
-    alone = benchmark(methods[1], 2400, suite="bluff", players=2)
+    result = benchmark(methods, 24_000, suite="bluff", players=2)
+    alone = benchmark(methods[1], 24_000, suite="bluff", players=2)
     assert result.methods[1].seeds == alone.seeds
     score, exact = result.differences
     assert score.told_apart

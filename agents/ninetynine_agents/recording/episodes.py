@@ -30,8 +30,9 @@ def check_free(dataset_id: str, mark: str) -> None:
         raise NinetyNineError(
             f"minari must be an id such as ninetynine/games-v0, not {brief(dataset_id)}."
         ) from None
-    path = get_dataset_path(dataset_id) / "data"
-    if path.exists() and MinariStorage.read_raw_metadata(path).get("description") != mark:
+    path = get_dataset_path(dataset_id)
+    notes = MinariStorage.read_raw_metadata(path / "data") if any(path.glob("data/*.json")) else {}
+    if any(path.glob("*")) and notes.get("description") != mark:
         raise NinetyNineError(f"Minari already has a dataset {dataset_id}. Choose another id.")
 
 
@@ -47,7 +48,7 @@ def write(
     from minari.storage import get_dataset_path
     from pyarrow import parquet
 
-    shutil.rmtree(get_dataset_path(dataset_id) / "data", ignore_errors=True)
+    shutil.rmtree(get_dataset_path(dataset_id), ignore_errors=True)
     setups = games.batch(np.arange(1)).store.setups
     masks = spaces.Box(0, 1, (setups.num_actions,), np.int8)
     with warnings.catch_warnings(action="ignore"):  # of an author and the like, left unsaid

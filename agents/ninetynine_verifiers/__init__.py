@@ -1,4 +1,7 @@
-"""`TextEnv` for the `verifiers` library, which is not a dependency. Each task is a seed."""
+"""`TextEnv` for the `verifiers` library, which is not a dependency. Each task is a seed.
+
+That library finds a taskset only by the name of a top-level module.
+"""
 
 # mypy: allow-subclassing-any
 
@@ -46,7 +49,8 @@ class NinetyNineTaskset(vf.Taskset[NinetyNineTask, NinetyNineConfig]):
 
 
 class NinetyNineEnvConfig(vf.EnvConfig):
-    player: vf.AgentConfig = vf.AgentConfig()
+    # Its defaults would give the model a shell, in a hosted sandbox.
+    player: vf.AgentConfig = vf.AgentConfig(harness={"id": "null"}, runtime=vf.SubprocessConfig())
 
 
 class NinetyNineEnv(vf.Env[NinetyNineEnvConfig]):
