@@ -12,7 +12,7 @@ bench-gpu:
 
 .venv-bench/.installed: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install -q $(PINS) -e ".[train]" -r benchmarks/requirements.txt
+	.venv-bench/bin/pip install -q $(PINS) -e ".[train,data]" -r benchmarks/requirements.txt
 	@touch $@
 
 # It shares the environment's libraries, so that only our own code differs. A copy without that
