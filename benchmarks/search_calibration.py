@@ -25,7 +25,7 @@ from ninetynine_agents import load_agent
 from ninetynine_agents.evaluation.scores import mean_and_margin
 from ninetynine_agents.search.odds import LATER_WORK, Trials, playouts_from
 from ninetynine_agents.search.position import position_in
-from ninetynine_cli.session.analysis import Chance, hint_for
+from ninetynine_cli.session.hints import Chance, hint_for
 from ninetynine_cli.session.setup import SeatLabel, Setup, seat_labels
 from ninetynine_env import Batch, Game, View
 from ninetynine_env.files import write_atomically

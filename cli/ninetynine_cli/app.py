@@ -10,7 +10,7 @@ from rich.text import Text
 from typer.core import TyperCommand, TyperGroup
 
 from ninetynine_cli.commands import advise, evaluate, listings, play, record, train
-from ninetynine_cli.output import say, set_up_printing, tell
+from ninetynine_cli.output import has_full_screen, say, set_up_printing, tell
 from ninetynine_cli.stopping import INTERRUPTED, STOPPED
 from ninetynine_env.errors import MissingExtraError, NinetyNineError
 
@@ -92,11 +92,13 @@ def _overview(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Play the card game 99, train bots for it, and compare them."""
+    """Play the card game 99, train bots for it, and compare them. By itself, it deals a game."""
 
 
 def run(arguments: list[str] | None) -> None:
     set_up_printing()
+    if not (sys.argv[1:] if arguments is None else arguments) and has_full_screen():
+        arguments = ["play"]
     try:
         app(arguments, prog_name="ninetynine")
     except (NinetyNineError, MissingExtraError) as error:

@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import sys
+import threading
 import unicodedata
 import warnings
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -147,7 +148,8 @@ def _quoted(word: str) -> str:
 
 
 COMPILING = "Compiling the game's code for this computer. Only its first use has this wait."
-TELLING_SECONDS = 8  # after which it is said again: the first hint compiles long after the start
+TELLING_SECONDS = 8  # after which it is said again
+UNANNOUNCED = "unannounced"  # the name of a thread for which nobody waits
 
 
 def has_keyboard() -> bool:
@@ -166,7 +168,8 @@ class _Announcer(event.Listener):
         self._tell, self._told = tell, -math.inf
 
     def on_start(self, _: Any) -> None:
-        if monotonic() - self._told > TELLING_SECONDS:
+        is_awaited = threading.current_thread().name != UNANNOUNCED
+        if is_awaited and monotonic() - self._told > TELLING_SECONDS:
             self._told = monotonic()
             self._tell(COMPILING)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
+from ninetynine_env.core.limits import FIRST_OF_TWO
 from ninetynine_env.games.choices import Choice, options_of, seats_after
 from ninetynine_env.games.game import Game
 from ninetynine_env.games.view import View
@@ -40,6 +41,7 @@ class TableState:
     gone_out: tuple[int, ...] = ()  # in order, in the whole game
     stuck: tuple[int, ...] = ()  # in order, in this hand; their cards stay on show
     move: Move | None = None  # the one that led here
+    opened_two: bool = False  # whether that was the first of two plays, and kept the turn
 
     @classmethod
     def of(cls, view: View, names: Sequence[str], hands: Hands | None = None) -> Self:
@@ -94,7 +96,7 @@ class TableState:
             plays_owed=view.plays_owed,
         )
 
-    def seen_by(self, viewer: int) -> Self:
+    def seen_by(self, viewer: int | None) -> Self:
         """With every hand face down but the viewer's and those of stuck players."""
         hands = tuple(
             hand if seat in (viewer, *self.stuck) else (None,) * len(hand)
@@ -184,6 +186,8 @@ class TableState:
             pile=(*self.pile, *(move.exchanged or [move.card])),
             plays=(*self.plays, play),
             drawn=self.drawn | {seat: place},
+            opened_two=self.plays_owed == FIRST_OF_TWO
+            and not self.rules.actions[move.action][1].passes_debt,
         )
 
 

@@ -294,7 +294,7 @@ class Skip(Effect):
 
     def words(self, limit: int) -> Words:
         does = "skips the next player"
-        return Words(does, does, "skip", "skip", ("The next player is skipped.",))
+        return Words(does, does, "skip", "skip", ("{next_player_is} skipped.",))
 
     def fill(self, columns: Columns, limit: int) -> None:
         columns.next_place = 2

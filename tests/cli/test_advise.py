@@ -8,7 +8,7 @@ from ninetynine_agents.search.action_elimination import Effort
 from ninetynine_agents.search.from_text import lowest_total, position_from_plays
 from ninetynine_cli.commands import advise as advise_module
 from ninetynine_cli.commands.advise import parse_cards, parse_plays
-from ninetynine_cli.session.analysis import hint_for
+from ninetynine_cli.session.hints import hint_for
 from ninetynine_cli.session.setup import SeatLabel
 from ninetynine_env import Game, Rules
 

@@ -31,8 +31,9 @@ def seed_dealing(ranks, players=2, rules="standard"):
     return None
 
 
-def deal(seed, computers=("medium",), rules="standard", watch=False):
-    return Host(DataFolder(), seed).deal(Setup(tuple(computers), Rules.load(rules), watch))
+def deal(seed, computers=("medium",), rules="standard", watch=False, humans=()):
+    setup = Setup(tuple(computers), Rules.load(rules), watch, humans=tuple(humans))
+    return Host(DataFolder(), seed).deal(setup)
 
 
 def first_choice(controller):
@@ -45,6 +46,8 @@ def advance(controller):
         controller.play(first_choice(controller))
     elif controller.phase is Phase.COMPUTER_TURN:
         controller.play_computer(controller.think())
+    elif controller.phase is Phase.COVERED:
+        controller.uncover()
     else:
         controller.next_hand()
 

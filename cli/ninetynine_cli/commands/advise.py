@@ -10,11 +10,15 @@ import typer
 
 from ninetynine_agents.search.from_text import ReportedTurn, position_from_pile, position_from_plays
 from ninetynine_agents.search.odds import checked_samples
+from ninetynine_agents.search.position import Position
 from ninetynine_agents.search.verdict import SEED, TO_ADVISE, Verdict, is_close, verdict_on
 from ninetynine_cli.commands import RulesOption, was_typed
 from ninetynine_cli.output import out, say_rows
+from ninetynine_cli.session.coach import reason_for
+from ninetynine_cli.session.narration import ordinal
 from ninetynine_env.core.limits import FIRST_OF_TWO
 from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_env.games.choices import seats_after
 from ninetynine_env.games.parse import OPTION_PATTERN
 from ninetynine_env.rules.cards import NamedCards
 from ninetynine_env.rules.penalties import lives_in_words
@@ -97,15 +101,22 @@ def advise(
 
     verdict = verdict_on(position, opponent or None, seed, effort)
     _print_odds(verdict)
-    names = {action: loaded.action_name(action) for action in position.legal_actions}
-    reason = verdict.reason(["the next player"] * len(left), names)
-    out.print(f"Play {names[verdict.odds[0].action]}: {reason}.")
+    reason = reason_for(verdict, _names(position))
+    out.print(f"Play {loaded.action_name(verdict.odds[0].action)}. {reason.words}")
     own = dict.fromkeys(action for card in position.hand for action in loaded.actions_of(card))
     if barred := [loaded.action_name(a) for a in sorted(own) if a not in position.legal_actions]:
         out.print(f"Not legal at {position.total}: {', '.join(barred)}.")
     out.print()
     for line in _doubts(verdict, bool(opponent), lives is not None, seed):
         out.print(line)
+
+
+def _names(position: Position) -> list[str]:
+    """By seat, counted in order of play from yours."""
+    others = seats_after(position.seat, position.view.direction(), position.others_in_hand)
+    names = {seat: f"the {ordinal(place)} player" for place, seat in enumerate(others, 1)}
+    names |= dict.fromkeys(others[:1], "the next player")
+    return [names.get(seat, "") for seat in range(len(position.lives))]
 
 
 def _print_odds(verdict: Verdict) -> None:

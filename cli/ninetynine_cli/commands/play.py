@@ -1,5 +1,6 @@
 """`ninetynine play`, `replay` and `stats`"""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,28 +20,48 @@ from ninetynine_cli.output import (
     shell_words,
     tell,
 )
-from ninetynine_cli.plain import PlainGame, say_costly_plays, say_game, say_notices
+from ninetynine_cli.plain.game import PlainGame
+from ninetynine_cli.plain.printing import say_costly_plays, say_game, say_notices
 from ninetynine_cli.session import controller as games
-from ninetynine_cli.session.analysis import Review
 from ninetynine_cli.session.controller import Controller, Host
-from ninetynine_cli.session.data_folder import DataFolder, Settings
+from ninetynine_cli.session.data_folder import DataFolder, Settings, last_written
 from ninetynine_cli.session.narration import ordinal
 from ninetynine_cli.session.record import (
     OUTCOMES,
     FinishedGame,
     by_bracket,
+    by_person,
+    latest_replays,
     load_record,
     winning_streaks,
 )
+from ninetynine_cli.session.review import Review
 from ninetynine_cli.session.saves import SavedGame, saved_games
-from ninetynine_cli.session.setup import RulesFile, Setup, opponents_words, seated
-from ninetynine_env.errors import NinetyNineError
+from ninetynine_cli.session.setup import (
+    YOU,
+    RulesFile,
+    Setup,
+    opponents_words,
+    person_key,
+    seated,
+    typed_names,
+)
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_env.files import is_file
 from ninetynine_env.games.game import Replay
 from ninetynine_env.rules.rules import Rules
 
+_NO_GAME = "You have finished no game yet. Start one with: ninetynine play"
+
 
 def play(
-    opponents: Annotated[int | None, typer.Option(help="How many: 1 to 7.")] = None,
+    opponents: Annotated[
+        int | None, typer.Option(help="How many bots. A table seats 2 to 8.")
+    ] = None,
+    humans: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="The people at this keyboard, as in Ann,Ben."),
+    ] = None,
     computer: Annotated[
         list[str] | None,
         typer.Option(
@@ -50,6 +71,7 @@ def play(
     ] = None,
     speed: Annotated[str | None, typer.Option(help="slow, normal, fast or instant.")] = None,
     rules: Annotated[str | None, typer.Option(help=RULES_HELP)] = None,
+    theme: Annotated[str | None, typer.Option(help="dark or light.")] = None,
     seed: SeedOption = None,
     plain: Annotated[bool, typer.Option("--plain", help="Play line by line.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Seat bots only.")] = False,
@@ -58,10 +80,13 @@ def play(
     ] = False,
     allow_other_rules: AllowOtherRulesOption = False,
 ) -> None:
-    """Play 99 against the computer. What you leave out is as you last chose it at the table."""
+    """Play 99 against bots or each other. What you leave out is as you last chose it."""
     if resume and watch:
         raise NinetyNineError("A watched game is never saved. Give --resume or --watch, not both.")
+    if humans and watch:
+        raise NinetyNineError("--watch seats only bots. Give --humans or --watch, not both.")
     deal_flags = {
+        "--humans": humans or None,
         "--opponents": opponents,
         "--computer": computer or None,
         "--rules": rules,
@@ -77,22 +102,34 @@ def play(
     host = Host(DataFolder(), seed)
     own_rules = None if rules is None else (Rules.load(rules), RulesFile.named_by(rules))
 
+    names = typed_names(",".join(humans)) if humans else None
+
     def flags_over(settings: Settings) -> Setup:
-        sources = computer or [settings.computer]
-        usual = len(sources) - watch if len(sources) > 1 else settings.opponents
-        computers = seated(sources, usual if opponents is None else opponents, watch)
+        people = () if watch else names or settings.humans
+        sources, usual = computer or [settings.computer], settings.opponents
+        if len(sources) > 1:
+            usual = len(sources) - watch
+        elif names and len(names) > 1:
+            usual = len(computer or ())
+        elif computer or len(people) < 2:
+            usual = max(usual, 1)
+        computers = seated(
+            sources, usual if opponents is None else opponents, watch, len(people) or 1
+        )
+        if computer and not computers:
+            raise NinetyNineError("--computer needs a seat. Leave it out, or raise --opponents.")
         loaded, file = own_rules or (settings.rules, settings.rules_file)
-        return Setup(computers, loaded, watch, allow_other_rules, file)
+        return Setup(computers, loaded, watch, allow_other_rules, file, humans=people)
 
     settings = _remembered(host.folder)
-    settings = settings if speed is None else replace(settings, speed=speed)
-    setup = flags_over(settings)
+    settings = replace(settings, speed=settings.speed if speed is None else speed)
+    settings = replace(settings, theme=settings.theme if theme is None else theme)
     with explaining_waits():
         # A script, and flags that describe a game, ask for a new one.
         offering = resume or (has_keyboard() and not watch and not given)
         saves = saved_games(host.folder) if offering else []
         if not resume:
-            controller = _first_game(host, setup, flags_over)
+            controller = _first_game(host, settings, flags_over)
         elif saves:
             controller, saves = games.resume(saves[0]), []
         else:
@@ -102,11 +139,22 @@ def play(
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(help="A saved game. `ninetynine stats` lists yours.")],
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A saved game, or its number in `ninetynine stats`. By default the last."
+        ),
+    ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Show it line by line.")] = False,
     seat: Annotated[
-        int | None, typer.Option(help="Whose plays to judge, from 0. By default yours, or seat 0.")
+        str | None,
+        typer.Option(
+            help="Whose plays to judge: a name, or a seat from 0. By default the first person."
+        ),
     ] = None,
+    figures: Annotated[
+        bool, typer.Option("--figures", help="Give the chances behind each verdict.")
+    ] = False,
     retry: Annotated[
         int | None,
         typer.Option(
@@ -115,46 +163,73 @@ def replay(
     ] = None,
 ) -> None:
     """Check a saved game against the rules, and show it with all cards face up."""
+    host = Host(DataFolder())
     with explaining_waits():
-        review = Review(Replay.load(file), seat)
+        review = Review(Replay.load(_replay_file(host.folder, file)), seat)
         again = None if retry is None else games.retry(review, retry)
         if again is None and (plain or not has_full_screen()):
             say_game(review)
-            say_costly_plays(review)
+            say_costly_plays(review, review.seat, figures)
             return
+    settings = _remembered(host.folder)
     if again is None:
         from ninetynine_cli.tui.app import NinetyNineApp
         from ninetynine_cli.tui.review import ReviewScreen
 
-        app: NinetyNineApp = NinetyNineApp(ReviewScreen(review, lambda game: app.exit(game)))
+        screen = ReviewScreen(review, lambda game: app.exit(game), figures=figures)
+        app: NinetyNineApp = NinetyNineApp(screen, settings.theme)
         status, again = app.show(), app.return_value
         if again is None:
             raise typer.Exit(status)
-    host = Host(DataFolder())
-    _launch(host, again, _remembered(host.folder), plain)
+    _launch(host, again, settings, plain)
+
+
+def _replay_file(folder: DataFolder, given: Path | None) -> Path:
+    if given is None:
+        if not (saved := folder.files("games")):
+            raise NinetyNineError(f"{_NO_GAME}, or name a replay's file.")
+        return max(saved, key=last_written)
+    if is_file(given) or not (number := re.fullmatch(r"\s*#?(\d{1,9})\.?\s*", str(given))):
+        return given
+    if not (listed := latest_replays(load_record(folder))):
+        raise NinetyNineError(f"{_NO_GAME}, or name a replay's file.")
+    return listed[whole_number("The number of a game", int(number[1]), 1, len(listed)) - 1]
 
 
 def stats(
-    latest: Annotated[int, typer.Option(min=0, help="How many of your games to list.")] = 5,
+    latest: Annotated[
+        int, typer.Option(min=0, help="How many of each person's games to list.")
+    ] = 5,
+    name: Annotated[str | None, typer.Option(help="Show only this person's record.")] = None,
 ) -> None:
-    """Show your record by level and table size, your streaks, and your latest games."""
+    """Show each person's record by level and table size, with their streaks and latest games."""
     folder = DataFolder()
     record = load_record(folder)
     say_notices(folder)
     if not record:
-        say("You have finished no game yet. Start one with: ninetynine play")
+        say(_NO_GAME)
         return
-    _print_brackets(record)
-    now, best = winning_streaks(record)
-    say(f"Wins in a row: {now} now, {best} at best. Playing since {record[0].ended:%Y-%m-%d}.")
+    people = by_person(record)
+    if name is not None and person_key(name) not in people:
+        known = ", ".join(own[-1].name for own in people.values())
+        raise NinetyNineError(f"Nobody called {brief(name)} has a record. These have: {known}.")
+    numbers = {path: number for number, path in enumerate(latest_replays(record), 1)}
+    for own in people.values() if name is None else [people[person_key(name)]]:
+        if len(people) > 1 or own[-1].name != YOU:
+            say(f"\n{own[-1].name}", "bold underline")
+        _print_brackets(own)
+        now, best = winning_streaks(own)
+        say(f"Wins in a row: {now} now, {best} at best. Playing since {own[0].ended:%Y-%m-%d}.")
+        if latest:
+            say("\nLatest games:", "bold")
+        for game in own[::-1][:latest]:
+            players = game.bracket.num_players
+            place = "" if game.place is None else f", {ordinal(game.place)} of {players},"
+            result = f"{game.outcome}{place} {opponents_words(game.opponents, game.rules)}"
+            say(f"{numbers[game.replay]:>4}.  {game.ended:%Y-%m-%d %H:%M}  {result}")
+            say(f"       ninetynine replay {shell_words(game.replay)}", "dim")
     if latest:
-        say("\nYour latest games:", "bold")
-    for game in record[::-1][:latest]:
-        players = game.bracket.num_players
-        place = "" if game.place is None else f", {ordinal(game.place)} of {players},"
-        against = opponents_words(game.opponents, game.rules)
-        say(f"  {game.ended:%Y-%m-%d %H:%M}  {game.outcome}{place} {against}")
-        say(f"    ninetynine replay {shell_words(game.replay)}", "dim")
+        say("\nA number will do for its path, as in: ninetynine replay 1")
 
 
 def _print_brackets(record: list[FinishedGame]) -> None:
@@ -178,9 +253,11 @@ def _remembered(folder: DataFolder) -> Settings:
     return folder.settings() if has_keyboard() else Settings(speed="instant")
 
 
-def _first_game(host: Host, setup: Setup, flags_over: Callable[[Settings], Setup]) -> Controller:
+def _first_game(
+    host: Host, settings: Settings, flags_over: Callable[[Settings], Setup]
+) -> Controller:
     try:
-        controller = host.deal(setup)
+        controller = host.deal(flags_over(settings))
     except NinetyNineError as error:
         controller = host.deal(flags_over(Settings()))  # raises if the flags are at fault
         host.folder.notify(f"Your remembered choices are left aside this time. {error}")
@@ -207,7 +284,7 @@ def _launch(
         from ninetynine_cli.tui.play_screen import PlayScreen
 
         screen = PlayScreen(host, controller, settings.speed, settings.counter, offered)
-        status, controller = NinetyNineApp(screen).show(), screen.controller
+        status, controller = NinetyNineApp(screen, settings.theme).show(), screen.controller
     controller.leave()
     saved = controller.saved
     if saved is not None and saved.replay_path is not None:

@@ -1,119 +1,41 @@
-"""A game against computers: new, resumed or tried again. The front ends only draw it."""
+"""A game at the table: new, resumed or tried again. The front ends only draw it."""
 
-import contextlib
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
-from functools import partial
 from typing import NamedTuple
 
 from ninetynine_agents.bots.catalog import GENERALIST
-from ninetynine_agents.fingerprints import fingerprint
-from ninetynine_agents.loading import load_agent
-from ninetynine_agents.policies.onnx_agent import OnnxAgent
-from ninetynine_agents.policies.policy import PolicyAgent
-from ninetynine_agents.search.models import prior_for
-from ninetynine_cli.session.analysis import Review, built_in_at
+from ninetynine_cli.session.computer import Computer, Decision
 from ninetynine_cli.session.data_folder import DataFolder
+from ninetynine_cli.session.hints import built_in_at
 from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_cli.session.record import Promotion, load_record, promotion
+from ninetynine_cli.session.record import Promotion, by_person, load_record, promotion
+from ninetynine_cli.session.review import Review
 from ninetynine_cli.session.saves import SavedGame
-from ninetynine_cli.session.setup import Setup, is_built_in, seat_labels, starting_at
-from ninetynine_env.errors import NinetyNineError, brief, whole_number
+from ninetynine_cli.session.setup import Setup, person_key, seat_labels, starting_at
+from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.games.choices import Choice, legal_choices
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.games.view import View
-from ninetynine_env.players.player import Act, player_for
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.seeds import checked_seed, derive_seed
 from ninetynine_env.store.history import Move
-from ninetynine_env.store.setups import Setups
-from ninetynine_env.text import printable
 
-STAND_IN = "medium"
 UNKNOWN_OPPONENT = "expert"  # for an opponent whom a replay only names
-_MAX_CAUSE = 300
-
-
-@dataclass(frozen=True)
-class Decision:
-    action: int
-    trouble: str = ""  # why the stand-in chose it
-
-
-class Computer:
-    """One agent for one seat of one game. If it fails, a stand-in makes that play.
-
-    A resumed game must go on as it would have, so an agent that may have a memory is shown its
-    earlier turns again. A built-in has none and may be slow, so it is seated anew for each play.
-    """
-
-    def __init__(self, source: str, level: str, setup: Setup, seed: int, resumed: bool) -> None:
-        rules, self.level = setup.rules.at(setup.num_players), level
-        load = partial(load_agent, setup.bot_of(source), rules=rules, num_players=setup.num_players)
-        # Release 0.2 refused only a network that is tied to its rules, and its games must go on.
-        agent = load(allow_other_rules=setup.allow_other_rules or resumed)
-        if resumed and isinstance(agent, PolicyAgent | OnnxAgent) and agent.policy.rules:
-            agent = load(allow_other_rules=setup.allow_other_rules)
-        self._player = player_for(agent, self.level)
-        self._player.check(Setups(rules, setup.num_players, None))
-        self._seed, self._built_in = seed, is_built_in(source)
-        # One that is asked view by view may be slow, or cost money, so the hint leaves it alone.
-        is_asked = not (self._built_in or self._player.needs_views)
-        self.plays_like = prior_for(agent, rules, setup.num_players) if is_asked else None
-        # What a save knows it by. Code is not tried out as in a match, since a person is waiting.
-        self.digest = ""
-        if not self._built_in:
-            self.digest = fingerprint(agent, rules, setup.num_players, games=0)
-        self._act: Act | None = None
-        self._missed: list[View] = []
-
-    def missed(self, view: View) -> None:
-        """Note a turn that was played before the game was resumed."""
-        if not (self._built_in or self._player.is_pure):
-            self._missed.append(view)
-
-    def decide(self, view: View) -> Decision:
-        """May take long, and touches no game, so any thread may call it."""
-        try:
-            answer = self._ask(view)
-        except (Exception, SystemExit) as error:
-            return self._stand_in(view, f"raised {type(error).__name__}: {error}")
-        try:
-            action = view.rules.checked_action(answer)
-        except NinetyNineError:
-            return self._stand_in(view, f"returned {brief(answer)}, which is not an action")
-        if action not in view.legal_actions:
-            name = view.rules.action_name(action)
-            return self._stand_in(view, f"chose action {action} ({name}), which is not legal here")
-        return Decision(action)
-
-    def _ask(self, view: View) -> object:
-        if self._built_in and not self._player.is_pure:
-            return self._player.take_seat(derive_seed(self._seed, view.moves))(view)
-        if self._act is None:
-            self._act = self._player.take_seat(self._seed)
-        while self._missed:
-            with contextlib.suppress(Exception, SystemExit):  # reported when it first happened
-                self._act(self._missed.pop(0))
-        return self._act(view)
-
-    def _stand_in(self, view: View, cause: str) -> Decision:
-        action = load_agent(STAND_IN, self._seed, view.rules).act(view)
-        cause = printable(cause[:_MAX_CAUSE]).rstrip(".")
-        return Decision(action, f"{self.level} {cause}. The {STAND_IN} bot plays this card for it.")
 
 
 class Phase(Enum):
     YOUR_TURN = auto()
+    COVERED = auto()  # until the person whose turn it is has the keyboard
     COMPUTER_TURN = auto()
     HAND_OVER = auto()
-    GAME_OVER = auto()  # for you, at least
+    GAME_OVER = auto()  # for the people, at least
 
 
 class Takeover(NamedTuple):
-    """A game in progress, your seat in it, and what the table has shown and told of it."""
+    """A game in progress, the first person's seat, and what the table has shown and told of it."""
 
     game: Game
     seat: int
@@ -133,19 +55,21 @@ class Controller:
     ) -> None:
         self.setup, self.saved = setup, saved
         self.watching = setup.watch  # only bots are left to play
-        self.you_have_played = False
+        self._last_played: dict[int, int] = {}  # by person: the place in the log after their play
+        self._review: Review | None = None
         if takeover is None:
             game = Game(setup.num_players, setup.rules, seed)
             names = [label.name for label in seat_labels(setup)]
             table = TableState.of(game.view(0), names, game.hands)
             takeover = Takeover(game, 0, table, [deal_line(table)])
-        self._game, self.seat, self._table, self.log = takeover  # `seat` is the near one
-        self.human = None if setup.watch else self.seat
+        self._game, first, self._table, self.log = takeover
+        self.people = tuple(range(first, first + len(setup.people)))
+        self._near, self._is_covered = first, len(self.people) > 1
         self._computers: dict[int, Computer] = {}
-        labels = list(seat_labels(setup, self.seat))
+        labels = list(seat_labels(setup, first))
         resumed = saved is not None and saved.written is not None
-        for place, source in enumerate(setup.computers, start=0 if setup.watch else 1):
-            seat = (self.seat + place) % setup.num_players
+        for place, source in enumerate(setup.computers, start=len(self.people)):
+            seat = (first + place) % setup.num_players
             computer = Computer(source, labels[seat].level, setup, derive_seed(seed, seat), resumed)
             self._computers[seat] = computer
             labels[seat] = replace(labels[seat], plays_like=computer.plays_like)
@@ -161,20 +85,44 @@ class Controller:
             return Phase.GAME_OVER
         if self._table.hand_over:
             return Phase.HAND_OVER
-        return Phase.YOUR_TURN if self._table.to_play == self.human else Phase.COMPUTER_TURN
+        if self._table.to_play not in self.people:
+            return Phase.COMPUTER_TURN
+        return Phase.COVERED if self._is_covered else Phase.YOUR_TURN
+
+    @property
+    def seat(self) -> int:
+        """The near one: that of the person who is to play, or who played last."""
+        return self._seat_to_play() if self.phase is Phase.COVERED else self._near
 
     @property
     def table(self) -> TableState:
         """What may be drawn. A watcher sees every card."""
-        return self._table if self.watching else self._table.seen_by(self.seat)
+        if self.watching:
+            return self._table
+        return self._table.seen_by(None if self._is_covered else self._near)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether several people take turns at the keyboard."""
+        return len(self.people) > 1
+
+    @property
+    def news_from(self) -> int:
+        """The first line of the log since the near person last played."""
+        return self._last_played.get(self.seat, 0)
+
+    @property
+    def you_have_played(self) -> bool:
+        return bool(self._last_played)
 
     @property
     def won(self) -> bool:
-        return self.human is not None and self._game.winner == self.human
+        return self._game.winner in self.people
 
     @property
     def you_are_out(self) -> bool:
-        return self.human is not None and not self._table.lives[self.human]
+        """Whether every person is."""
+        return bool(self.people) and not any(self._table.lives[seat] for seat in self.people)
 
     @property
     def is_decided(self) -> bool:
@@ -203,12 +151,18 @@ class Controller:
         return self._game.replay([str(seat) for seat in self.seats])
 
     def review(self) -> Review:
-        return Review(self.replay(), seats=self.seats)
+        """One for each position, so that its verdicts are worked out once."""
+        self._review = self._review or Review(self.replay(), seats=self.seats)
+        return self._review
 
     def warm_up(self) -> None:
         """Play a card in a copy of the game, so that a real play need not wait for the compiler."""
         if legal := self._game.legal_actions:
             self._game.copy().play(legal[0])
+
+    def uncover(self) -> None:
+        self._expect(Phase.COVERED)
+        self._near, self._is_covered = self._seat_to_play(), False
 
     def play(self, choice: Choice) -> None:
         self._expect(Phase.YOUR_TURN)
@@ -244,8 +198,7 @@ class Controller:
         if not self.is_decided:
             self.saved.write()
         elif self.phase is Phase.GAME_OVER:
-            outcome = "won" if self.won else "lost" if self.you_are_out else "drawn"
-            self.saved.finish(self.replay(), outcome)
+            self.saved.finish(self.replay())
 
     def keep_off_the_record(self) -> None:
         if self.saved is not None:
@@ -277,11 +230,14 @@ class Controller:
     def _move(self, card: Card | str | None, action: int) -> Move:
         game = self._game
         move = game.play(action, card)
-        self.you_have_played |= move.seat == self.human
-        self._table = self._table.after(move, game)
+        self._table, self._review = self._table.after(move, game), None
         self.log += move_lines(self._table)
+        if move.seat in self.people:
+            self._near, self._last_played[move.seat] = move.seat, len(self.log)
+        has_rivals = any(game.lives[seat] for seat in self.people if seat != self._near)
+        self._is_covered |= has_rivals and self._table.to_play != self._near
         if self.phase is Phase.GAME_OVER:
-            self.log.append(result_line(self._table, game.winner, game.truncated, self.human))
+            self.log.append(result_line(self._table, game.winner, game.truncated, self.people))
         return move
 
     def _seat_to_play(self) -> int:
@@ -318,7 +274,11 @@ class Host:
     def promotion(self, finished: Controller) -> Promotion | None:
         """The next level, if this game has earned it."""
         recorded = finished.counts and finished.saved and finished.saved.replay_path
-        return promotion(load_record(self.folder)) if finished.won and recorded else None
+        if not (finished.won and recorded) or finished.is_shared:
+            return None
+        return promotion(
+            by_person(load_record(self.folder)).get(person_key(finished.setup.people[0]), [])
+        )
 
 
 def resume(listed: SavedGame) -> Controller:
@@ -344,12 +304,14 @@ def retry(review: Review, play: int, played_with: Setup | None = None) -> Contro
     if played_with is None:
         others = starting_at(seat, review.seats)[1:]
         setup = Setup(tuple(built_in_at(own) or UNKNOWN_OPPONENT for own in others), replay.rules)
+    elif len(played_with.people) > 1:  # who all sit down again
+        setup, seat = played_with, 0
     else:  # the reviewed seat is yours, or the first of a watched game
         computers = played_with.computers[played_with.watch :]
         setup = replace(played_with, computers=computers, watch=False)
     retold = Review(replay, seats=seat_labels(setup, seat))
     step = [step for step in retold.steps if step.move][play - 1]
-    if not step.table.lives[seat]:
+    if not step.table.lives[review.seat]:
         raise NinetyNineError("That seat was out of the game by then. Go back to an earlier play.")
     game, seed = next(itertools.islice(replay.positions(), play - 1, None)), checked_seed(None)
     game.store.reseed(seed, derive_seed(seed, "stock"))

@@ -12,13 +12,14 @@ from typing import Any
 
 import platformdirs
 
-from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, RulesFile
+from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, RulesFile, checked_names
 from ninetynine_env.errors import NinetyNineError, one_of, whole_number
 from ninetynine_env.files import Format, Model, is_file, load_versioned, write_atomically
 from ninetynine_env.rules.rules import Rules
 from ninetynine_env.text import printable
 
 SETTINGS = Format("settings file", 1, "ninetynine-settings")
+THEMES = "dark", "light"
 
 
 @dataclass
@@ -29,9 +30,13 @@ class Settings:
     rules: Rules = field(default_factory=Rules)
     counter: bool = False
     rules_file: RulesFile | None = None
+    humans: tuple[str, ...] = ()
+    theme: str = "dark"
 
     def __post_init__(self) -> None:
-        whole_number("opponents", self.opponents, 1, MAX_OPPONENTS)
+        self.humans = checked_names(self.humans)
+        whole_number("opponents", self.opponents, 0, MAX_OPPONENTS)
+        self.theme = one_of("theme", self.theme, THEMES)
         self.speed = one_of("speed", self.speed, SPEEDS)
 
 

@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ninetynine_cli.session.setup import YOU
-from ninetynine_env.core.limits import FIRST_OF_TWO, SECOND_OF_TWO
-from ninetynine_env.games.choices import Choice, face, option_label, penalties_in_words, play_name
+from ninetynine_env.core.limits import FIRST_OF_TWO
+from ninetynine_env.games.choices import (
+    Choice,
+    face,
+    option_label,
+    penalties_in_words,
+    play_name,
+    seats_after,
+)
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
 from ninetynine_env.rules.cards import listed as cards_listed
@@ -20,7 +27,7 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class Line:
-    kind: Literal["deal", "play", "note", "loss", "result", "trouble"]
+    kind: Literal["deal", "play", "note", "loss", "result", "trouble", "since"]
     words: str
     total: int | None = None  # after a play
 
@@ -30,11 +37,16 @@ def deal_line(table: TableState) -> Line:
     leader = table.names[table.to_play]
     leads = _does(leader, "leads")
     if table.rules.lead == "rotate" and table.hand_number > 1:
-        leads = f"The lead passes to {_as_object(leader)}"
+        leads = f"The lead passes to {as_object(leader)}"
     start = f" The total starts at {table.total}." * bool(table.total or table.turned_up)
     if table.turned_up:
         start = f" Turned up: {cards_words(table.turned_up)}.{start}"
     return Line("deal", f"Hand {table.hand_number}.{start} {leads}.")
+
+
+def since_line(news_from: int) -> Line:
+    """The heading of what a person may have missed."""
+    return Line("since", "Since your last turn:" if news_from else "So far:")
 
 
 def cards_words(cards: Iterable[Card | None]) -> str:
@@ -43,7 +55,7 @@ def cards_words(cards: Iterable[Card | None]) -> str:
 
 def choice_words(table: TableState, choice: Choice) -> str:
     """As in "A♠ as 11" and "5♦ to West"."""
-    return choice.words([_as_object(name) for name in table.names])
+    return choice.words([as_object(name) for name in table.names])
 
 
 def move_lines(after: TableState) -> list[Line]:
@@ -54,15 +66,15 @@ def move_lines(after: TableState) -> list[Line]:
     if move.action is None:
         lines = [Line("play", f"{_does(name, 'makes')} an illegal play", move.total)]
     else:
-        label, objects = option_label(after.rules, move.action), map(_as_object, after.names)
+        label, objects = option_label(after.rules, move.action), map(as_object, after.names)
         played = play_name(face(move.card), label, move.target, list(objects))
         words = f"{_does(name, 'plays')} {played}"
         if move.exchanged:
             words = f"{_does(name, 'exchanges')} {cards_words(move.exchanged)}"
-        lines, is_first = [Line("play", words, move.total)], after.plays_owed == SECOND_OF_TWO
+        lines = [Line("play", words, move.total)]
         notes = [
             *["It stands in for an illegal play."] * move.illegal,
-            *(() if is_first else action_words(after.rules, move.action).news),
+            *_news(after, move.action),
             *[owed_words(after)] * (after.plays_owed == FIRST_OF_TWO),
             *["The pile is shuffled into a new stock."] * move.reshuffled,
         ]
@@ -71,12 +83,25 @@ def move_lines(after: TableState) -> list[Line]:
     return lines + [Line("loss", " ".join(_loss(after, loser))) for loser in move.lost_lives]
 
 
-def owed_words(table: TableState) -> str:
+def _news(after: TableState, action: int) -> list[str]:
+    """Of the turn, which the first of two plays leaves alone."""
+    move, option = after.move, after.rules.actions[action][1]
+    assert move is not None
+    if after.opened_two:
+        return []
+    # A hand's end is shown with the direction from before its last play.
+    direction = after.direction * (-1 if after.hand_over and option.reverse else 1)
+    seats = list({*after.in_hand, *move.lost_lives, *move.gone_out})
+    who = _does(after.names[seats_after(move.seat, direction, seats)[0]], "is")
+    return [own.format(next_player_is=who) for own in action_words(after.rules, action).news]
+
+
+def owed_words(table: TableState, name: str = "") -> str:
     """Empty unless the seat to play owes plays."""
     if not table.plays_owed or table.to_play is None:
         return ""
     plays = "two plays" if table.plays_owed == FIRST_OF_TWO else "one more play"
-    return f"{_does(table.names[table.to_play], 'owes')} {plays}."
+    return f"{_does(name or table.names[table.to_play], 'owes')} {plays}."
 
 
 def penalty_words(after: TableState) -> list[str]:
@@ -115,7 +140,10 @@ def loss_summary(after: TableState) -> tuple[str, str]:
     return f"{who[0].upper()}{who[1:]} stuck at {after.total}.", cost
 
 
-def result_line(table: TableState, winner: int | None, truncated: bool, human: int | None) -> Line:
+def result_line(
+    table: TableState, winner: int | None, truncated: bool, people: Sequence[int]
+) -> Line:
+    human = people[0] if len(people) == 1 else None
     place = None if human is None else table.place_of(human)
     if winner is not None:
         words = f"{_does(table.names[winner], 'wins')} with {lives_words(table.lives[winner])} left"
@@ -124,6 +152,8 @@ def result_line(table: TableState, winner: int | None, truncated: bool, human: i
         words = f"Nobody wins: the game reached {table.rules.max_moves:,} moves."
     elif place is not None:
         words = f"You are out of lives, {place_words(table, human)}."
+    elif people and not any(table.lives[seat] for seat in people):
+        words = "Every person is out, and only bots are left."
     else:
         words = "The game stops here, with no winner yet."
     return Line("result", words)
@@ -160,7 +190,7 @@ def _loss(after: TableState, loser: int) -> tuple[str, str]:
 
 
 def _who_is(table: TableState, seats: Sequence[int]) -> str:
-    names = [_as_object(table.names[seat]) for seat in seats]
+    names = [as_object(table.names[seat]) for seat in seats]
     if len(names) > _MOST_NAMED:
         names = ["you", f"{len(names) - 1} others"] if "you" in names else [f"{len(names)} players"]
     return f"{listed(names, 'and')} {'are' if len(seats) > 1 or names == ['you'] else 'is'}"
@@ -173,7 +203,7 @@ def _does(name: str, verb: str) -> str:
     return f"{YOU} {'are' if verb == 'is' else verb.removesuffix('s')}"
 
 
-def _as_object(name: str) -> str:
+def as_object(name: str) -> str:
     return "you" if name == YOU else name
 
 

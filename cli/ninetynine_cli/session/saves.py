@@ -2,7 +2,7 @@
 
 import contextlib
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -12,14 +12,21 @@ import filelock
 from ninetynine_cli.session.data_folder import DataFolder, last_written, write_file
 from ninetynine_cli.session.narration import lives_words
 from ninetynine_cli.session.record import ID_TIME, add_to_record, replay_path
-from ninetynine_cli.session.setup import RulesFile, Setup, label_of, opponents_words, seat_labels
+from ninetynine_cli.session.setup import (
+    RulesFile,
+    Setup,
+    checked_names,
+    label_of,
+    opponents_words,
+    seat_labels,
+)
 from ninetynine_env.errors import NinetyNineError, whole_number
 from ninetynine_env.files import Format
 from ninetynine_env.games.game import Game, Replay
 from ninetynine_env.rules.rules import Rules
 
 # It has room for the most moves that any rules allow.
-SAVE = Format("save file", 1, "ninetynine-save", max_bytes=16 * 2**20)
+SAVE = Format("save file", 2, "ninetynine-save", max_bytes=16 * 2**20)
 
 
 @dataclass
@@ -34,11 +41,15 @@ class SaveFile:
     piped: bool = False  # whether a script has played in it, which keeps it off the record
     digests: tuple[str, ...] = ()  # of each computer
     generalist: str = "generalist-v1"  # that of the releases which did not write it
+    humans: tuple[str, ...] = ()  # new in version 2
 
     def __post_init__(self) -> None:
+        self.humans = checked_names(self.humans)
         self.game()
         for seat in self.stand_ins:
-            whole_number("A stand-in's seat", seat, 1, len(self.computers))
+            whole_number(
+                "A stand-in's seat", seat, len(self.setup.people), self.setup.num_players - 1
+            )
 
     @property
     def setup(self) -> Setup:
@@ -49,12 +60,14 @@ class SaveFile:
             self.allow_other_rules,
             self.rules_file,
             self.generalist,
+            self.humans,
         )
 
     def game(self) -> Game:
-        game = Game(len(self.computers) + 1, self.rules, self.seed)
+        game = Game(self.setup.num_players, self.rules, self.seed)
+        people = len(self.setup.people)
         for number, (card, action) in enumerate(self.plays, 1):
-            if not game.lives[0]:
+            if not any(game.lives[:people]):
                 raise NinetyNineError(f"Play {number} comes after you were out.")
             game.play(action, card)
         return game
@@ -73,8 +86,11 @@ class SavedGame:
 
     def __str__(self) -> str:
         save = self.content
+        lives = list(map(lives_words, save.game().lives))
+        named = (f"{name} ({own})" for name, own in zip(save.humans, lives, strict=False))
         against = opponents_words(map(label_of, save.computers), save.rules.name)
-        return f"{self.written:%Y-%m-%d %H:%M}, {lives_words(save.game().lives[0])} left {against}"
+        standing = ", ".join(named) or f"{lives[0]} left"
+        return f"{self.written:%Y-%m-%d %H:%M}, {standing} {against}".strip()
 
     @classmethod
     def new(cls, folder: DataFolder, setup: Setup, seed: int) -> Self:
@@ -83,7 +99,7 @@ class SavedGame:
         saved.content = SaveFile(
             seed, setup.computers, setup.allow_other_rules, setup.rules, [], setup.rules_file
         )
-        saved.content.generalist = setup.generalist
+        saved.content.generalist, saved.content.humans = setup.generalist, setup.humans
         return saved
 
     def claim(self) -> Self:
@@ -96,7 +112,7 @@ class SavedGame:
             saved.unlock()
             raise NinetyNineError("That game has ended in another window.")
         # Release 0.2, which kept no digests, let a policy of version 1 play any rules.
-        content.allow_other_rules |= not content.digests
+        content.allow_other_rules |= not (content.digests or content.humans)
         saved.content, saved.written = content, last_written(self.path)
         return saved
 
@@ -116,28 +132,31 @@ class SavedGame:
         with self._folder.writing():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.lock()
-            write_file(self.path, SAVE, self.content)
+            write_file(
+                self.path, replace(SAVE, version=1 + bool(self.content.humans)), self.content
+            )
             self.written = last_written(self.path)
 
-    def finish(self, replay: Replay, outcome: str) -> None:
+    def finish(self, replay: Replay) -> None:
         """Move the game to the record. The save goes last, so a kill in between loses nothing."""
-        opponents = [
+        people = self.content.setup.people
+        bots = [
             label_of(source) + " (with a stand-in)" * (seat in self.content.stand_ins)
-            for seat, source in enumerate(self.content.computers, 1)
+            for seat, source in enumerate(self.content.computers, len(people))
         ]
         with self._folder.writing():
             replay.save(path := replay_path(self._folder, self.path.name))
             if not self.content.piped:
-                add_to_record(self._folder, self.path.name, opponents, replay, outcome)
+                add_to_record(self._folder, self.path.name, people, bots, replay)
             self.replay_path = path
             self._discard()
 
     def give_up(self) -> None:
-        """It goes in the record only if you played a card."""
+        """It goes in the record only if a person played a card."""
         names = list(map(str, seat_labels(self.content.setup)))
         replay = self.content.game().replay(names)
-        if any(move.seat == 0 for move in replay.moves):
-            self.finish(replay, "given up")
+        if any(move.seat < len(self.content.setup.people) for move in replay.moves):
+            self.finish(replay)
         else:
             self._discard()
 

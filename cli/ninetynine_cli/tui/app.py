@@ -4,7 +4,6 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import partial
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -14,8 +13,8 @@ from textual.screen import Screen
 
 from ninetynine_cli.output import TELLING_SECONDS, explaining_waits
 from ninetynine_cli.session.controller import Controller
-from ninetynine_cli.tui.palette import THEME
-from ninetynine_cli.tui.widgets import COLUMNS, ROWS
+from ninetynine_cli.tui.palette import PALETTES, use_palette
+from ninetynine_cli.tui.widgets import COLUMNS, ROWS, Notice
 from ninetynine_env.text import printable_lines
 
 Answer = TypeVar("Answer")
@@ -37,18 +36,24 @@ class NinetyNineApp(App[Controller]):
         Binding("ctrl+c", "quit", show=False, priority=True),
     ]
 
-    def __init__(self, first: Screen[None]) -> None:
+    def __init__(self, first: Screen[None], theme: str = "dark") -> None:
         super().__init__()
         self._first = first
-        self.register_theme(THEME)
+        for name, own in PALETTES.items():
+            self.register_theme(own.theme(name))
+        use_palette(theme)
         # Assigning the theme would have every style parsed a second time.
-        self.set_reactive(App.theme, THEME.name)
+        self.set_reactive(App.theme, theme)
         self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
 
     def show(self) -> int:
         """Run until the user quits, and return the exit status."""
-        with explaining_waits(partial(self.notify, timeout=TELLING_SECONDS)):
+
+        def announce(words: str) -> None:
+            self.call_later(warn, self._first, words, TELLING_SECONDS)
+
+        with explaining_waits(announce):
             self.run()
         return self.return_code or 0
 
@@ -65,8 +70,16 @@ class NinetyNineApp(App[Controller]):
         self.push_screen(self._first)
 
 
-def warn(screen: Screen[None], words: str) -> None:
-    screen.notify(printable_lines(words), severity="warning", timeout=_NOTICE_SECONDS, markup=False)
+def warn(screen: Screen[None], words: str, seconds: float = _NOTICE_SECONDS) -> None:
+    for notice in screen.query(Notice):  # none until the screen is built
+        notice.add(printable_lines(words), seconds)
+
+
+def switch_theme(app: App[Controller]) -> str:
+    """It gives the new one's name."""
+    use_palette(name := next(own for own in PALETTES if own != app.theme))
+    app.theme = name
+    return name
 
 
 async def in_background(work: Callable[[], Answer]) -> Answer:

@@ -10,7 +10,7 @@ from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
 
-from ninetynine_cli.tui import palette
+from ninetynine_cli.tui.palette import palette
 from ninetynine_env.games.choices import face
 from ninetynine_env.rules.cards import JOKER, SUIT_SYMBOLS, Card
 from ninetynine_env.text import in_digits
@@ -94,12 +94,12 @@ def card_face(
     marked: bool = False,
 ) -> list[Text]:
     width, height = size
-    paper, edge = palette.PAPER, palette.PAPER_EDGE
-    ink = palette.RED_INK if card.suit in ("H", "D") else palette.BLACK_INK
+    paper, edge = palette.paper, palette.paper_edge
+    ink = palette.red_ink if card.suit in ("H", "D") else palette.black_ink
     if dimmed:
-        paper, ink, edge = palette.DIM_PAPER, palette.DIM_INK, palette.DIM_INK
+        paper, ink, edge = palette.dim_paper, palette.dim_ink, palette.dim_ink
     elif marked:
-        paper, edge = palette.CHOSEN_PAPER, palette.CHOSEN_EDGE
+        paper, edge = palette.chosen_paper, palette.chosen_edge
     ink = f"bold {ink} on {paper}"
     if height == 1:
         return [Text(_padded(_index(card, width), width), ink + " underline" * marked)]
@@ -107,15 +107,15 @@ def card_face(
     inside = [Text(row, ink) for row in _face_rows(card, width - 2, height - 2)]
     if notes is None or height < 5:
         return framed(inside, outline, f"{edge} on {paper}")
-    escape = Text(("escape" if width >= 8 else "esc") * notes.escape, f"bold {palette.ESCAPE_INK}")
-    new = Text("new" * notes.new, f"bold {palette.DIM_INK if dimmed else palette.BACK}")
-    effect = Text(notes.effect, f"{palette.DIM_INK if dimmed else palette.BLACK_INK} on {paper}")
+    escape = Text(("escape" if width >= 8 else "esc") * notes.escape, f"bold {palette.escape_ink}")
+    new = Text("new" * notes.new, f"bold {palette.dim_ink if dimmed else palette.back}")
+    effect = Text(notes.effect, f"{palette.dim_ink if dimmed else palette.black_ink} on {paper}")
     inside[-1] = filled(effect, max(width - 2, effect.cell_len), f"on {paper}")
     return framed(inside, outline, f"{edge} on {paper}", escape, new)
 
 
 def card_back(size: CardSize) -> list[Text]:
-    (width, height), style = size, f"{palette.BACK_INK} on {palette.BACK}"
+    (width, height), style = size, f"{palette.back_ink} on {palette.back}"
     if height == 1:
         return [Text("░" * width, style)]
     return framed([Text("░" * (width - 2))] * (height - 2), PLAIN_EDGE, style)
@@ -123,7 +123,7 @@ def card_back(size: CardSize) -> list[Text]:
 
 def no_card(size: CardSize) -> list[Text]:
     width, height = size
-    return framed([Text(" " * (width - 2))] * (height - 2), _BROKEN_EDGE, palette.GROOVE)
+    return framed([Text(" " * (width - 2))] * (height - 2), _BROKEN_EDGE, palette.groove)
 
 
 def big_text(signs: str, dot: int, colour: str) -> list[Text]:
@@ -143,7 +143,7 @@ def big_text(signs: str, dot: int, colour: str) -> list[Text]:
 
 def bar(share: float, width: int, colour: str) -> Text:
     filled = round(width * min(max(share, 0), 1))
-    return Text.assemble(("━" * filled, colour), ("─" * (width - filled), palette.GROOVE))
+    return Text.assemble(("━" * filled, colour), ("─" * (width - filled), palette.groove))
 
 
 def side_by_side(pictures: list[list[Text]], gap: int) -> list[Text]:
@@ -211,7 +211,7 @@ def _face_rows(card: Card, width: int, height: int) -> list[str]:
             and len(middle) >= 3
             and 4 * len(card.rank) - 1 <= width
         ):
-            big = [row.plain for row in big_text(card.rank, 1, palette.BLACK_INK)]
+            big = [row.plain for row in big_text(card.rank, 1, palette.black_ink)]
             middle = ["", *big, ""] if len(middle) == 5 else big
     elif len(middle) == 5 and width >= 7 and card.rank in _PIPS:
         marks = str.maketrans({"x": suit, ".": " "})

@@ -8,8 +8,9 @@ from textual.geometry import Region
 
 from ninetynine_cli.session.narration import action_words, card_effect, ordinal, shortened
 from ninetynine_cli.session.setup import SeatLabel
-from ninetynine_cli.tui import art, palette
+from ninetynine_cli.tui import art
 from ninetynine_cli.tui.art import Canvas, CardSize
+from ninetynine_cli.tui.palette import palette
 from ninetynine_env.games.parse import initials
 from ninetynine_env.rendering.table import TableState
 from ninetynine_env.rules.cards import Card
@@ -114,6 +115,7 @@ class Picture:
     starred: Card | None = None  # the hint's choice
     aimed_at: int | None = None  # the seat that a card would name
     banner: str = ""  # in place of the total
+    theme: str = ""  # so that a change of colours is a change of picture
 
     def is_judged(self, seat: int) -> bool:
         """Whether to show which of a seat's cards fit."""
@@ -140,15 +142,15 @@ class Picture:
 def draw_centre(canvas: Canvas, picture: Picture, layout: FeltLayout) -> None:
     """All but the pile's top card, which may still be on its way."""
     table = picture.table
-    stock = Text("" if table.hand_over else f"stock {table.stock_size}", palette.FAINT)
+    stock = Text("" if table.hand_over else f"stock {table.stock_size}", palette.faint)
     if layout.stock is None:
-        words = Text.assemble(_room(picture), (", " * bool(stock), palette.FAINT), stock)
+        words = Text.assemble(_room(picture), (", " * bool(stock), palette.faint), stock)
         canvas.paste(layout.order.translate((0, -1)), [words])
     else:
         size = layout.stock.size
         canvas.paste(layout.stock, art.card_back(size) if table.stock_size else art.no_card(size))
         canvas.paste(_row_below(layout.stock), [stock])
-        canvas.paste(_row_below(layout.pile), [Text("pile", palette.FAINT)])
+        canvas.paste(_row_below(layout.pile), [Text("pile", palette.faint)])
         canvas.paste(_row_below(layout.total), [_gauge(picture, layout.total.width)])
     digits = _total(picture, layout.dot, layout.total.width)
     canvas.paste(layout.total, [Text()] * ((layout.total.height - len(digits)) // 2) + digits)
@@ -169,11 +171,11 @@ def _row_below(region: Region) -> Region:
 def _total(picture: Picture, dot: int, width: int) -> list[Text]:
     total = picture.table.total
     signs = picture.banner or str(total)
-    colour = palette.GOLD if picture.banner else palette.heat(total, picture.table.rules.limit)
+    colour = palette.gold if picture.banner else palette.heat(total, picture.table.rules.limit)
     for size in range(dot, 0, -1):
         rows = art.big_text(signs, size, colour)
         if len(signs) == 1:  # alone, a digit has the shape of a card
-            rows = art.side_by_side([art.big_text("0", size, palette.GROOVE), rows], size)
+            rows = art.side_by_side([art.big_text("0", size, palette.groove), rows], size)
         if rows[0].cell_len <= width:
             return rows
     return [Text(signs, f"bold {colour}")]
@@ -190,23 +192,23 @@ def _gauge(picture: Picture, width: int) -> Text:
     if width < 28:
         return _room(picture)
     gauge = art.bar(total / limit, width - 22, palette.heat(total, limit))
-    return Text.assemble(("total ", palette.FAINT), gauge, " ", _room(picture))
+    return Text.assemble(("total ", palette.faint), gauge, " ", _room(picture))
 
 
 def _order_of_play(picture: Picture, width: int) -> Text:
     table = picture.table
     turning = Text(f"{'↻' if table.direction > 0 else '↺'} {table.direction_name}")
     if table.plays_owed:
-        turning = Text(f"{turning.plain[0]} {table.plays_owed} owed", f"bold {palette.ALARM}")
+        turning = Text(f"{turning.plain[0]} {table.plays_owed} owed", f"bold {palette.alarm}")
     for spell in (str, initials):
         names = (
             Text(
                 spell(table.names[seat]),
-                f"bold {palette.GOLD}" if seat == table.to_play else palette.FAINT,
+                f"bold {palette.gold}" if seat == table.to_play else palette.faint,
             )
             for seat in table.order_of_play(picture.near)
         )
-        whole = Text.assemble(turning, "   ", Text(" → ", palette.FAINT).join(names))
+        whole = Text.assemble(turning, "   ", Text(" → ", palette.faint).join(names))
         if whole.cell_len <= width:
             return whole
     return turning
@@ -218,16 +220,16 @@ _SMALL_CARD = 5, 3
 
 def draw_near_seat(canvas: Canvas, picture: Picture, layout: FeltLayout) -> None:
     table, near, box = picture.table, picture.near, layout.seats[0]
-    outline, colour = art.PLAIN_EDGE, palette.GROOVE
+    outline, colour = art.PLAIN_EDGE, palette.groove
     if near == table.to_play:
-        outline, colour = art.HEAVY_EDGE, palette.GOLD
+        outline, colour = art.HEAVY_EDGE, palette.gold
     elif near in table.stuck:
-        outline, colour = art.DOUBLE_EDGE, palette.ALARM
+        outline, colour = art.DOUBLE_EDGE, palette.alarm
     inside = [Text(" " * (box.width - 2))] * (box.height - 2)
     title = _heading(picture, near, box.width - 6, str(picture.seats[near]))
-    title.stylize_before(f"bold {colour if colour != palette.GROOVE else palette.CHALK}")
+    title.stylize_before(f"bold {colour if colour != palette.groove else palette.chalk}")
     usual = table.rules.name == "standard"
-    rules = Text(f"Rules: {table.rules.name}", palette.FAINT if usual else f"bold {palette.GOLD}")
+    rules = Text(f"Rules: {table.rules.name}", palette.faint if usual else f"bold {palette.gold}")
     rules.truncate(max(box.width - 4, 1), overflow="ellipsis")
     canvas.paste(box, art.framed(inside, outline, colour, _spaced(title), _spaced(rules)))
     for place, region in zip(range(len(table.hands[near])), layout.cards, strict=False):
@@ -240,26 +242,26 @@ def draw_near_seat(canvas: Canvas, picture: Picture, layout: FeltLayout) -> None
 
 def draw_other_seat(canvas: Canvas, picture: Picture, seat: int, region: Region) -> None:
     table, (width, height) = picture.table, region.size
-    bar = f"bold {palette.CHALK} on {palette.SEAT}"
+    bar = f"bold {palette.chalk} on {palette.seat}"
     if seat in (table.to_play, picture.aimed_at):
-        bar = f"bold {palette.RAIL} on {palette.GOLD if seat == table.to_play else palette.CHALK}"
+        bar = f"bold {palette.rail} on {palette.gold if seat == table.to_play else palette.chalk}"
     elif seat in table.just_stuck:
-        bar = f"bold {palette.CHALK} on {palette.RED_INK}"
+        bar = f"bold {palette.paper} on {palette.red_ink}"
     elif seat in table.stuck or not table.lives[seat]:
-        bar = f"{palette.FAINT} on {palette.SEAT}"
+        bar = f"{palette.faint} on {palette.seat}"
     heading = _heading(
-        picture, seat, width, table.names[seat], plain_hearts=palette.SEAT not in bar
+        picture, seat, width, table.names[seat], plain_hearts=palette.seat not in bar
     )
-    level = Text(_whole_label(picture.seats[seat].level, width), palette.FAINT)
+    level = Text(_whole_label(picture.seats[seat].level, width), palette.faint)
     last = _last_play(table, seat, width, tall=height >= 8)
     cards = _hand_rows(picture, seat, width, height - len(last) - 2)
     if height < 4 and not any(table.hands[seat]):  # the level shares the backs' row
-        backs = Text("▮" * len(table.hands[seat]), palette.BACK_INK)
+        backs = Text("▮" * len(table.hands[seat]), palette.back_ink)
         both = Text(" ").join(part for part in (backs, level) if part)
         cards = [both if both.cell_len <= width else level]
     cards += [Text()] * (height - len(last) - 2 - len(cards))
     body = cards + last + [level] * (len(cards) + len(last) < height - 1)
-    rows = [art.filled(row, width, f"on {palette.SEAT}") for row in body]
+    rows = [art.filled(row, width, f"on {palette.seat}") for row in body]
     canvas.paste(region, [art.filled(heading, width, bar), *rows])
 
 
@@ -286,7 +288,7 @@ def _heading(
     room = max(width - len(hearts) - 3, 2)
     shown = Text(name if len(name) <= room else initials(name))
     shown.truncate(room, overflow="ellipsis")
-    return Text.assemble(sign, shown, " ", (hearts, "" if plain_hearts else palette.ALARM))
+    return Text.assemble(sign, shown, " ", (hearts, "" if plain_hearts else palette.alarm))
 
 
 def _hand_rows(picture: Picture, seat: int, width: int, height: int) -> list[Text]:
@@ -302,7 +304,7 @@ def _hand_rows(picture: Picture, seat: int, width: int, height: int) -> list[Tex
     cards = [picture.card_rows(seat, place, size) for place in places]
     if not gap and size[1] == 1:  # cards that touch take two shades in turn
         for place in places[1::2]:
-            shade = palette.GROOVE if seat in picture.table.stuck else palette.SHADED_PAPER
+            shade = palette.groove if seat in picture.table.stuck else palette.shaded_paper
             if picture.marked != (seat, place):
                 cards[place][0].stylize(f"on {shade}")
     across = max((width + gap) // (size[0] + gap), 1)
@@ -325,7 +327,7 @@ def _last_play(table: TableState, seat: int, width: int, tall: bool) -> list[Tex
         name = name if len(start + name) <= room else initials(name)
         effect = start + name[: room - len(start)]
     latest = table.move is not None and table.move.seat == seat
-    words = Text(shortened(effect, room), f"bold {palette.CHALK}" if latest else palette.FAINT)
+    words = Text(shortened(effect, room), f"bold {palette.chalk}" if latest else palette.faint)
     blank = [Text(" " * words.cell_len)] * tall
     return art.side_by_side([card, [*blank, words, *blank]], 1)
 
@@ -333,12 +335,12 @@ def _last_play(table: TableState, seat: int, width: int, tall: bool) -> list[Tex
 def _standing(table: TableState, seat: int) -> Text:
     place = table.place_of(seat)
     if place == 1:
-        return Text("★ winner", f"bold {palette.GOLD}")
+        return Text("★ winner", f"bold {palette.gold}")
     if place is not None:
-        colour = palette.ALARM if seat in table.just_stuck else palette.FAINT
+        colour = palette.alarm if seat in table.just_stuck else palette.faint
         return Text(f"out, {ordinal(place)}", colour)
     if seat in table.stuck:
-        return Text("stuck" if seat in table.just_stuck else "sits out", palette.ALARM)
+        return Text("stuck" if seat in table.just_stuck else "sits out", palette.alarm)
     return Text()
 
 
@@ -350,11 +352,11 @@ def _caption(picture: Picture, place: int, width: int) -> Text:
         return Text()
     made = table.totals_made(card, near)
     if table.must_exchange(near):
-        return Text("exchange"[:width], palette.GOLD)
+        return Text("exchange"[:width], palette.gold)
     if table.is_barred(card, near):
-        return Text(f"✗ {made[0] if made[0] > limit else 'no'}", palette.DIM_INK)
+        return Text(f"✗ {made[0] if made[0] > limit else 'no'}", palette.dim_ink)
     totals = Text("/").join(_total_made(table, each) for each in made)
-    sign = ("★ ", palette.GOLD) if card == picture.starred else ("→ ", palette.FAINT)
+    sign = ("★ ", palette.gold) if card == picture.starred else ("→ ", palette.faint)
     if totals.cell_len > width:  # never half a number
         return totals.split("/")[0] + Text("…")
     return Text.assemble(sign, totals) if totals.cell_len + 2 <= width else totals
@@ -365,9 +367,9 @@ def _total_made(table: TableState, total: int) -> Text:
     costs = [cost for *_, cost in table.rules.penalties_between(table.total, total)]
     text = Text(str(total), f"bold {palette.heat(total, table.rules.limit)}")
     if any(cost.mover for cost in costs):
-        text.append("−♥", palette.ALARM)
+        text.append("−♥", palette.alarm)
     elif any(cost.others for cost in costs):
-        text.append("!", palette.GOLD)
+        text.append("!", palette.gold)
     return text
 
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from time import monotonic
 
+from rich.text import Text
 from textual import events, work
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widgets import Static
 
-from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.hints import hint_for
+from ninetynine_cli.session.narration import Line, since_line
 from ninetynine_cli.session.record import Promotion
 from ninetynine_cli.session.setup import SPEEDS
 from ninetynine_cli.tui.app import in_background
@@ -20,6 +22,7 @@ from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
 from ninetynine_cli.tui.turn import Turn, prompt_words
 from ninetynine_cli.tui.widgets import (
+    Notice,
     PlayLog,
     Prompt,
     costs_panel,
@@ -57,7 +60,7 @@ class RepeatGuard:
 # Many programs quit on Q, so the screen asks what that key meant.
 _RANK_KEYS = {rank.lower(): rank for rank in RANKS if rank != "Q"}
 _RANK_KEYS |= {"t": "10", "0": "10", "o": JOKER.rank}
-_COMMAND_KEYS = "hcnsq?"
+_COMMAND_KEYS = "hcnslq?"
 GETTING_READY = "Getting ready…"
 _TICK = 0.05  # how soon a change of speed is felt
 SECOND_DIGIT = 0.7  # seconds in which a typed 1 may still become 11
@@ -74,6 +77,7 @@ class GameView(Horizontal, can_focus=True):
         self.controller, self.speed, self.counter = controller, speed, counter
         self.turn = Turn(controller.table, controller.seat, remark=GETTING_READY)  # until `begin`
         self.promotion: Promotion | None = None
+        self.coaching = ""  # once the game is over
         self._held = self._hurrying = False  # the bots wait; they do not pause at all
         self._guard = RepeatGuard()
         self._spelling = RepeatGuard()  # the rest of "king" or "7h" is not a command
@@ -83,13 +87,15 @@ class GameView(Horizontal, can_focus=True):
             yield Felt()
             yield Prompt()
         with Vertical(id="side"):
+            yield Notice()
+            yield panel("coach", "Coach")
             yield panel("odds", "Hint")
             yield panel("costs", "Totals that cost lives")
             yield panel("counter", "Escapes not yet seen")
             yield PlayLog()
 
     def begin(self, controller: Controller) -> None:
-        self.controller, self.promotion = controller, None
+        self.controller, self.promotion, self.coaching = controller, None, ""
         self._held = self._hurrying = False
         self._went_on(played=False)
         self._run_computers()
@@ -105,20 +111,32 @@ class GameView(Horizontal, can_focus=True):
             starred=None if hint is None else hint.best.card,
             aimed_at=turn.aimed_at,
             banner="WIN!" if controller.won else "OUT" * (over and controller.you_are_out),
+            theme=self.app.theme,
         )
         self.query_one(Felt).show(picture, flight_seconds)
         words = prompt_words(controller, turn, self.promotion)
         self.query_one(Prompt).show(words, list(self._buttons()), turn.button)
-        self.query_one(PlayLog).show(controller.log, table.rules.limit)
-        odds, costs, counter = self.query(".panel").results(Static)
-        costs.display = bool(table.rules.landing or table.rules.passing) and hint is None
+        self.query_one(PlayLog).show(self._log(), table.rules.limit)
+        _, coach, odds, costs, counter = self.query(".panel").results(Static)
+        coach.display = bool(self.coaching)
+        if coach.display:
+            coach.update(Text(self.coaching))
+        costs.display = bool(table.rules.landing or table.rules.passing) and not (hint or over)
         if costs.display:
             costs.update(costs_panel(table.rules))
         odds.display, counter.display = hint is not None, self.counter
         if hint is not None:
-            odds.update(odds_panel(table, hint.chances, hint.best, "★ Best", hint.reason))
+            odds.update(odds_panel(table, hint.chances, hint.best, "★ Best", hint.reason.words))
         if self.counter:
             counter.update(counter_panel(table))
+
+    def _log(self) -> list[Line]:
+        controller = self.controller
+        log, news = controller.log, controller.news_from
+        is_due = controller.is_shared and controller.phase in (Phase.COVERED, Phase.YOUR_TURN)
+        return (
+            [*log[:news], since_line(news), *log[news:]] if is_due and 0 < news < len(log) else log
+        )
 
     def give_hint(self) -> None:
         if self.turn.legal:
@@ -141,7 +159,7 @@ class GameView(Horizontal, can_focus=True):
         elif key == "space" and controller.watching and controller.phase is not Phase.GAME_OVER:
             self._held = not self._held
             turn.remark = "Paused. Press Space to go on." * self._held
-        elif asks_whom and (letter.isalpha() or key == "backspace"):
+        elif asks_whom and (letter.isalnum() or key == "backspace"):
             turn.type_name(turn.typed[:-1] if key == "backspace" else (turn.typed + letter)[:12])
         elif key in ("enter", "space"):
             self._confirm(key)
@@ -213,6 +231,8 @@ class GameView(Horizontal, can_focus=True):
             return {} if self._hurrying else {"Skip to the end": self._hurry}
         if controller.phase is Phase.HAND_OVER:
             return {"Next hand": self._deal}
+        if controller.phase is Phase.COVERED:
+            return {"Show my cards": self._show_cards}
         return {label: partial(self._answer, n) for n, label in enumerate(self.turn.answers)}
 
     def _point(self, step: int) -> None:
@@ -271,6 +291,11 @@ class GameView(Horizontal, can_focus=True):
         self.controller.next_hand()
         self.begin(self.controller)
 
+    def _show_cards(self) -> None:
+        self.controller.uncover()
+        self.turn.place = 0
+        self._went_on(played=False)
+
     def _watch_on(self) -> None:
         self.controller.watch_on()
         self.begin(self.controller)
@@ -290,6 +315,10 @@ class GameView(Horizontal, can_focus=True):
         self.turn = Turn(controller.table, controller.seat, controller.choices, self.turn.place)
         self.draw(min(_FLIGHT_SHARE * self._pace, _LONGEST_FLIGHT) * played)
         self.post_message(self.Moved())
+        if controller.phase is Phase.COVERED:
+            self._guard.hush()  # a key meant for the last turn must not show the next one's cards
+        if controller.phase is Phase.GAME_OVER and controller.you_have_played:
+            self._name_habits(controller)
 
     @property
     def _pace(self) -> float:
@@ -305,6 +334,24 @@ class GameView(Horizontal, can_focus=True):
         if turn is self.turn:
             turn.show_hint(hint)
             self.draw()
+
+    @work(exclusive=True, group="coach")
+    async def _name_habits(self, controller: Controller) -> None:
+        def tell(lines: list[str]) -> bool:
+            if is_current := controller is self.controller and controller.phase is Phase.GAME_OVER:
+                self.coaching = "\n".join(lines)
+                self.draw()
+            return is_current
+
+        review, habits = await in_background(controller.review), list[str]()
+        for seat in controller.people:
+            verdicts, found = review.judge(seat), []
+            for _ in range(review.num_decisions(seat)):
+                if not tell([*habits, "Looking back over the game…"]):
+                    return
+                found.append(await in_background(partial(next, verdicts)))
+            habits.append(review.habit_words(seat, found))
+        tell(habits)
 
     @work(exclusive=True, group="computers")
     async def _run_computers(self) -> None:

@@ -13,13 +13,17 @@ from textual.screen import Screen
 from textual.widgets import Button, Footer, Select
 
 from ninetynine_cli.session.controller import Controller, Host, Phase, resume
+from ninetynine_cli.session.data_folder import Settings
+from ninetynine_cli.session.hints import prepare_hints
 from ninetynine_cli.session.saves import SavedGame, saved_games
 from ninetynine_cli.session.setup import Setup
-from ninetynine_cli.tui.app import in_background, warn
-from ninetynine_cli.tui.dialogs import HelpDialog, Question, RulesDialog, SavesDialog
+from ninetynine_cli.tui.app import in_background, switch_theme, warn
+from ninetynine_cli.tui.dialogs import HelpDialog, PeopleDialog, Question, SavesDialog
 from ninetynine_cli.tui.game_view import GameView
 from ninetynine_cli.tui.review import ReviewScreen
-from ninetynine_cli.tui.widgets import MoreRoom, Toolbar
+from ninetynine_cli.tui.rules_dialog import RulesDialog
+from ninetynine_cli.tui.toolbar import Toolbar
+from ninetynine_cli.tui.widgets import MoreRoom
 from ninetynine_env.errors import NinetyNineError
 
 
@@ -32,7 +36,8 @@ class PlayScreen(Screen[None]):
         Binding("c,C", "counter", "Counter"),
         Binding("r,R", "review", "Review"),
         Binding("n,N", "new_game", "New game"),
-        Binding("s,S", "saved_games", "Saved games"),
+        Binding("s,S", "saved_games", "Saved"),
+        Binding("l,L", "theme", "Light/dark"),
         Binding("question_mark,f1", "help", "Help"),
         Binding("escape", "back_to_the_game", show=False),
         Binding("q,Q", "queen_or_quit", show=False),
@@ -52,6 +57,7 @@ class PlayScreen(Screen[None]):
         super().__init__()
         self._host, self._offered = host, offered
         self.game = GameView(controller, speed, counter)
+        self._usual = Settings.computer  # the level of the latest bots
         self._changing = False
         self._trouble_told = self._review_offered = False
 
@@ -97,9 +103,13 @@ class PlayScreen(Screen[None]):
             self._remember(speed=event.value)
             self.game.focus()
         elif event.setting == "opponents":
-            self._change(setup.with_opponents(event.value), opponents=event.value)
-        else:
+            self._change(setup.with_opponents(event.value, self._usual), opponents=event.value)
+        elif setup.computers:
             self._change(setup.with_computer(event.value), computer=event.value)
+        else:  # it is for the bots that may join later
+            self._usual = event.value
+            self._remember(computer=event.value)
+            self.game.focus()
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if isinstance(event.widget.parent, Select):  # a menu has closed
@@ -120,6 +130,18 @@ class PlayScreen(Screen[None]):
         self.game.counter = not self.game.counter
         self.game.draw()
         self._remember(counter=self.game.counter)
+
+    def action_theme(self) -> None:
+        self._remember(theme=switch_theme(self.app))
+        self.game.draw()
+
+    def action_people(self) -> None:
+        def chosen(setup: Setup | None) -> None:
+            if setup is not None and setup != self.controller.setup:
+                self._change(setup, humans=setup.humans, opponents=len(setup.computers))
+
+        if self.is_active:
+            self.app.push_screen(PeopleDialog(self.controller.setup, self._usual), chosen)
 
     def action_help(self) -> None:
         if self.is_active:
@@ -174,7 +196,7 @@ class PlayScreen(Screen[None]):
                 self._change(setup, rules=setup.rules, rules_file=setup.rules_file)
 
         if self.is_active:
-            self.app.push_screen(RulesDialog(self.controller.setup), chosen)
+            self.app.push_screen(RulesDialog(self.controller.setup, partial(warn, self)), chosen)
 
     @work
     async def _open(self) -> None:
@@ -183,12 +205,13 @@ class PlayScreen(Screen[None]):
         else:
             await in_background(self.controller.warm_up)
             self.game.begin(self.controller)  # which leaves alone a menu opened meanwhile
+        prepare_hints(self.controller.table.rules, self.controller.seats)
 
     @work
     async def _switch_to_a_saved_game(self) -> None:
         saves = await in_background(partial(saved_games, self._host.folder))
         if not saves:
-            self.notify("You have no other unfinished game.")
+            warn(self, "You have no other unfinished game.")
         if resumed := await self._offer("Saved games", saves, "Cancel"):
             self.controller.leave()
             self._begin(resumed)
@@ -197,10 +220,11 @@ class PlayScreen(Screen[None]):
 
     async def _offer(self, title: str, saves: Sequence[SavedGame], leave: str) -> Controller | None:
         """The game that is resumed, if one is. Any number may be given up first."""
+        trouble = ""
         while saves and (
-            answer := await self.app.push_screen_wait(SavesDialog(title, saves, leave))
+            answer := await self.app.push_screen_wait(SavesDialog(title, saves, leave, trouble))
         ):
-            wish, saved = answer
+            (wish, saved), trouble = answer, ""
             self.disabled = True  # the game on the table is not to be played meanwhile
             try:
                 if wish == "resume":
@@ -208,7 +232,7 @@ class PlayScreen(Screen[None]):
                 saved.claim().give_up()
                 saves = [other for other in saves if other is not saved]
             except NinetyNineError as error:
-                warn(self, str(error))
+                trouble = str(error)
             finally:
                 self.disabled = False
                 self.game.focus()
@@ -224,7 +248,8 @@ class PlayScreen(Screen[None]):
         try:
             controller = await in_background(partial(self._host.deal, setup))
             await in_background(controller.warm_up)
-            if await self._may_leave():
+            # A deal that nobody has played in is no loss, so a second setting does not ask again.
+            if (choices and not self.controller.you_have_played) or await self._may_leave():
                 self.controller.give_up()
                 self._begin(controller)
                 self._remember(**choices)
@@ -249,7 +274,8 @@ class PlayScreen(Screen[None]):
         self._settle()
 
     def _settle(self) -> None:
-        self.query_one(Toolbar).show(self.controller.setup, self.game.speed)
+        self._usual = (self._usual, *self.controller.setup.computers)[-1]
+        self.query_one(Toolbar).show(self.controller.setup, self.game.speed, self._usual)
         self.game.focus()
         self.refresh_bindings()
 

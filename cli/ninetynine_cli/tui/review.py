@@ -12,15 +12,16 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
-from ninetynine_cli.session.analysis import CostlyPlay, Review, ReviewStep, worst_first
+from ninetynine_cli.session.coach import size_of
 from ninetynine_cli.session.controller import Controller, retry
 from ninetynine_cli.session.narration import choice_words, loss_summary
+from ninetynine_cli.session.review import CostlyPlay, Review, ReviewStep, worst_first
 from ninetynine_cli.session.setup import Setup
-from ninetynine_cli.tui import palette
 from ninetynine_cli.tui.app import in_background, warn
 from ninetynine_cli.tui.drawing import Picture
 from ninetynine_cli.tui.felt import Felt
-from ninetynine_cli.tui.widgets import MoreRoom, PlayLog, Prompt, odds_panel, panel
+from ninetynine_cli.tui.palette import palette
+from ninetynine_cli.tui.widgets import MoreRoom, Notice, PlayLog, Prompt, odds_panel, panel
 from ninetynine_env.errors import NinetyNineError
 
 _BUTTONS = {
@@ -43,9 +44,11 @@ class ReviewScreen(Screen[None]):
         Binding("up,pageup", "hand(-1)", show=False),
         Binding("end", "go(-1)", show=False),
         Binding("home", "go(0)", show=False),
-        Binding("c,C", "costly", "Costly play"),
+        Binding("c,C", "costly", "Costly"),
         Binding("t,T", "retry", "Try again"),
-        Binding("escape,q", "close", "Close"),
+        Binding("f,F", "figures", "Figures"),
+        Binding("p,P", "person", "Person"),
+        Binding("escape,q", "close", show=False),
     ]
 
     def __init__(
@@ -53,12 +56,14 @@ class ReviewScreen(Screen[None]):
         review: Review,
         sit_down: Callable[[Controller], object],
         played_with: Setup | None = None,
+        figures: bool = False,
     ) -> None:
         super().__init__()
         self._sit_down, self._played_with = sit_down, played_with
         self.review, self.step = review, 0
         self.costly: list[CostlyPlay] | None = None  # until every play is weighed
-        self._wants_costly = False
+        self._wants_costly, self._figures = False, figures
+        self._habit = ""
 
     def compose(self) -> ComposeResult:
         yield MoreRoom()
@@ -68,12 +73,13 @@ class ReviewScreen(Screen[None]):
                 yield Felt()
                 yield Prompt()
             with Vertical(id="side"):
+                yield Notice()
                 with Vertical(id="verdicts", classes="panel") as verdicts:
                     verdicts.border_title = "Costly plays"
                     yield Static(id="progress")
                     yield (plays := OptionList(compact=True))
                     plays.can_focus = False
-                yield panel("odds", "What could be known")
+                yield panel("odds", "Coach")
                 yield PlayLog()
         yield Footer(show_command_palette=False)
 
@@ -90,6 +96,20 @@ class ReviewScreen(Screen[None]):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if self.costly:
             self.action_go(self.costly[event.option_index].step)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "person" or len(self.review.people) > 1
+
+    def action_figures(self) -> None:
+        self._figures = not self._figures
+        self._list()
+
+    def action_person(self) -> None:
+        review = self.review
+        review.seat = next((own for own in review.people if own > review.seat), review.people[0])
+        self.costly = None
+        self._list()
+        self._judge()
 
     def action_go(self, step: int) -> None:
         self.step = step % len(self.review.steps)
@@ -133,24 +153,26 @@ class ReviewScreen(Screen[None]):
         elif self.is_active:
             self.dismiss()
 
-    @work
+    @work(exclusive=True)
     async def _judge(self) -> None:
         review, progress = self.review, self.query_one("#progress", Static)
-        verdicts, found = review.judge(), []
-        for done in range(review.num_decisions):
-            progress.update(Text(f"Weighing play {done + 1} of {review.num_decisions}…"))
+        verdicts, found, count = review.judge(review.seat), [], review.num_decisions(review.seat)
+        for done in range(count):
+            progress.update(Text(f"Weighing play {done + 1} of {count}…"))
             found.append(await in_background(partial(next, verdicts)))
-        self.costly = worst_first(found)
-        progress.update(Text(f"None cost {review.whom} more than sampling error could explain."))
-        progress.display = not self.costly
-        self.query_one(OptionList).add_options(map(self._entry, self.costly))
-        self._draw()
+        self.costly, self._habit = worst_first(found), review.habit_words(review.seat, found)
+        self._list()
         if self._wants_costly:
             self.action_costly()
 
+    def _list(self) -> None:
+        self.query_one(OptionList).set_options(map(self._entry, self.costly or ()))
+        self._draw()
+
     def _entry(self, play: CostlyPlay) -> Text:
         table = self.review.steps[play.step].table
-        cost = f"−{100 * play.cost:.{play.digits}f}%".rjust(5)
+        cost = "!" * (1 + size_of(play.cost))
+        cost = f"−{100 * play.cost:.{play.digits}f}%".rjust(5) if self._figures else cost.rjust(3)
         played = choice_words(table, play.played.choice)
         words = f" {played} at {table.total}, hand {table.hand_number}"
         return Text.assemble((cost, "bold"), words, no_wrap=True, overflow="ellipsis")
@@ -158,32 +180,41 @@ class ReviewScreen(Screen[None]):
     def _draw(self) -> None:
         review, step = self.review, self.review.steps[self.step]
         table, move = step.table, step.move
-        marked = None
+        marked, whose = None, f": {table.names[review.seat]}" * (len(review.people) > 1)
         if move is not None and move.card is not None:
             marked = move.seat, table.hands[move.seat].index(move.card)
         self.query_one(Felt).show(Picture(table, review.seats, review.seat, marked))
         self.query_one(PlayLog).show(review.log[step.log_from : step.log_to], table.rules.limit)
         self.query_one("#heading", Static).update(
             Text.assemble(
-                ("Review", f"bold {palette.GOLD}"),
+                (f"Review{whose}", f"bold {palette.gold}"),
                 f"   hand {table.hand_number} of {review.steps[-1].table.hand_number}",
                 f"   step {self.step + 1} of {len(review.steps)}",
-                (f"   rules: {table.rules.name}", palette.FAINT),
+                (f"   rules: {table.rules.name}", palette.faint),
             )
         )
         listed = (each for each in enumerate(self.costly or ()) if each[1].step == self.step)
         self.query_one(OptionList).highlighted, play = next(listed, (None, None))
         self.query_one(Prompt).show(self._words(step, play), tuple(_BUTTONS))
         odds = self.query_one("#odds", Static)
-        odds.display = play is not None
-        if play is not None:
+        self.query_one("#verdicts").display = self.costly != []
+        self.query_one("#progress").display, odds.display = (
+            self.costly is None,
+            self.costly is not None,
+        )
+        if play is None:
+            odds.update(Text(self._habit))
+        elif self._figures:
             odds.update(odds_panel(table, play.chances, play.played.choice, "▶ Played"))
+        else:
+            odds.update(Text(review.story(play)))
 
     def _words(self, step: ReviewStep, play: CostlyPlay | None) -> Text:
         log = self.review.log
         if play is not None:
             best = choice_words(step.table, play.chances[0].choice)
-            return Text(f"{best} was better: {play.reason}.", f"bold {palette.GOLD}")
+            other = "the reason" if self._figures else "the figures"
+            return Text(f"{best} was better. Press F for {other}.", f"bold {palette.gold}")
         if step.move is None:
             ended = log[step.log_to - 1]
             words = [ended.words] if ended.kind == "result" else loss_summary(step.table)

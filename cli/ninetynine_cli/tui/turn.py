@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from ninetynine_cli.session.analysis import Hint
 from ninetynine_cli.session.controller import Controller, Phase
+from ninetynine_cli.session.hints import Hint
 from ninetynine_cli.session.narration import (
     OpenQuestion,
     choice_words,
@@ -15,7 +15,8 @@ from ninetynine_cli.session.narration import (
     question_between,
 )
 from ninetynine_cli.session.record import Promotion
-from ninetynine_cli.tui import palette
+from ninetynine_cli.session.setup import YOU
+from ninetynine_cli.tui.palette import palette
 from ninetynine_env.games.choices import Choice, why_not
 from ninetynine_env.games.parse import seats_called
 from ninetynine_env.rendering.table import TableState
@@ -171,40 +172,43 @@ class Turn:
         return None
 
 
-_LOUD = f"bold {palette.GOLD}"
-
-
 def prompt_words(controller: Controller, turn: Turn, promotion: Promotion | None) -> Text:
-    phase, table = controller.phase, turn.table
+    phase, table, loud = controller.phase, turn.table, f"bold {palette.gold}"
+    name = table.names[turn.seat]
     if phase is Phase.GAME_OVER:
-        result = Text(controller.log[-1].words, _LOUD)
+        result = Text(controller.log[-1].words, loud)
         if promotion is not None:
             return _lines(result, Text(promotion.words))
         return _lines(result, Text(loss_summary(table)[0])) if table.has_news else result
     if turn.remark:
-        return Text(turn.remark, _LOUD)
+        return Text(turn.remark, loud)
     if turn.question is not None:
         return _question(turn.question, turn)
-    if phase is Phase.YOUR_TURN:
+    if phase is Phase.COVERED:
         return _lines(
-            Text(f"Your turn. {owed_words(table)}".strip(), "bold"), _aside(controller, turn)
+            Text(f"Pass the keyboard to {name}.", loud), Text("Everyone else, look away.")
         )
+    if phase is Phase.YOUR_TURN:
+        yours = f"Your turn{f', {name}' * controller.is_shared}. {owed_words(table, YOU)}"
+        return _lines(Text(yours.strip(), "bold"), _aside(controller, turn))
     if table.has_news:
         return Text("\n".join(loss_summary(table)), "bold")
-    thinking = Text(f"{table.names[table.to_play or 0]} is thinking…", palette.FAINT)
-    sitting_out = not controller.watching and turn.seat not in table.in_hand
+    thinking = Text(f"{table.names[table.to_play or 0]} is thinking…", palette.faint)
+    sitting_out = (
+        not (controller.watching or controller.is_shared) and turn.seat not in table.in_hand
+    )
     return _lines(thinking, Text("You sit out the rest of this hand." * sitting_out))
 
 
 def _aside(controller: Controller, turn: Turn) -> Text:
     if turn.hint is not None:
-        return Text(f"★ {choice_words(turn.table, turn.hint.best)}", palette.GOLD)
+        return Text(f"★ {choice_words(turn.table, turn.hint.best)}", palette.gold)
     if turn.table.must_exchange(turn.seat):
-        return Text("Your cards are all dead. Play any, to exchange them.", palette.GOLD)
+        return Text("Your cards are all dead. Play any, to exchange them.", palette.gold)
     if turn.table.has_news:
-        return Text(loss_summary(turn.table)[0], palette.ALARM)
+        return Text(loss_summary(turn.table)[0], palette.alarm)
     how = "Click a card, or use ← → and Enter."
-    return Text(how * (not controller.you_have_played), palette.FAINT)
+    return Text(how * (not controller.you_have_played), palette.faint)
 
 
 def _question(question: OpenQuestion, turn: Turn) -> Text:
@@ -218,7 +222,7 @@ def _question(question: OpenQuestion, turn: Turn) -> Text:
         asked = f"Play {start}{listed(turn.answers, 'or')}?"
         totals = dict.fromkeys(str(one.total) for each in question.answers.values() for one in each)
         aside = f"That makes {listed(list(totals), 'or')}. Escape takes it back."
-    return _lines(Text(asked, "bold"), Text(aside, palette.FAINT))
+    return _lines(Text(asked, "bold"), Text(aside, palette.faint))
 
 
 def _lines(first: Text, second: Text) -> Text:

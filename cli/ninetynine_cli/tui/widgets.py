@@ -1,9 +1,7 @@
-"""The widgets around the felt: toolbar, prompt, odds, counter and log."""
+"""The widgets around the felt: prompt, notice, odds, counter and log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
@@ -12,15 +10,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.message import Message
-from textual.widgets import Button, Label, RichLog, Select, Static
+from textual.widgets import Button, RichLog, Static
 
-from ninetynine_agents.bots.catalog import LEVELS
-from ninetynine_agents.policies.policy_file import policy_file_in
-from ninetynine_cli.session.analysis import Chance
+from ninetynine_cli.session.hints import Chance
 from ninetynine_cli.session.narration import Line, choice_words
-from ninetynine_cli.session.setup import MAX_OPPONENTS, SPEEDS, YOU, Setup, label_of
-from ninetynine_cli.tui import palette
-from ninetynine_env.files import is_file
+from ninetynine_cli.session.setup import YOU
+from ninetynine_cli.tui.palette import palette
 from ninetynine_env.games.choices import Choice
 from ninetynine_env.games.parse import initials
 from ninetynine_env.rendering.table import TableState
@@ -28,7 +23,6 @@ from ninetynine_env.rules.penalties import grouped
 from ninetynine_env.rules.rules import Rules
 
 COLUMNS, ROWS = 80, 24
-_MIXED = ""  # no source is empty
 _AROUND_A_LABEL = 3
 
 
@@ -53,64 +47,21 @@ def quiet_button(label: str, name: str, focusable: bool = False) -> Button:
     return button
 
 
-class Toolbar(Horizontal):
-    @dataclass
-    class Chosen(Message):
-        setting: str  # a field of `Settings`
-        value: Any
+class Notice(Static):
+    """It takes room above the log for a while, and so covers nothing."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._shown: dict[str, object] = {}
+        super().__init__(classes="panel")
+        self.display = False
+        self._shown: list[str] = []
 
-    def compose(self) -> ComposeResult:
-        choices: dict[str, list[Any]] = {
-            "opponents": list(range(1, MAX_OPPONENTS + 1)),
-            "computer": list(LEVELS),
-            "speed": list(SPEEDS),
-        }
-        for setting, values in choices.items():
-            yield Label(setting.capitalize())
-            options = [(str(value), value) for value in values]
-            yield Select(options, id=setting, allow_blank=False, compact=True)
-        for label, name in (("Rules", "rules"), ("New game", "new-game"), ("Help", "help")):
-            yield quiet_button(label, name, focusable=True)
+    def add(self, words: str, seconds: float) -> None:
+        self._show([*self._shown, words])
+        self.set_timer(seconds, lambda: self._show([own for own in self._shown if own != words]))
 
-    def show(self, setup: Setup, speed: str) -> None:
-        sources = dict.fromkeys((*LEVELS, *_trained_policies(), *setup.computers))
-        options = [(Text(label_of(source)), source) for source in sources]
-        mixed = len(set(setup.computers)) > 1
-        options += [(Text("mixed"), _MIXED)] * mixed
-        self._shown = {
-            "opponents": setup.num_players - 1,
-            "computer": _MIXED if mixed else setup.computers[0],
-            "speed": speed,
-        }
-        with self.prevent(Select.Changed):
-            self.query_one("#computer", Select).set_options(options)
-            for setting, value in self._shown.items():
-                self.query_one(f"#{setting}", Select).value = value
-
-    def on_select_changed(self, event: Select.Changed) -> None:
-        event.stop()
-        setting = str(event.select.id)
-        current = self._shown and event.value == event.select.value
-        if current and event.value != self._shown[setting]:
-            self._shown[setting] = event.value
-            self.post_message(self.Chosen(setting, event.value))
-
-
-def _trained_policies(folder: Path = Path("runs")) -> list[str]:
-    """The runs and policy files in a folder."""
-    try:
-        entries = sorted(folder.absolute().iterdir())
-    except OSError:
-        return []
-    return [
-        str(entry)
-        for entry in entries
-        if policy_file_in(entry) or (entry.suffix == ".safetensors" and is_file(entry))
-    ]
+    def _show(self, notices: list[str]) -> None:
+        self._shown, self.display = notices, bool(notices)
+        self.update(Text("\n".join(dict.fromkeys(reversed(notices)))))
 
 
 class Prompt(Vertical):
@@ -150,14 +101,6 @@ class Prompt(Vertical):
 
 
 _MOST_ODDS, _MOST_DOTS = 7, 8
-_STYLES = {
-    "deal": f"bold {palette.GOLD}",
-    "play": palette.CHALK,
-    "note": f"italic {palette.FAINT}",
-    "loss": palette.ALARM,
-    "result": f"bold {palette.GOLD}",
-    "trouble": f"italic {palette.ALARM}",
-}
 
 
 def odds_panel(
@@ -168,19 +111,19 @@ def odds_panel(
     shown = sorted(chances, key=lambda chance: chance.choice.action != marked.action)[:_MOST_ODDS]
     numbers = Column(justify="right"), Column(justify="right")
     grid = Table.grid(Column(), Column(ratio=1), *numbers, padding=(0, 1), expand=True)
-    grid.add_row("", "", "hand", "game", style=palette.FAINT)
+    grid.add_row("", "", "hand", "game", style=palette.faint)
     for chance in filter(shown.__contains__, chances):
         chosen = chance.choice.action == marked.action
-        colour = palette.GOLD if chosen else palette.CHALK
+        colour = palette.gold if chosen else palette.chalk
         play = Text(f"{heading[0] if chosen else ' '} {chance.choice.words(names)}")
-        bar = ProgressBar(1, chance.survival, style=palette.GROOVE)
+        bar = ProgressBar(1, chance.survival, style=palette.groove)
         bar.complete_style = bar.finished_style = colour
         grid.add_row(play, bar, f"{chance.survival:.0%}", f"{chance.win:.0%}", style=colour)
-    legend = Text("Chances to survive the hand and to win the game", palette.FAINT)
+    legend = Text("Chances to survive the hand and to win the game", palette.faint)
     if len(shown) < len(chances):
         legend.append(f". {len(chances) - len(shown)} worse not shown")
-    title = Text(f"{heading}: {choice_words(table, marked)}", f"bold {palette.GOLD}")
-    why = [Text(reason[0].upper() + reason[1:], palette.GOLD)] if reason else []
+    title = Text(f"{heading}: {choice_words(table, marked)}", f"bold {palette.gold}")
+    why = [Text(reason, palette.gold)] if reason else []
     return Group(title, *why, grid, legend)
 
 
@@ -195,7 +138,7 @@ def costs_panel(rules: Rules) -> Text:
 def counter_panel(table: TableState) -> RenderableType:
     grid = Table.grid(Column(justify="right"), Column(), Column(), padding=(0, 1))
     for rank, (unseen, copies) in table.unseen_escapes().items():
-        dots = Text.assemble(("●" * unseen, palette.GOLD), ("○" * (copies - unseen), palette.FAINT))
+        dots = Text.assemble(("●" * unseen, palette.gold), ("○" * (copies - unseen), palette.faint))
         grid.add_row(
             Text(rank, "bold"), dots if copies <= _MOST_DOTS else "", Text(f"{unseen} of {copies}")
         )
@@ -210,14 +153,14 @@ class PlayLog(RichLog, can_focus=False):
     def __init__(self) -> None:
         super().__init__(id="log")
         self._shown: list[Line] = []
-        self._limit = self._wrapped_at = 0
+        self._limit, self._drawn_for = 0, (0, "")
 
     def show(self, lines: Sequence[Line], limit: int) -> None:
         width = max(self.size.width - 2, 12)  # room for the scroll bar
-        if width != self._wrapped_at or lines[: len(self._shown)] != self._shown:
+        if (width, self.app.theme) != self._drawn_for or lines[: len(self._shown)] != self._shown:
             self.clear()
             self._shown = []
-        self._limit, self._wrapped_at = limit, width
+        self._limit, self._drawn_for = limit, (width, self.app.theme)
         if rows := [
             row for line in lines[len(self._shown) :] for row in self._wrapped(line, width)
         ]:
@@ -235,9 +178,21 @@ class PlayLog(RichLog, can_focus=False):
         words = Text(line.words)
         if total and words.cell_len + len(total) > width:
             words = Text(" ".join(map(initials, line.words.split(" "))))
-        words.stylize("bold " * yours + _STYLES[line.kind])
+        words.stylize("bold " * yours + _style_of(line))
         rows = list(words.wrap(self.app.console, width - len(total)))
         if line.total is not None:
             rows[-1].pad_right(width - len(total) - rows[-1].cell_len)
             rows[-1].append(total, f"bold {palette.heat(line.total, self._limit)}")
         return [Text()] * (line.kind == "deal") + rows
+
+
+def _style_of(line: Line) -> str:
+    return {
+        "deal": f"bold {palette.gold}",
+        "play": palette.chalk,
+        "note": f"italic {palette.faint}",
+        "loss": palette.alarm,
+        "result": f"bold {palette.gold}",
+        "trouble": f"italic {palette.alarm}",
+        "since": f"bold underline {palette.chalk}",
+    }[line.kind]

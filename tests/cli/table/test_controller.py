@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from ninetynine_agents import Policy, load_agent, save_policy
-from ninetynine_cli.session.analysis import hint_for
 from ninetynine_cli.session.controller import Host, Phase, resume
 from ninetynine_cli.session.data_folder import DataFolder
+from ninetynine_cli.session.hints import hint_for
 from ninetynine_cli.session.narration import loss_summary
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games

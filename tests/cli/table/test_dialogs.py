@@ -4,11 +4,13 @@ import pytest
 
 from ninetynine_cli.session.controller import Host
 from ninetynine_cli.session.data_folder import DataFolder
+from ninetynine_cli.session.house_rules import USUAL_EFFECTS, Draft, card_names, name_and_path
 from ninetynine_cli.session.record import load_record
 from ninetynine_cli.session.saves import saved_games
-from ninetynine_cli.session.setup import SPEEDS, with_lives
-from ninetynine_cli.tui.dialogs import HOUSE_RULES, typed_lives
+from ninetynine_cli.session.setup import SPEEDS
+from ninetynine_cli.tui.rules_dialog import HOUSE_RULES
 from ninetynine_env import NinetyNineError, Rules
+from ninetynine_env.rules.presets import PRESETS
 from support.table import advance, asynchronous, at_table, deal, seed_dealing
 
 
@@ -18,25 +20,22 @@ async def tick(visit, preset):
 
 
 @asynchronous
-async def test_the_rules_dialog_offers_games_first_sets_lives_and_stays_put_on_an_error():
+async def test_the_rules_dialog_offers_house_rules_sets_lives_and_stays_put_on_an_error():
     async with at_table(deal(seed_dealing("2"), ["expert"])) as visit:
         await visit.click("#rules")
         await visit.sees("Use these rules")
         text = visit.text
-        assert text.index("taiwan") < text.index("ninety-eight") < text.index("threes-hold")
         assert all(name in text for name in HOUSE_RULES)
         assert "mini" not in text
         places = [widget.region for widget in visit.app.screen.query("*")]
         await tick(visit, "strict-king")
         await tick(visit, "nines-high")
-        await visit.click("#use")
-        assert "contradict" in visit.text_of("#refusal")
+        assert "contradict" in visit.text_of("#verdict")
         assert [widget.region for widget in visit.app.screen.query("*")] == places
         await tick(visit, "nines-high")
         await visit.click("#lives")
         await visit.press("5", "enter")
-        await visit.answer("#yes")
-        assert "Rules: strict-king, 5 lives" in visit.text
+        await visit.sees("Rules: strict-king, 5 lives")
         assert "You ♥♥♥♥♥" in visit.text
         await visit.click("#rules")
         await visit.sees("Use these rules")
@@ -54,7 +53,7 @@ async def test_the_rules_dialog_never_drops_a_file_or_a_tick_unasked():
         await visit.sees("as now: ours.toml")
         await tick(visit, "jokers")
         await visit.click("#use")
-        assert "Untick jokers" in visit.text_of("#refusal")
+        assert "Untick jokers" in visit.text_of("#verdict")
         await tick(visit, "jokers")
         await visit.click("#use")
         await visit.until(lambda: visit.app.screen is visit.screen)
@@ -70,7 +69,7 @@ async def test_a_rules_file_chosen_at_the_table_is_read_again_for_each_new_game(
         visit.app.screen.query_one("#file").value = "ours.toml"
         visit.app.screen.query_one("#lives").value = "5"
         await visit.click("#use")
-        await visit.answer("#yes")
+        await visit.sees("Rules: ours.toml")
         Path("ours.toml").write_text("limit = 60")
         await visit.click("#new-game")
         await visit.answer("#yes")
@@ -82,7 +81,60 @@ async def test_a_rules_file_chosen_at_the_table_is_read_again_for_each_new_game(
 @pytest.mark.parametrize("typed", ["0", "x", "-1", "2.5", "9999"])
 def test_a_number_of_lives_that_cannot_be_is_refused(typed):
     with pytest.raises(NinetyNineError, match="ives"):
-        with_lives(Rules(), typed_lives(typed))
+        Draft(Rules(), numbers={"lives": typed}).result()
+
+
+@asynchronous
+async def test_cards_are_changed_with_mistakes_shown_and_saved_without_replacing_unasked(command):
+    Path("our-way.toml").write_text("precious")
+    async with at_table(deal(seed_dealing("2")), "slow") as visit:
+        await visit.click("#rules")
+        await visit.sees("Save and use")
+        await visit.click("#card")
+        await visit.press("7", "enter", "tab", *"skp")
+        assert "Did you mean 'skip'?" in visit.text_of("#verdict")
+        await visit.press("left", "i", "enter", "enter", "K", "enter", "tab", "tab", "enter")
+        await visit.press(*"doub", "enter")
+        await visit.click("#hand_size")
+        await visit.press(*"40")
+        assert "hand_size" in visit.text_of("#verdict")
+        await visit.press("backspace")
+        await visit.click("#limit")
+        await visit.press(*"60")
+        assert "card 7: +0, skips the next player, not +7" in visit.text_of("#verdict")
+        await visit.click("#name")
+        await visit.press(*"Our way!", "enter")
+        await visit.sees("There is already")
+        await visit.press("enter")
+        assert Path("our-way.toml").read_text() == "precious"
+        await visit.click("#save")
+        await visit.sees("There is already")
+        await visit.click("#yes")
+        await visit.sees("Rules: Our way!")
+        meant = {"limit": 60, "hand_size": 4, "cards": {"7": "skip", "K": "double"}}
+        assert visit.controller.setup.rules == Rules.from_dict(meant) == Rules.load("our-way.toml")
+    assert command("match", "random", "greedy", "--rules", "our-way.toml", "--games", 2).code == 0
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_saved_file_holds_the_rules_that_were_shown(preset, is_listed):
+    base = Rules.load(preset)
+    cards = {card_names(base)[0]: "+1 skip", "joker": "pass"}
+    draft = Draft(base, (preset,) * is_listed, None, {"lives": " 2"}, cards)
+    assert draft.save("ours").read() == draft.result()[0] != base
+    assert Draft(base, (preset,) * is_listed).save("same").read() == base
+
+
+def test_every_effect_on_offer_can_be_used():
+    assert all(Draft(Rules(), cards={"7": own}).result()[0] != Rules() for own in USUAL_EFFECTS)
+
+
+def test_a_name_for_rules_never_leaves_the_folder():
+    assert name_and_path(" ../[red]Mum's.TOML") == ("../[red]Mum's", Path.cwd() / "red-mums.toml")
+    for name in "", "...", "x" * 61, "Standard":
+        with pytest.raises(NinetyNineError, match="name"):
+            name_and_path(name)
 
 
 @asynchronous

@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 
 import ninetynine_agents
-from ninetynine_cli.session.analysis import Chance, Hint
+from ninetynine_cli.session.coach import Reason
 from ninetynine_cli.session.controller import Host, Phase
 from ninetynine_cli.session.data_folder import DataFolder, Settings
+from ninetynine_cli.session.hints import Chance, Hint
 from ninetynine_cli.session.record import load_record
-from ninetynine_cli.session.setup import SPEEDS
-from ninetynine_cli.tui import felt, game_view, palette
+from ninetynine_cli.session.setup import LEVEL_LINES, SPEEDS
+from ninetynine_cli.tui import felt, game_view
 from ninetynine_cli.tui.felt import Felt
+from ninetynine_cli.tui.palette import PALETTES, palette
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
 from ninetynine_env import Game, Rules
@@ -246,11 +248,14 @@ async def test_a_change_of_opponents_asks_first():
         await visit.press("tab", "enter", "home", "down", "down", "enter")
         await visit.answer("#yes")
         assert all(name in visit.text for name in ("West", "North", "East"))
+        await visit.until(lambda: visit.screen.game.has_focus)
+        await choose(visit, "#computer", 2)  # and is not asked again
+        await visit.until(lambda: visit.controller.seats[1].level == "hard")
         second = visit.controller
         await visit.click("#new-game")
         await visit.answer("#yes")
         assert visit.controller is not second
-    assert DataFolder().settings() == Settings(opponents=3)
+    assert DataFolder().settings() == Settings(opponents=3, computer="hard")
     assert [result.outcome for result in load_record(DataFolder())] == ["given up"]
 
 
@@ -261,13 +266,13 @@ async def test_a_trained_policy_is_listed_from_runs_under_its_own_name():
     Path("runs/[z].safetensors").write_text("damaged")
     async with at_table(deal(seed_dealing("2"))) as visit:
         await choose(visit, "#computer", 5)
-        await visit.answer("#yes")
+        await visit.until(lambda: visit.controller.seats[1].level != "medium")
         assert visit.text_of("#computer").startswith("[red]x")
         assert "[red]x" in visit.text_of("seat 1")
         await choose(visit, "#computer", 6)
-        await visit.until(lambda: visit.screen.query("Toast"))
-        # A private part: Textual has no public list.
-        assert "[z].safetensors" in next(iter(visit.app._notifications)).message  # noqa: SLF001
+        await visit.until(lambda: visit.screen.query_one("Notice").display)
+        assert "[z].safetensors" in visit.text_of("Notice").replace(" ", "")
+        assert visit.region_of("Notice").bottom < visit.region_of("#log").y
         assert visit.controller.seats[1].level == "[red]x"
     assert DataFolder().settings().computer == str(Path("runs/[red]x").absolute())
 
@@ -322,7 +327,7 @@ async def test_a_suits_initial_answers_which_card():
 async def test_a_small_terminal_asks_for_more_room_and_takes_no_play_until_it_has_it():
     async with at_table(deal(seed_dealing("2")), "slow", size=(60, 18)) as visit:
         assert "needs more room" in visit.text
-        assert "Opponents" not in visit.text
+        assert "Bots" not in visit.text
         await visit.press("2", "enter")
         assert your_moves(visit) == []
         await visit.pilot.resize_terminal(80, 24)
@@ -356,7 +361,7 @@ async def test_enter_accepts_the_option_that_the_hint_names(monkeypatch):
     def ace_as_11(view, seats):
         ready.wait(60)
         choice = next(choice for choice in legal_choices(view) if choice.label == "11")
-        return Hint((Chance(choice, 0.5, 0.5),), "it is high")
+        return Hint((Chance(choice, 0.5, 0.5),), Reason("It is high."))
 
     monkeypatch.setattr(game_view, "hint_for", ace_as_11)
     async with at_table(deal(seed_dealing("2 A"))) as visit:
@@ -500,3 +505,22 @@ async def test_the_script_for_the_readme_draws_a_table_with_a_hint():
     script = runpy.run_path(str(Path(__file__).parents[3] / "docs/images/table_picture.py"))
     svg = await script["picture"](Host(DataFolder(), 99))
     assert all(words in svg for words in ("<svg", "Best", "North", "✗"))
+
+
+@asynchronous
+async def test_the_theme_changes_at_once_and_is_remembered_and_each_level_says_how_it_plays():
+    async with at_table(deal(seed_dealing("2"))) as visit:
+        assert "#14503c" in visit.app.export_screenshot()
+        await visit.press("l")
+        picture = visit.app.export_screenshot()
+        assert PALETTES["light"].felt in picture
+        assert not re.search("#14503c|#ffd166|#f2efe4", picture)
+        await visit.click("#computer")
+        assert all(line in visit.text for line in LEVEL_LINES.values())
+    assert DataFolder().settings().theme == "light"
+
+
+@asynchronous
+async def test_after_a_game_the_coach_names_a_habit_or_says_that_there_is_none():
+    async with at_table(play_until(deal(1, rules=SHORT))) as visit:
+        await visit.until(lambda: "cost you" in visit.text_of("#coach"))

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import sys
 from dataclasses import replace
 from functools import partialmethod
@@ -13,15 +14,16 @@ from ninetynine_agents.policies.policy_file import save_policy
 from ninetynine_agents.search.position import position_in
 from ninetynine_agents.search.verdict import Verdict
 from ninetynine_cli.commands import play as replay_command
-from ninetynine_cli.session import analysis
-from ninetynine_cli.session.analysis import Review, hint_for, hint_from
+from ninetynine_cli.session import review as reviewing
 from ninetynine_cli.session.controller import Controller, Phase, retry
-from ninetynine_cli.session.setup import SeatLabel, Setup
+from ninetynine_cli.session.hints import hint_for
+from ninetynine_cli.session.review import Review
+from ninetynine_cli.session.setup import Setup
 from ninetynine_cli.tui.app import NinetyNineApp
 from ninetynine_cli.tui.play_screen import PlayScreen
 from ninetynine_cli.tui.review import ReviewScreen
 from ninetynine_env import Game, Rules
-from ninetynine_env.games.choices import face, legal_choices
+from ninetynine_env.games.choices import face
 from support.table import (
     SHORT,
     Visit,
@@ -69,37 +71,19 @@ def test_the_hint_and_the_review_know_a_trained_policy_at_the_table(tmp_path):
 
 
 def test_a_wasted_escape_is_a_costly_play():
-    first = next(Review(wasted_king()).judge())
+    first = next(Review(wasted_king()).judge(0))
     assert (first.step, first.played.choice.card.rank) == (0, "K")
     assert first.cost > 0.02
-    assert first.reason == "keeps your last escape"
+    assert first.reason.words.startswith("Keep the King. It is your only escape")
 
 
 @pytest.mark.parametrize(("gap_error", "flagged"), [(0.02, True), (0.04, False)])
 def test_only_a_gap_beyond_sampling_error_is_flagged(monkeypatch, gap_error, flagged):
     odds = PlayOdds(7, 0.6, 0.01, 0, 0), PlayOdds(13, 0.5, 0.01, 0.1, 0, 0, 0, 0.1, gap_error)
     monkeypatch.setattr(
-        analysis, "verdict_at_table", lambda view, _: Verdict(position_in(view), odds, 9, {})
+        reviewing, "verdict_at_table", lambda view, _: Verdict(position_in(view), odds, 9, {})
     )
-    assert (next(Review(wasted_king()).judge()) is not None) == flagged
-
-
-@pytest.mark.parametrize(
-    ("hand", "rules", "stuck", "reason"),
-    [
-        ("5C 5H 8S 9S 7S", "taiwan", 0, "about as good as 5♣ to East"),
-        ("4S 9H 7S", "standard", 0, "about as good as 9♥"),
-        ("4S 9H 7S", "standard", 0.4, "you are stuck 40% of the time"),
-    ],
-)
-def test_a_reason_is_in_the_words_of_the_table(hand, rules, stuck, reason):
-    view = Game.from_position([None, hand.split(), None], 99, to_play=1, rules=rules).view(1)
-    first, second = (choice.action for choice in legal_choices(view)[:2])
-    if rules == "taiwan":
-        first, second = second, first
-    odds = replace(PlayOdds(first, 0.5, 0, 0, 0), next_stuck=stuck), PlayOdds(second, 0.5, 0, 0, 0)
-    verdict = Verdict(position_in(view), odds, 9, {first: 0})
-    assert hint_from(verdict, view, tuple(map(SeatLabel, ("You", "West", "East")))).reason == reason
+    assert (next(Review(wasted_king()).judge(0)) is not None) == flagged
 
 
 def test_replay_without_a_terminal_lists_the_plays_and_the_costly_ones(command):
@@ -108,7 +92,12 @@ def test_replay_without_a_terminal_lists_the_plays_and_the_costly_ones(command):
     assert "Total 99.  (held K" in said
     assert "; play 1)" in said
     assert "The plays that cost you most" in said
-    assert "Hand 1, at 0 with K" in said
+    assert re.search(r"At 0 you played K., and .* was better. Keep the King.* It mattered", said)
+    assert "The habit that cost you most: spending escapes too early" in said
+    assert "%" not in said
+    assert "wins the game" in command("replay", "game.json", "--figures").out
+    assert "cost North" in command("replay", "game.json", "--seat", " north").out
+    assert "one of You, North" in command("replay", "game.json", "--seat", "Ann").err
     assert "cost North" in command("replay", "game.json", "--seat", 1).out
     assert "from 0 to 1" in command("replay", "game.json", "--seat", 2).err
 
@@ -148,7 +137,10 @@ async def test_the_review_screen_steps_through_and_jumps_to_costly_plays():
         await visit.press("end", "c")
         await visit.until(lambda: screen.costly is not None)
         assert screen.step == screen.costly[0].step
-        assert visit.text_of("#words").endswith(f"was better: {screen.costly[0].reason}.")
+        assert visit.text_of("#odds") == screen.review.story(screen.costly[0])
+        assert "%" not in visit.text
+        await visit.press("f")
+        assert f"{screen.costly[0].played.win:.0%}" in visit.text_of("#odds")
         await visit.press("end")
         await visit.click("OptionList", offset=(2, 0))
         assert screen.step == screen.costly[0].step
@@ -173,7 +165,7 @@ def test_following_the_hint_is_never_marked_down():
             controller.play(hint_for(controller.view(), controller.seats).best)
         else:
             advance(controller)
-    assert not any(Review(controller.replay()).judge())
+    assert not any(Review(controller.replay()).judge(0))
 
 
 @pytest.mark.parametrize(("rules", "players"), [("standard", 2), ("taiwan,play-on", 4)])
@@ -182,7 +174,7 @@ def test_any_seat_can_be_dealt_back_into_a_position_off_the_record(data, rules, 
     before = list(replay.positions())[29]
     again = retry(Review(replay, seat=1), 30)
     table = again.table
-    assert (again.human, table.hands[1], any(table.hands[0])) == (
+    assert (*again.people, table.hands[1], any(table.hands[0])) == (
         1,
         before.hands[1],
         0 in table.stuck,

@@ -1,17 +1,23 @@
-"""The hint, and the review that asks for one at each play of a saved game."""
+"""The review of a game, which asks for a hint at each play."""
 
 import re
-from collections.abc import Iterator, Sequence
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
-from ninetynine_agents.bots.catalog import BOTS, LEVELS
-from ninetynine_agents.search.position import position_in
-from ninetynine_agents.search.verdict import Verdict, verdict_on
-from ninetynine_cli.session.narration import Line, deal_line, move_lines, result_line
-from ninetynine_cli.session.setup import COMPASS, YOU, SeatLabel, starting_at
-from ninetynine_env.errors import NinetyNineError, whole_number
-from ninetynine_env.games.choices import Choice, legal_choices
+from ninetynine_cli.session.coach import Habit, Reason, how_much
+from ninetynine_cli.session.hints import Chance, hint_from, verdict_at_table
+from ninetynine_cli.session.narration import (
+    Line,
+    as_object,
+    choice_words,
+    deal_line,
+    move_lines,
+    result_line,
+)
+from ninetynine_cli.session.setup import COMPASS, YOU, SeatLabel, person_key
+from ninetynine_env.errors import NinetyNineError, brief, whole_number
 from ninetynine_env.games.game import Replay
 from ninetynine_env.games.view import View
 from ninetynine_env.rendering.table import TableState
@@ -23,55 +29,6 @@ _MAX_NAME = 60
 # A game has dozens of plays, so some look bad by chance. A gap must be this many standard errors.
 _BEYOND_CHANCE = 3.0
 _LEAST_GAP = 0.01
-
-
-@dataclass(frozen=True)
-class Chance:
-    """A play's chances of not losing a life this hand, and of winning the game."""
-
-    choice: Choice
-    survival: float
-    win: float
-
-
-@dataclass(frozen=True)
-class Hint:
-    chances: tuple[Chance, ...]  # best first
-    reason: str
-
-    @property
-    def best(self) -> Choice:
-        return self.chances[0].choice
-
-
-def hint_for(view: View, seats: Sequence[SeatLabel]) -> Hint:
-    return hint_from(verdict_at_table(view, seats), view, seats)
-
-
-def hint_from(
-    verdict: Verdict, view: View, seats: Sequence[SeatLabel], rival: int | None = None
-) -> Hint:
-    """A verdict in the table's words. Its reason is against the action `rival`, if one is given."""
-    names = [seat.name for seat in seats]
-    choices = {choice.action: choice for choice in reversed(legal_choices(view))}
-    plays = {action: choice.words(names) for action, choice in choices.items()}
-    chances = (Chance(choices[play.action], play.survival, play.win) for play in verdict.odds)
-    return Hint(tuple(chances), verdict.reason(names, plays, rival))
-
-
-def verdict_at_table(view: View, seats: Sequence[SeatLabel]) -> Verdict:
-    """A seat labelled as a built-in is taken at its word, and a stranger is read from its play."""
-    position, others = position_in(view), starting_at(view.seat, seats)[1:]
-    opponents: list[Any] = [seat.plays_like or built_in_at(seat) for seat in others]
-    try:
-        return verdict_on(position, opponents)
-    except NinetyNineError:  # an agent may fail, or a saved game name one that cannot have played
-        return verdict_on(position)
-
-
-def built_in_at(seat: SeatLabel) -> str | None:
-    name = (seat.level or seat.name).rpartition(": ")[2].partition(" #")[0]
-    return name if name in (*BOTS, *LEVELS) else None
 
 
 @dataclass(frozen=True)
@@ -89,7 +46,7 @@ class CostlyPlay:
     step: int
     played: Chance
     chances: tuple[Chance, ...]  # best first
-    reason: str
+    reason: Reason
 
     @property
     def cost(self) -> float:
@@ -103,40 +60,74 @@ class CostlyPlay:
 
 
 class Review:
-    """`seat` is the one whose plays are judged: by default yours, or else seat 0.
+    """`seat`, a number or a name, is whose plays are judged: by default the first person's.
 
     `seats` are those of the table where the game was just played, which know more than their names.
     """
 
     def __init__(
-        self, replay: Replay, seat: int | None = None, seats: tuple[SeatLabel, ...] = ()
+        self, replay: Replay, seat: int | str | None = None, seats: tuple[SeatLabel, ...] = ()
     ) -> None:
         self.replay, self.seats = replay, seats or _seats(replay.names)
-        human = self.seats.index(SeatLabel(YOU)) if SeatLabel(YOU) in self.seats else None
-        last = len(self.seats) - 1
-        self.seat = (human or 0) if seat is None else whole_number("--seat", seat, 0, last)
+        self.people = _people(self.seats)
+        self.seat = (*self.people, 0)[0] if seat is None else self.seat_called(seat)
         self.steps: list[ReviewStep] = []
         self.log: list[Line] = []
-        self._walk(human)
-        self.num_decisions = sum(move.seat == self.seat for move in replay.moves)
+        self._walk()
+        self._judged: dict[int, CostlyPlay | None] = {}  # by step
+        self._judging = threading.Lock()
 
-    @property
-    def whom(self) -> str:
-        name = self.seats[self.seat].name
-        return "you" if name == YOU else name
+    def seat_called(self, given: int | str) -> int:
+        text, last = str(given).strip(), len(self.seats) - 1
+        if re.fullmatch(r"[-+]?\d{1,9}", text):
+            return whole_number("--seat", int(text), 0, last)
+        names = [seat.name for seat in self.seats]
+        if person_key(text) not in (keys := list(map(person_key, names))):
+            raise NinetyNineError(
+                f"Nobody in this game is called {brief(text)}. Give a seat from 0 to {last}, or "
+                f"one of {', '.join(names)}."
+            )
+        return keys.index(person_key(text))
+
+    def num_decisions(self, seat: int) -> int:
+        return sum(move.seat == seat for move in self.replay.moves)
+
+    def habit_words(self, seat: int, plays: Iterable[CostlyPlay | None]) -> str:
+        """The kind of mistake that cost most in all."""
+        whom, found = as_object(self.seats[seat].name), list(filter(None, plays))
+        costs: defaultdict[Habit | None, list[float]] = defaultdict(list)
+        for play in found:
+            costs[play.reason.habit].append(play.cost)
+        habit = max(costs, key=lambda own: sum(costs[own]), default=None)
+        if habit is None:
+            return f"No play clearly cost {whom} anything."
+        times = {1: "once", 2: "twice"}.get(len(costs[habit]), f"{len(costs[habit])} times")
+        return f"The habit that cost {whom} most: {habit.value} ({times})."
+
+    def story(self, play: CostlyPlay) -> str:
+        """What happened, what was better and why, and how much it mattered."""
+        table = self.steps[play.step].table
+        played, best = (choice_words(table, own.choice) for own in (play.played, play.chances[0]))
+        return (
+            f"At {table.total} {as_object(table.names[table.to_play or 0])} played {played}, and "
+            f"{best} was better. {play.reason.words} {how_much(play.cost)}"
+        )
 
     def play_number(self, step: int) -> int:
         """Counted from 1 through the game. A step with no move has the play that led to it."""
         return sum(each.move is not None for each in self.steps[: step + 1])
 
-    def judge(self) -> Iterator[CostlyPlay | None]:
-        """A verdict for each of the seat's plays, on what it could know then. This takes time."""
+    def judge(self, seat: int) -> Iterator[CostlyPlay | None]:
+        """A verdict for each of a seat's plays, on what it could know then. It is slow once."""
         moves = ((number, step.move) for number, step in enumerate(self.steps) if step.move)
         for (number, move), game in zip(moves, self.replay.positions(), strict=False):
-            if move.seat == self.seat:
-                yield _costly(number, game.view(self.seat), move, self.seats)
+            if move.seat == seat:
+                with self._judging:
+                    if number not in self._judged:
+                        self._judged[number] = _costly(number, game.view(seat), move, self.seats)
+                yield self._judged[number]
 
-    def _walk(self, human: int | None) -> None:
+    def _walk(self) -> None:
         replay, games, moves = self.replay, self.replay.positions(), self.replay.moves
         names, game, start = [seat.name for seat in self.seats], next(games), 0
         table = TableState.of(game.view(0), names, game.hands)
@@ -149,7 +140,7 @@ class Review:
                 self.steps.append(ReviewStep(table, None, start, len(self.log)))
                 table, start = table.next_hand(game), len(self.log)
                 self.log.append(deal_line(table))
-        self.log.append(result_line(table, replay.winner, replay.truncated, human))
+        self.log.append(result_line(table, replay.winner, replay.truncated, self.people))
         self.steps.append(ReviewStep(table, None, start, len(self.log)))
 
 
@@ -172,11 +163,17 @@ def _costly(step: int, view: View, move: Move, seats: tuple[SeatLabel, ...]) -> 
     return CostlyPlay(step, chances[place], tuple(chances), hint.reason)
 
 
+def _people(seats: tuple[SeatLabel, ...]) -> list[int]:
+    """A replay has only names, so there anyone without a level may be a person."""
+    known = [number for number, own in enumerate(seats) if own.is_person or own.name == YOU]
+    return known or [number for number, own in enumerate(seats) if not own.level]
+
+
 def _seats(names: tuple[str, ...]) -> tuple[SeatLabel, ...]:
     seats = []
     for number, name in enumerate(names):
         shown = printable(name[:_MAX_NAME]).strip()
-        if ours := re.fullmatch(rf"({'|'.join(COMPASS)}) \((.+)\)", shown):
+        if ours := re.fullmatch(rf"({'|'.join(COMPASS)}|Bot \d) \((.+)\)", shown):
             seats.append(SeatLabel(ours[1], ours[2]))
         else:
             alone = shown and names.count(name) == 1

@@ -1,0 +1,1 @@
+"""The line-by-line game and review, for a keyboard or a pipe."""
