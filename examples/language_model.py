@@ -15,7 +15,8 @@ class LanguageModel:
         self.name, self.at_once = name, at_once
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self.tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
-        self.model = AutoModelForCausalLM.from_pretrained(name).to(self.device)
+        dtype = "auto" if self.device == "cuda" else torch.float32  # most CPUs crawl in bfloat16
+        self.model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(self.device)
 
     def answer_batch(self, prompts: list[str]) -> list[str]:
         starts = range(0, len(prompts), self.at_once)

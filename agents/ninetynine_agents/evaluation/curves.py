@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 CURVE_FILE = "curve.json"
 EXPLOITABILITY = "exact exploitability"
-_FORMAT = Format("curve", 1, "ninetynine-curve", advice="Remove it, or resume the run.")
+_FORMAT = Format("curve", 1, "ninetynine-curve", 16 * 2**20, "Remove it, or resume the run.")
 _LEAST_SHOWN = 1e-4  # of an exploitability, whose axis is logarithmic
 
 

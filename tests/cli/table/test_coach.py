@@ -124,7 +124,7 @@ def positions(rules, players, count):
 def test_every_claim_in_a_reason_is_true():
     met, effort = Counter(), Effort(work=1e9, doubt=9, least=300, most=300)
     for rules, players in TABLES.items():
-        for game in positions(rules, players, 20):
+        for game in positions(rules, players, 50):
             verdict = verdict_on(position_in(game.view(game.to_play)), "medium", effort=effort)
             for rival in verdict.odds[1:]:
                 facts = Facts(game, verdict, rival.action)

@@ -169,4 +169,5 @@ def test_line_by_line_a_hand_is_only_ever_on_its_owners_alternate_screen():
 def test_by_itself_the_command_deals_a_game(command):
     with running() as terminal:
         assert len(terminal.press("", "Your turn")) >= 3
-    assert "Usage" in "".join(command()[1:])
+    outcome = command()
+    assert "Usage" in outcome.out + outcome.err
