@@ -97,9 +97,15 @@ class SavedGame:
         name = f"{datetime.now():{ID_TIME}}-{secrets.token_hex(3)}.json"
         saved = cls(folder, folder.path / "saves" / name)
         saved.content = SaveFile(
-            seed, setup.computers, setup.allow_other_rules, setup.rules, [], setup.rules_file
+            seed,
+            setup.computers,
+            setup.allow_other_rules,
+            setup.rules,
+            [],
+            setup.rules_file,
+            generalist=setup.generalist,
+            humans=setup.humans,
         )
-        saved.content.generalist, saved.content.humans = setup.generalist, setup.humans
         return saved
 
     def claim(self) -> Self:

@@ -66,7 +66,7 @@ def damaged_forms(path):
     record = json.loads(text)
     yield from (b"", b"\xff\x00\xfe", text[:40].encode(), b"[]", b"[" * 100_000)
     changes = [{key: wrong} for key in record for wrong in (None, [[]], {"x": 1}, 1.5)]
-    changes += [{"version": 2}]
+    changes += [{"version": 3}]
     if "outcome" in record:
         changes += [{"place": 3}, {"place": "1"}, {"ended": "soon"}, {"ended": 5}]
     if "plays" in record:
