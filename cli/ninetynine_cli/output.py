@@ -148,6 +148,7 @@ def _quoted(word: str) -> str:
 
 
 COMPILING = "Compiling the game's code for this computer. Only its first use has this wait."
+COMPILING_MORE = "Compiling a further part…"
 TELLING_SECONDS = 8  # after which it is said again
 UNANNOUNCED = "unannounced"  # the name of a thread for which nobody waits
 
@@ -170,8 +171,8 @@ class _Announcer(event.Listener):
     def on_start(self, _: Any) -> None:
         is_awaited = threading.current_thread().name != UNANNOUNCED
         if is_awaited and monotonic() - self._told > TELLING_SECONDS:
+            self._tell(COMPILING if self._told == -math.inf else COMPILING_MORE)
             self._told = monotonic()
-            self._tell(COMPILING)
 
     def on_end(self, _: Any) -> None:
         pass

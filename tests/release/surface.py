@@ -144,6 +144,8 @@ def _parsed(listed):
 
 def argument_breaks(released, current):
     old, new = _parsed(released), _parsed(current)
+    # An argument of a command may come to take several values.
+    new = {name if name in old else name.removesuffix("..."): own for name, own in new.items()}
     for name, (place, kind, default) in old.items():
         if name not in new:
             yield f"{name} is gone"

@@ -171,6 +171,11 @@ def house_of(presets):
             case "mini":
                 house.copies = dict.fromkeys(RANKS, 0) | {"A": 3, "9": 1, "Q": 4, "K": 1}
                 house.hand_size, house.lives, house.limit, house.most_moves = 2, 1, 21, 30
+            case "bluff":
+                house.copies = dict.fromkeys(RANKS, 0) | {"A": 2, "2": 1, "4": 4, "K": 2}
+                house.hand_size, house.lives, house.limit, house.most_moves = 2, 1, 15, 6
+                effects["A"] = [Effect(add=1), Effect(add=4)]
+                effects["2"], effects["4"] = [Effect(add=2), Effect(add=4)], [Effect(add=4)]
             case "two-decks":
                 house.copies = dict.fromkeys(RANKS, 8)
             case "jokers":

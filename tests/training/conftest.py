@@ -14,5 +14,5 @@ def brief_monitoring():
 def no_curves():
     """So would drawing."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ninetynine_training.runs.run.draw_curve", lambda *_: None)
+        patch.setattr("ninetynine_training.runs.run.save_curve", lambda *_: None)
         yield

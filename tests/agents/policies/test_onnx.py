@@ -210,7 +210,7 @@ def with_an_outside_constant_in_a_branch():
             ),
             "A row must have a fixed size",
         ),
-        (lambda: network(description={"format": 2}), "Upgrade"),
+        (lambda: network(description={"format": 3}), "Upgrade"),
         (lambda: network(description=[]), "description is damaged"),
     ],
 )

@@ -242,4 +242,4 @@ def test_a_wait_for_the_compiler_is_explained_and_so_is_a_later_one(monkeypatch)
         assert told == []
         for now[0], times in ((1, 1), (2, 1), (60, 2)):
             numba.njit(lambda: 1)()
-            assert told == [output.COMPILING] * times
+            assert told == [output.COMPILING, output.COMPILING_MORE][:times]

@@ -225,11 +225,12 @@ def test_engine_agrees_with_the_referee_on_standard_games(players, games):
 
 @pytest.mark.parametrize(("number", "presets"), list(enumerate([*PRESETS, *COMBINED])))
 def test_engine_agrees_with_the_referee_under_presets_at_a_small_and_a_large_table(number, presets):
-    for players in (2 + number % 3, 4 if presets == "mini" else 5 + number % 4):
+    is_tiny = presets in ("mini", "bluff")
+    for players in (2 + number % 3, 4 if is_tiny else 5 + number % 4):
         seen = play_in_lockstep(
             house_of(presets), Rules.load(presets), players, 1, players, "lives"
         )
-        assert seen["wins"] + seen["truncations"] * (presets == "mini") == 1
+        assert seen["wins"] + seen["truncations"] * is_tiny == 1
 
 
 def test_engine_agrees_with_the_referee_under_rules_that_version_0_describes():
