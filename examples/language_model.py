@@ -3,6 +3,7 @@
 import argparse
 
 import torch
+from tqdm import trange
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ninetynine_agents import benchmark, match
@@ -19,7 +20,7 @@ class LanguageModel:
         self.model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(self.device)
 
     def answer_batch(self, prompts: list[str]) -> list[str]:
-        starts = range(0, len(prompts), self.at_once)
+        starts = trange(0, len(prompts), self.at_once, desc="answering", leave=False)
         return [own for start in starts for own in self._generate(prompts[start:][: self.at_once])]
 
     def _generate(self, prompts: list[str]) -> list[str]:
@@ -42,7 +43,7 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--rules", default="mini", help="longer games need a GPU, or patience")
     parser.add_argument("--opponent", default="random")
-    parser.add_argument("--games", type=int, default=200)
+    parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--suite-1", action="store_true", help="play that, with --games a table")
     args = parser.parse_args()
@@ -51,9 +52,8 @@ def main() -> None:
     if args.suite_1:
         print(benchmark(model, args.games, args.seed, progress=show).to_markdown())
         return
-    own = match([model, args.opponent], args.games, args.seed, args.rules, progress=show).entrants[
-        0
-    ]
+    result = match([model, args.opponent], args.games, args.seed, args.rules, progress=show)
+    own = result.entrants[0]
     print(f"{own.name} wins {own.win_rate:.1%} ({own.low:.1%} to {own.high:.1%})", end=" ")
     print(f"of {own.games} games against {args.opponent}: a score of {2 * own.win_rate:.2f}.")
     print(f"Of its {own.answers} answers, {own.unreadable_rate or 0:.1%} were unreadable,", end=" ")

@@ -6,6 +6,7 @@ import re
 import sys
 from types import SimpleNamespace
 
+from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import get_json_schema
 from verifiers.v1.utils import loaders
 
@@ -41,7 +42,14 @@ def test_verifiers_loads_the_taskset_and_an_episode_records_its_reward():
     assert noted in ({"game": own, "unreadable_rate": 0} for own in (1, -1))
 
 
-def test_a_real_model_plays(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["example", "--games", "2"])
+def test_a_real_model_plays(monkeypatch, capsys, tmp_path):
+    """A smaller one than the example's, which is given a chat template."""
+    name, template = "distilbert/distilgpt2", "{% for m in messages %}\n{{ m.content }}{% endfor %}"
+    tokenizer = AutoTokenizer.from_pretrained(
+        name, chat_template=template, pad_token="<|endoftext|>"
+    )
+    tokenizer.save_pretrained(tmp_path)
+    AutoModelForCausalLM.from_pretrained(name).save_pretrained(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["example", "--games", "2", "--model", str(tmp_path)])
     load("language_model")["main"]()
     assert re.search(r"of 2 games .*\nOf its [1-9]\d* answers", capsys.readouterr().out)
