@@ -123,8 +123,9 @@ def test_bots_and_the_search_play_legally(rules, players):
 
 @pytest.mark.parametrize("name", SHOPS)
 def test_counter_beats_random_and_the_generalist_beats_counter(name):
-    for better, worse in ("counter", "random"), ("generalist", "counter"):
-        assert match([better, worse], 3000, 1, name).entrants[0].low > 0.5
+    close = 24_000 if name == "ono-99-2022" else 3000  # it has the most luck
+    for better, worse, games in ("counter", "random", 1000), ("generalist", "counter", close):
+        assert match([better, worse], games, 1, name).entrants[0].low > 0.5
 
 
 @pytest.mark.filterwarnings("ignore")
