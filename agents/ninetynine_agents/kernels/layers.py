@@ -43,3 +43,20 @@ def add_rows(values: Floats, others: Floats, rows: Indices) -> None:
         own, other = values[row], others[rows[row]]
         for column in range(len(own)):
             own[column] += other[column]
+
+
+@compiled
+def level_twins(values: Floats, choices: Floats, rows: Indices) -> None:
+    """Give equal choices in one row, such as a Jack and a Queen, the first one's score.
+
+    BLAS rounds by the place in the batch, so otherwise the play would depend on the other games.
+    """
+    for choice in range(len(values)):
+        earlier = choice - 1
+        while earlier >= 0 and rows[earlier] == rows[choice]:
+            for column in range(choices.shape[1]):
+                if choices[earlier, column] != choices[choice, column]:
+                    break
+            else:
+                values[choice, 0] = values[earlier, 0]
+            earlier -= 1

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ninetynine_agents.kernels import choices
-from ninetynine_agents.kernels.layers import add_and_rectify, add_rows, gather_choices
+from ninetynine_agents.kernels.layers import add_and_rectify, add_rows, gather_choices, level_twins
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks
 from ninetynine_env.core.layouts import VERSIONS, observation_size
 from ninetynine_env.core.limits import MAX_ACTIONS, MAX_PLAYERS
@@ -177,6 +177,7 @@ class Policy:
             add_rows(values, self._through(self.layers, own[:, : layout.TABLE_SIZE]), rows)
             ACTIVATIONS[self.activation](values, bias)
             values = self._through(later, values) + later[-1][1]
+            level_twins(values, choices, rows)
             scores[start + rows[:count], actions[:count]] = values[:, 0]
         return scores
 

@@ -34,3 +34,12 @@ def test_each_row_gets_its_best_legal_action_among_forced_and_empty_ones(name):
     assert (agent.act_batch(observations, masks) == best).all()
     forced = masks.sum(axis=1) == 1
     assert (agent.act_batch(observations[forced], masks[forced]) == best[forced]).all()
+
+
+@pytest.mark.parametrize("name", ["generalist-v1", "generalist-v2"])
+def test_a_jack_and_a_queen_score_alike_wherever_they_are_in_a_batch(name):
+    agent = load_agent(name)
+    observations, masks = Batch(5000, seed=1, version=agent.observation_version).observe()
+    jack, queen = agent.policy.scores(observations)[masks[:, 11:13].all(axis=1), 11:13].T
+    assert len(jack) > 50
+    assert (jack == queen).all()
