@@ -1,5 +1,6 @@
 """Users' text: made safe to show, and with its numbers in digits."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Collection
@@ -47,5 +48,5 @@ def _steers(char: str) -> bool:
 
 def numbered(name: str, taken: Collection[str]) -> str:
     """The name, or if that is taken, "name (2)" and so on."""
-    names = (name, *(f"{name} ({n})" for n in range(2, len(taken) + 2)))
+    names = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
     return next(own for own in names if own not in taken)

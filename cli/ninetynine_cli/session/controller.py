@@ -64,7 +64,7 @@ class Controller:
             takeover = Takeover(game, 0, table, [deal_line(table)])
         self._game, first, self._table, self.log = takeover
         self.people = tuple(range(first, first + len(setup.people)))
-        self._near, self._is_covered = first, len(self.people) > 1
+        self._near, self._is_covered = first, self.is_shared
         self._computers: dict[int, Computer] = {}
         labels = list(seat_labels(setup, first))
         resumed = saved is not None and saved.written is not None

@@ -97,7 +97,7 @@ class RulesDialog(Dialog[Setup]):
         if event.input.id == "effect":  # there may be more cards to change
             self.query_one("#card").focus()
         else:
-            self.press("save" if self._typed("name").strip() else "use")
+            self.press("use")
 
     def press(self, key: str) -> None:
         if checked := self._checked():
