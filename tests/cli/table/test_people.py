@@ -109,7 +109,7 @@ def test_a_table_that_cannot_be_is_refused_with_the_cause(typing, flags, cause):
 
 def test_names_are_text_and_bots_come_only_when_asked_for(typing):
     assert typed_names("\ufeff Mary  Ann ,\x1b[2J\r\n") == ("Mary Ann", "\\x1b[2J")
-    assert "Clockwise: [red]x, {0}." in typing("", "--humans", "[red]x,{0}").out
+    assert "Clockwise: [red]x, {0}." in typing("", "--humans", "[red]x,{0}", "--seed", 1).out
     assert "Bot 1, Bot 1 (2) (hard)" in typing("", "--humans", "a,Bot 1", "--computer", "hard").out
 
 
