@@ -13,12 +13,12 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime.nrt import rtsys
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it needs no reference counts; the caller passes every buffer.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: Any = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _njit: Any = numba.njit  # its stubs lack some options
 INLINED_OPTIONS: Any = _OPTIONS | {"forceinline": True}
 
@@ -31,6 +31,25 @@ def inlined(function: Function) -> Function:
 def seldom(function: Function) -> Function:
     """Like `inlined`, but called: a copy at each use would slow compiling, and not speed play."""
     return cast(Function, _njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def spliced(function: Function) -> Function:
+    """Like `inlined`, for a short function that calls long ones. numba makes machine code of each
+    function with all that it calls, so this one's source goes into its caller in place of that."""
+    return cast(Function, _njit(no_cpython_wrapper=True, inline="always", **_OPTIONS)(function))
+
+
+def extension(function: Function) -> Function:
+    """Like `seldom`, for what only the rules beyond version 1 reach. With the tables of an earlier
+    version it is the constant False, so those rules cost other games nothing, to compile or play.
+    """
+
+    def choose(*kinds: Any) -> Callable[..., Any]:
+        may_reach = any("is_extended" in getattr(kind, "fields", ()) for kind in kinds)
+        return function if may_reach else lambda *_: False
+
+    overload(function, jit_options=_OPTIONS, strict=False)(choose)
+    return function
 
 
 def also_interpreted(function: Function) -> Function:

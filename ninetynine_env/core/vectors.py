@@ -95,18 +95,19 @@ def _times(context: Any, lanes: Any, factor: Any) -> Any:
     return lanes(lanes, types.float32), generate
 
 
-def _prefetch(context: Any, row: Any, column: Any) -> Any:
-    """Start to fetch `row[column]`. It is only a hint, so that may lie past the row's end."""
+def _prefetch(context: Any, array: Any, entry: Any, byte: Any) -> Any:
+    """Start to fetch a byte of `array[entry]`. It is only a hint, so that may lie past the end."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         if builder.module.triple.startswith("nvptx"):  # a GPU hides the wait behind other threads
             return
-        address = _at(context, builder, row, arguments[0], arguments[1], _BYTE)
+        first = _at(context, builder, array, arguments[0], arguments[1], _BYTE)
+        address = builder.gep(first, [arguments[2]])
         kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(hint, [address, _LANE(0), _LANE(3), _LANE(1)])  # read, keep close, data
 
-    return types.void(row, types.int64), generate
+    return types.void(array, types.int64, types.int64), generate
 
 
 def _write_eight_bits(context: Any, row: Any, start: Any, bits: Any) -> Any:

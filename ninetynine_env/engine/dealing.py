@@ -6,7 +6,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.bits import lowest_bit
-from ninetynine_env.core.compiling import inlined, seldom
+from ninetynine_env.core.compiling import extension, inlined, seldom
 from ninetynine_env.core.limits import (
     MAX_DECK,
     MAX_HAND,
@@ -28,7 +28,7 @@ from ninetynine_env.core.randomness import (
     weighted,
 )
 from ninetynine_env.engine import log as events
-from ninetynine_env.engine.legality import legal_actions
+from ninetynine_env.engine.legality import is_extended, legal_actions
 from ninetynine_env.engine.log import new_entry, note
 from ninetynine_env.engine.state import (
     CLOCKWISE,
@@ -154,7 +154,7 @@ def deal(game: State, rules: Tables, log: Records) -> None:
                     break
                 game.hands[seat, slot] = take_card(game, shuffled_position(game))
         game.turning = rules.turns_up
-        while game.turning:
+        while is_extended(rules) and game.turning:
             turn_up(game, rules, shuffled_position(game))
         game.legal = legal_actions(game, rules)
         if game.legal or game.stacked:
@@ -184,7 +184,7 @@ def deal_card(game: State, rules: Tables, log: Records, position: Any) -> None:
         end_deal(game, rules, log)
 
 
-@inlined
+@extension
 def turn_up(game: State, rules: Tables, position: Any) -> None:
     card = take_card(game, position)
     put_on_pile(game, rules, card)
@@ -199,7 +199,7 @@ def end_deal(game: State, rules: Tables, log: Records) -> None:
     while seats:
         note(log, game, np.int64(events.DEAL), np.uint8(lowest_bit(seats)))
         seats &= seats - np.uint64(1)
-    for first in range(0, game.pile_size if len(log) else 0, MAX_HAND):
+    for first in range(0, game.pile_size if is_extended(rules) and len(log) else 0, MAX_HAND):
         entry: State = new_entry(log, game, np.int64(events.TURNED_UP), game.turn)
         for slot in range(MAX_HAND):
             is_turned = first + slot < game.pile_size

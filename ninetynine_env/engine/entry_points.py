@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import (
+    CACHE_LINE,
     Flags,
     Floats,
     Indices,
@@ -20,8 +21,9 @@ from ninetynine_env.core.arrays import (
     Seeds,
 )
 from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit
-from ninetynine_env.core.compiling import compiled, inlined, quick
+from ninetynine_env.core.compiling import compiled, inlined, quick, spliced
 from ninetynine_env.core.limits import FOR_LIVES, NOBODY, REFUSE
+from ninetynine_env.core.vectors import prefetch
 from ninetynine_env.engine import dealing, play
 from ninetynine_env.engine.lives import reward
 from ninetynine_env.engine.log import is_nearly_full
@@ -34,12 +36,24 @@ ALL_ACCEPTED = SEAT_TO_PLAY = WHOLE_DEAL = -1
 # The rows of a step's counts: four flags, and from the last on the lives that each seat lost.
 TERMINATED, TRUNCATED, ILLEGAL, HAND_ENDED, LIVES_LOST = range(5)
 WAS_ILLEGAL, LOST_LIFE, OVER, LOG_FULL = 1, 2, 4, 8  # the news of one move, which is mostly none
+_GAMES_AHEAD, _BYTES_OF_A_MOVE = 4, 5 * CACHE_LINE
+_FIRST_LINES_AHEAD = 32  # for work that reads only a game's first cache line
 
 
-@inlined
+@spliced
 def next_game(game: State, tables: Records, setups: Records, log: Records) -> None:
     dealing.open_game(game, tables, setups, play.next_seed(game), np.int64(NOBODY))
     dealing.deal(game, tables[game.table], log)
+
+
+@inlined
+def fetch_ahead(games: Records, logs: Records, index: Any) -> None:
+    """Ask for a game that comes soon, and for its log's next entry: a processor would wait."""
+    for byte in range(0, _BYTES_OF_A_MOVE, CACHE_LINE):
+        prefetch(games, np.int64(index) + 2 * _GAMES_AHEAD, byte)
+    later = index + np.uint64(_GAMES_AHEAD)
+    if logs.shape[1] and later < np.uint64(len(games)):
+        prefetch(logs[later], np.int64(games[later]["logged"]), 0)
 
 
 @inlined
@@ -111,6 +125,7 @@ def first_refused(
     """The first game that cannot take its action, among those that `step` would move."""
     for number in range(first, last):
         index = np.uint64(number)
+        prefetch(games, number + _FIRST_LINES_AHEAD, 0)
         if is_refused(games[index], actions[index], width, on_illegal) and (
             not len(active) or active[index]
         ):
@@ -146,6 +161,7 @@ def step(
     full = False
     for number in range(first, last):
         index = np.uint64(number)
+        fetch_ahead(games, logs, index)
         game: State = games[index]
         rules, log = tables[game.table], logs[index]
         is_active = not len(active) or active[index]
@@ -232,6 +248,7 @@ def reveal(
 @compiled
 def random_actions(first: int, last: int, games: Records, actions: Indices) -> None:
     for index in range(first, last):
+        prefetch(games, index + _FIRST_LINES_AHEAD, 0)
         game: State = games[np.uint64(index)]
         actions[index] = play.random_action(game) if game.legal else 0
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ninetynine_env.core.bits import count_bits, has_bit, lowest_bit
-from ninetynine_env.core.compiling import inlined, seldom
+from ninetynine_env.core.compiling import extension, inlined
 from ninetynine_env.core.limits import (
     FIRST_OF_TWO,
     MAX_ACTIONS,
@@ -24,6 +24,12 @@ from ninetynine_env.engine.state import (
     State,
     Tables,
 )
+
+
+@extension
+def is_extended(rules: Tables) -> Any:
+    """Whether they have a kind of rule that only version 2 can describe."""
+    return rules.is_extended
 
 
 @inlined
@@ -41,7 +47,7 @@ def total_after(rules: Tables, total: Any, action: Any) -> Any:
 def turn_after(game: State, rules: Tables, action: Any) -> tuple[Any, Any, Any]:
     """Who would play next, the direction, and the plays owed. A skip may come right round."""
     owed = np.uint8(0)
-    if rules.is_extended:
+    if is_extended(rules):
         if game.owed == FIRST_OF_TWO and not rules.passes_debt[action]:
             return game.turn, game.direction, np.uint8(SECOND_OF_TWO)
         if game.owed == FIRST_OF_TWO or rules.gives_two[action]:
@@ -58,7 +64,7 @@ def allowed_actions(rules: Tables, total: Any, owed: Any) -> Any:
     """Those that a seat which held every card could play."""
     room = rules.limit - total
     allowed = rules.allowed[np.uint64(min(room, MAX_FACED))]
-    if rules.is_extended:
+    if is_extended(rules):
         if room > MAX_FACED:
             allowed = allowed_far_below(rules, np.int64(total))
         if owed == FIRST_OF_TWO:
@@ -66,7 +72,7 @@ def allowed_actions(rules: Tables, total: Any, owed: Any) -> Any:
     return allowed
 
 
-@seldom
+@extension
 def allowed_far_below(rules: Tables, total: Any) -> Any:
     allowed = np.uint64(0)
     for action in range(rules.num_actions):
@@ -84,7 +90,7 @@ def legal_actions(game: State, rules: Tables) -> Any:
         if is_past_hand(rules, slot):
             break
         held |= rules.card_actions[game.hands[game.turn, slot]]
-    if rules.exchange != MAX_ACTIONS and held and not held & rules.live:
+    if is_extended(rules) and rules.exchange != MAX_ACTIONS and held and not held & rules.live:
         return np.uint64(1) << np.uint64(rules.exchange)
     held &= rules.nameable[np.uint64(count_bits(game.playing))]
     return held & allowed_actions(rules, game.total, game.owed)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.bits import count_bits, has_bit
-from ninetynine_env.core.compiling import inlined, seldom
+from ninetynine_env.core.compiling import extension, inlined, seldom
 from ninetynine_env.core.limits import (
     FOR_GAME,
     MAX_HAND,
@@ -52,12 +52,14 @@ def take_lives(game: State, seat: Any, cost: Any) -> Any:
     if not count:
         return count
     if not game.num_losers:
-        game.first_loser, game.stuck = seat, 0
+        game.first_loser, game.stuck, game.gained_carry = seat, 0, 0
         for other in range(MAX_PLAYERS):
-            game.paid[other] = game.lives_lost[other] = 0
+            game.gained[other] = game.lives_lost[other] = 0
     share = count * SHARES // others
     for other in range(MAX_PLAYERS):
-        game.paid[other] += -count * SHARES if other == seat else share * (game.lives[other] > 0)
+        gained = game.gained[other] + share * ((other != seat) & (game.lives[other] > 0))
+        game.gained[other] = gained
+        game.gained_carry |= gained >> 16 << other
     kept = 0
     for number in range(game.num_losers):
         game.losers[kept] = game.losers[number]
@@ -94,7 +96,7 @@ def get_stuck(game: State, rules: Tables, log: Records) -> None:
     end_hand(game, rules, log)
 
 
-@seldom
+@extension
 def settle_penalties(game: State, rules: Tables, log: Records) -> bool:
     """For each total that the latest play passed or landed on. Returns whether the hand ended."""
     mover, ends = np.uint8(game.mover), False
@@ -171,14 +173,22 @@ def defeat(game: State) -> float:
     return share
 
 
+@inlined
+def lives_won(game: State, seat: Any) -> float:
+    """In the latest move, less those lost."""
+    gained = np.int64(game.gained[seat]) + (has_bit(game.gained_carry, seat) << 16)
+    lives: float = (gained - np.int64(game.lives_lost[seat]) * SHARES) / SHARES
+    return lives
+
+
 @seldom
 def reward_for_several(game: State, seat: Any) -> float:
-    """`paid`, but to the last bit as it has always been: summed from the latest loss back."""
+    """`lives_won`, but to the last bit as it has always been: summed from the latest loss back."""
     paid, seats = 0.0, np.int64(game.seats_in)
     for number in range(game.num_losers - 1, -1, -1):
         loser = game.losers[number]
         if game.lives_lost[loser] > 1:
-            return game.paid[seat] / SHARES  # type: ignore[no-any-return]
+            return lives_won(game, seat)
         seats |= 1 << loser
         paid += -1.0 if seat == loser else has_bit(seats, seat) / (count_bits(seats) - 1)
     return paid
@@ -190,7 +200,7 @@ def reward(game: State, seat: Any, scheme: int) -> float:
     if scheme != FOR_GAME:
         if game.num_losers > 1 and count_bits(game.stuck) == game.num_losers:
             return reward_for_several(game, np.int64(seat))
-        return game.paid[seat] / SHARES if game.num_losers else 0.0
+        return lives_won(game, seat) if game.num_losers else 0.0
     if game.winner == NOBODY:
         return 0.0
     return 1.0 if seat == game.winner else defeat(game)

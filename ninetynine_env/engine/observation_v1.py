@@ -79,16 +79,22 @@ def nearness(room: Any) -> Any:
 
 
 @inlined
+def fetch_next_row(row: Floats) -> None:
+    """It is too wide to wait for. Ask well after this row's zeros, or each delays the other."""
+    for line in range(0, len(row), FLOATS_A_LINE):
+        prefetch(row, len(row) + line, 0)
+
+
+@inlined
 def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     store(row, v1.TOTAL, zeros(BLANK))
     start = v1.TABLE_SIZE
     while start < len(row):
         store(row, start, zeros(CHOICE_SIZE))
         start += CHOICE_SIZE
-    for line in range(0, len(row), FLOATS_A_LINE):
-        prefetch(row, len(row) + line)  # the next game's row, which is too wide to wait for
     write_cards(game, rules, seat, row)
     write_table(game, rules, row)
+    fetch_next_row(row)
     write_players(game, rules, seat, row)
     escapes = escapes_held(game, rules, seat)
     row[np.uint64(v1.ESCAPES + min(escapes, v1.MAX_ESCAPES))] = 1

@@ -25,7 +25,7 @@ from ninetynine_env.core.limits import (
     RECENT_PLAYS,
     SECOND_OF_TWO,
 )
-from ninetynine_env.core.vectors import FLOATS_A_LINE, load, plus, prefetch, store, times, zeros
+from ninetynine_env.core.vectors import FLOATS_A_LINE, load, plus, store, times, zeros
 from ninetynine_env.engine.legality import (
     allowed_actions,
     escapes_held,
@@ -38,6 +38,7 @@ from ninetynine_env.engine.observation_v1 import (
     NEARNESS,
     ONE,
     THIRDS,
+    fetch_next_row,
     nearness,
     scaled_total,
     seat_at_place,
@@ -54,6 +55,7 @@ from ninetynine_env.engine.state import (
 
 # What this version adds to the tables of the rules.
 TABLE_FIELDS = [
+    ("is_extended", "?"),  # `compiling.extension` knows these tables by it
     ("rules_row", "f4", RULES_SIZE),
     ("per_slot", "f4"),
     ("scaled_start", "f4"),
@@ -73,11 +75,10 @@ PER_PLACE = np.float32(1 / MAX_PLAYERS)
 def write_observation(game: State, rules: Tables, seat: Any, row: Floats) -> None:
     for start in range(0, len(row) - FLOATS_A_LINE, FLOATS_A_LINE):
         store(row, start, zeros(FLOATS_A_LINE))
-        prefetch(row, len(row) + start)  # the next game's row, which is too wide to wait for
-    prefetch(row, 2 * len(row) - 1)
     store(row, len(row) - FLOATS_A_LINE, zeros(FLOATS_A_LINE))
     write_cards(game, rules, seat, row)
     write_table(game, rules, row)
+    fetch_next_row(row)
     write_players(game, rules, seat, row)
     escapes = escapes_held(game, rules, seat)
     row[np.uint64(v2.ESCAPES + min(escapes, v2.MAX_ESCAPES))] = 1

@@ -10,7 +10,7 @@ from numba.extending import overload
 
 from ninetynine_env.core.arrays import CACHE_LINE, Floats, Masks
 from ninetynine_env.core.bits import has_bit
-from ninetynine_env.core.compiling import INLINED_OPTIONS, inlined
+from ninetynine_env.core.compiling import INLINED_OPTIONS, inlined, spliced
 from ninetynine_env.core.vectors import write_eight_bits
 from ninetynine_env.engine import observation_v0, observation_v1, observation_v2
 from ninetynine_env.engine.state import TABLES, State, Tables
@@ -59,7 +59,7 @@ def write_mask(game: State, seat: Any, row: Masks) -> None:
             row[action] = has_bit(legal, action)
 
 
-@inlined
+@spliced
 def write_both(game: State, rules: Tables, seat: Any, observation: Floats, mask: Masks) -> None:
     write_observation(game, rules, seat, observation)
     write_mask(game, seat, mask)

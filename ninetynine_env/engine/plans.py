@@ -10,11 +10,17 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Floats, Indices, Luck, Masks, Records
 from ninetynine_env.core.bits import bits_of, count_bits, has_bit, lowest_bit, nth_bit
-from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.compiling import compiled, extension, inlined, spliced
 from ninetynine_env.core.layouts import v0, v1, v2
 from ninetynine_env.core.limits import MAX_ACTIONS, NUM_RANKS, NUM_SUITS, SECOND_OF_TWO
 from ninetynine_env.engine import play
-from ninetynine_env.engine.legality import allowed_actions, escapes_held, total_after, turn_after
+from ninetynine_env.engine.legality import (
+    allowed_actions,
+    escapes_held,
+    is_extended,
+    total_after,
+    turn_after,
+)
 from ninetynine_env.engine.observation_v0 import observed_total
 from ninetynine_env.engine.preview import cards_left_fitting, danger, penalties, stuck_probability
 from ninetynine_env.engine.state import State, Tables
@@ -69,14 +75,14 @@ def outlook_in_game(game: State, rules: Tables, action: Any) -> Outlook:
     return rules.limit - total, misfits, stuck, game.lives[player] == 1, spent, gain
 
 
-@inlined
+@spliced
 def planned_action(game: State, rules: Tables, plan: State) -> Any:
     """For the seat to play, with the game's own luck."""
     word = np.int64(play.luck(game) >> np.uint64(32)) if plan.style <= BY_COIN else 0
     return action_given_luck(game, rules, plan, word)
 
 
-@inlined
+@spliced
 def action_given_luck(game: State, rules: Tables, plan: State, word: Any) -> Any:
     escapes, at_limit = escapes_held(game, rules, game.turn), game.total == rules.limit
     return choose(plan, rules, game.legal, escapes, at_limit, word, outlook_in_game, game)
@@ -95,7 +101,7 @@ def choose(
 ) -> Any:
     """One of the `legal` actions, which must not be none. `word` is 32 random bits."""
     style = plan.style
-    if rules.is_extended and style >= BY_PREFERENCE:
+    if is_extended(rules) and style >= BY_PREFERENCE:
         legal = gaining_most(rules, legal, outlook, source)
     if style == BY_PREFERENCE:
         action = preferred(plan, rules, legal, escapes, at_limit)
@@ -121,7 +127,7 @@ def choose(
     return best
 
 
-@inlined
+@extension
 def gaining_most(rules: Tables, legal: Any, outlook: Any, source: Any) -> Any:
     """Lives come before all else that a plan weighs."""
     best, most = np.uint64(0), -np.inf

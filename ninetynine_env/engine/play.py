@@ -10,7 +10,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.bits import count_bits, has_bit, nth_bit
-from ninetynine_env.core.compiling import inlined, seldom
+from ninetynine_env.core.compiling import extension, inlined, spliced
 from ninetynine_env.core.limits import (
     LOSE_LIFE,
     MAX_ACTIONS,
@@ -35,7 +35,7 @@ from ninetynine_env.engine.dealing import (
     shuffled_position,
     take_card,
 )
-from ninetynine_env.engine.legality import first_slot_for, total_after, turn_after
+from ninetynine_env.engine.legality import first_slot_for, is_extended, total_after, turn_after
 from ninetynine_env.engine.lives import begin_turn, get_stuck, settle_penalties
 from ninetynine_env.engine.log import new_entry, note
 from ninetynine_env.engine.state import (
@@ -109,7 +109,7 @@ def play_card(
     `illegal` says that it stands in for an action that was not legal.
     """
     open_move(game, illegal)
-    game.exchanging = exchanges = action == rules.exchange
+    game.exchanging = exchanges = is_extended(rules) and action == rules.exchange
     if slot == ANY_SLOT:
         slot = first_slot_for(game, rules, action)
     seat, gap, total = game.turn, np.uint8(0 if exchanges else slot), game.total
@@ -148,7 +148,7 @@ def remember(game: State, rules: Tables, seat: Any, action: Any, total: Any) -> 
     game.spent[seat] = game.spent[seat] << 1 | (rules.spends_escape[action] & is_pressed)
 
 
-@inlined
+@spliced
 def forfeit(game: State, rules: Tables, log: Records) -> None:
     """The seat to play loses lives as if it were stuck."""
     open_move(game, np.bool_(True))
@@ -157,7 +157,7 @@ def forfeit(game: State, rules: Tables, log: Records) -> None:
     get_stuck(game, rules, log)
 
 
-@inlined
+@spliced
 def draw(game: State, rules: Tables, log: Records, position: Any) -> None:
     """Give the card at `position` in the stock to the seat that is owed one."""
     if game.dealing:
@@ -166,11 +166,11 @@ def draw(game: State, rules: Tables, log: Records, position: Any) -> None:
         refill_hand(game, rules, log, position)
 
 
-@inlined
+@spliced
 def refill_hand(game: State, rules: Tables, log: Records, position: Any) -> None:
     seat = np.uint8(game.drawer)
     card = game.hands[seat, game.gap] = take_card(game, position)
-    if game.exchanging:
+    if is_extended(rules) and game.exchanging:
         if not finish_exchange(game, rules, log):
             return
     elif len(log):
@@ -182,7 +182,7 @@ def refill_hand(game: State, rules: Tables, log: Records, position: Any) -> None
         get_stuck(game, rules, log)
 
 
-@seldom
+@extension
 def finish_exchange(game: State, rules: Tables, log: Records) -> bool:
     """False if it is owed another card."""
     if game.gap + 1 < rules.hand_size:
@@ -197,7 +197,7 @@ def finish_exchange(game: State, rules: Tables, log: Records) -> bool:
     return True
 
 
-@inlined
+@spliced
 def move_within_hand(
     game: State, rules: Tables, log: Records, action: Any, slot: Any, on_illegal: Any
 ) -> None:
@@ -211,11 +211,11 @@ def move_within_hand(
     play_card(game, rules, log, np.uint8(action), slot, illegal)
     while True:
         refill_hand(game, rules, log, shuffled_position(game))
-        if not game.exchanging:
+        if not (is_extended(rules) and game.exchanging):
             break
 
 
-@inlined
+@spliced
 def move(game: State, rules: Tables, log: Records, action: Any, slot: Any, on_illegal: Any) -> None:
     move_within_hand(game, rules, log, action, slot, on_illegal)
     if game.dealing:

@@ -12,7 +12,7 @@ from ninetynine_env.core.limits import (
     NO_CARD,
 )
 from ninetynine_env.core.totals import is_reached
-from ninetynine_env.engine.legality import is_past_hand, total_after, turn_after
+from ninetynine_env.engine.legality import is_extended, is_past_hand, total_after, turn_after
 from ninetynine_env.engine.state import (
     BY_LANDING,
     CLOCKWISE,
@@ -51,7 +51,7 @@ def penalties(game: State, rules: Tables, total: Any) -> tuple[int, int, bool]:
     """For making this total: the lives that the mover and each other would lose, if they had them,
     and whether it would end the hand."""
     own, others, ends = 0, 0, False
-    for number in range(rules.num_penalties):
+    for number in range(rules.num_penalties if is_extended(rules) else 0):
         penalty = rules.penalties[number]
         if is_reached(penalty[MARK], penalty[BY_LANDING], game.total, total):
             own, others = own + penalty[MOVER_LOSES], others + penalty[OTHERS_LOSE]
@@ -93,7 +93,7 @@ def danger(game: State, rules: Tables, allowed: Any) -> tuple[float, float, int]
     count, own = misfits(game, rules, game.turn, allowed)
     unseen = np.int64(rules.deck_size - game.pile_size - rules.hand_size)
     stuck = stuck_probability(count, unseen, rules.hand_size)
-    if rules.exchange != MAX_ACTIONS:  # a hand of dead cards is not stuck
+    if is_extended(rules) and rules.exchange != MAX_ACTIONS:  # a hand of dead cards is not stuck
         dead, _ = misfits(game, rules, game.turn, rules.live)
         stuck -= stuck_probability(dead, unseen, rules.hand_size)
     return count / unseen, stuck, own

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ninetynine_env.core.arrays import Flags, Floats, Indices, Masks, Records
 from ninetynine_env.core.bits import count_bits
-from ninetynine_env.core.compiling import compiled, inlined
+from ninetynine_env.core.compiling import compiled, inlined, spliced
 from ninetynine_env.core.limits import FOR_GAME, LOSE_LIFE, MAX_PLAYERS, NO_ACTION, NOBODY
 from ninetynine_env.core.randomness import OPENING, SEAT_WORDS, derive, weighted
 from ninetynine_env.engine import play
-from ninetynine_env.engine.entry_points import is_refused, next_game
+from ninetynine_env.engine.entry_points import fetch_ahead, is_refused, next_game
 from ninetynine_env.engine.lives import defeat, reward
 from ninetynine_env.engine.log import is_nearly_full
 from ninetynine_env.engine.observing import write_both
@@ -112,6 +112,7 @@ def advance(
         if len(active) and not active[row]:
             continue
         index = np.uint64(chosen[row])
+        fetch_ahead(games, logs, index)
         game: State = games[index]
         ledger: State = ledgers[index]
         action, on_illegal = np.int64(NO_ACTION), np.int64(LOSE_LIFE)
@@ -136,7 +137,7 @@ def advance(
     return waiting
 
 
-@inlined
+@spliced
 def carry_on(
     game: State,
     tables: Records,
@@ -172,7 +173,7 @@ def carry_on(
         action, on_illegal = np.int64(NO_ACTION), np.int64(LOSE_LIFE)
 
 
-@inlined
+@spliced
 def open_episode(
     game: State, tables: Records, log: Records, setups: Records, ledger: State, candidates: Records
 ) -> None:

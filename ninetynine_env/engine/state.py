@@ -32,6 +32,7 @@ PENALTY_COLUMNS = MARK, BY_LANDING, MOVER_LOSES, OTHERS_LOSE, ENDS_HAND = range(
 # numba gives a record's fields as attributes, which no static type describes.
 State: TypeAlias = Any
 Tables: TypeAlias = Any
+# It fills seven cache lines exactly. At another size a large batch is slower.
 STATE = np.dtype(
     [
         ("legal", "u8"),  # a bit for each action of the seat to play; 0 while nobody is to play
@@ -77,7 +78,8 @@ STATE = np.dtype(
         ("cards", "u1", MAX_DECK),  # the stock from the front, the pile from the back
         ("latest_faced", "i4", VERSION_0_PLAYERS),  # the total played on, if `recent` cannot say
         # These hold only while `num_losers` is not 0.
-        ("paid", "i4", MAX_PLAYERS),  # in SHARES of a life
+        ("gained", "u2", MAX_PLAYERS),  # in SHARES of the others' lost lives
+        ("gained_carry", "u1"),  # a bit for each seat: the seventeenth of that number
         ("lives_lost", "u1", MAX_PLAYERS),
         ("losers", "u1", MAX_PLAYERS),  # in the order of each one's last loss
         ("first_loser", "u1"),
@@ -103,7 +105,6 @@ TABLES = np.dtype(
         ("most_needed", "u1"),
         ("plays_on", "?"),
         ("lead_rotates", "?"),
-        ("is_extended", "?"),  # it has a kind of rule that only version 2 can describe
         ("turns_up", "?"),
         ("stuck_costs", "u1"),
         ("num_penalties", "u1"),

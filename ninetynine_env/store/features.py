@@ -168,6 +168,7 @@ def _version_2_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         "penalties": _amount(len(rules.landing + rules.passing)),
     }
     return {
+        "is_extended": bool(rules.beyond_version_1),
         "rules_row": _features(v2.RULES, procedure),
         "per_slot": 1 / rules.hand_size,
         "scaled_start": float(start / (limit - min(start, 0))),

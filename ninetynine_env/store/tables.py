@@ -129,7 +129,6 @@ def _numbers(rules: Rules) -> dict[str, Any]:
         "per_move": 1 / rules.max_moves,
         "plays_on": rules.when_stuck == "play_on",
         "lead_rotates": rules.lead == "rotate",
-        "is_extended": bool(rules.beyond_version_1),
         "start": rules.fixed_start or 0,
         "turns_up": rules.fixed_start is None,
         "exchange": MAX_ACTIONS if rules.exchange is None else rules.exchange,

@@ -174,6 +174,16 @@ def test_no_product_overflows_the_total():
         assert all(-9999 - 200 * 300 <= batch.view(index).total <= 0 for index in range(4))
 
 
+def test_the_most_lives_that_a_move_can_cost_are_paid_in_full():
+    deck = {"deck": {"one": {"copies": 30, "plays": 1}}}
+    rules = Rules.from_dict(deck | {"lives": 99, "landing": {"1": "others lose 99"}})
+    batch = Batch(1, 8, rules, seed=1, reward="lives")
+    mover = batch.to_play[0]
+    gained = np.cumsum([0, *(99 / others for others in range(7, 0, -1))])
+    rewards = np.roll(batch.step([0]).rewards[0], -mover)
+    assert rewards == pytest.approx([gained[-1], *gained[:-1] - 99])
+
+
 def test_a_replay_is_of_version_2_only_if_it_needs_to_be():
     assert Game(rules="ono-99", seed=1).replay().to_dict()["version"] == 1
     sample = SAMPLES / "replay-v2.json"
