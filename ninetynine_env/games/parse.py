@@ -26,7 +26,8 @@ from ninetynine_env.text import NUMBER_WORD, in_digits
 MAX_TEXT = 20_000
 _MAX_PLAY = 200  # a longer sentence is reasoning
 _LONGEST_CARD = max(len("black queens of diamonds "), MAX_CARD_NAME)
-_EXCHANGING = re.compile(r"\b(?:exchang|swap|redraw)")
+# `re` compiles these patterns at their first use, which most programs never reach.
+_EXCHANGING = r"\b(?:exchang|swap|redraw)"
 
 _BEST = r"(?:best|safest|right|correct|optimal|obvious|strongest|smartest|only|final|chosen)"
 _NOUN = r"(?:legal |safe )?(?:answer|action|play|move|choice|card|option|decision|pick|bet)"
@@ -50,22 +51,22 @@ _OPENER = (
     r"(?:(?:so|ok|okay|then|therefore|thus|now|actually|no|wait|instead|well|sure|alright|hmm+"
     r"|i (?:think|guess|believe)(?: that)?),? ){0,6}"
 )
-_LEAD_IN = re.compile(rf"{_OPENER}(?:{_HEADING})?(?:(?:(?:{_SUBJECT}) )?{_VERB}:? )?")
+_LEAD_IN = rf"{_OPENER}(?:{_HEADING})?(?:(?:(?:{_SUBJECT}) )?{_VERB}:? )?"
 # A clause that announces a play: the play follows it, or is the group.
-_ANSWER = re.compile(
+_ANSWER = (
     rf"\b(?:{_SUBJECT}) (?:(?:save|keep|hold) [^,;]{{1,40}}? and )?(?:{_VERB}|take):? "
     rf"|(?:^|[,;:] |\b(?:so|and|but|therefore|hence|means|why) | --? ){_OPENER}"
     rf"(?:{_HEADING}(?:{_VERB} )?|(?<=so )(?={_VERB} |(?:the )?[a-z]+$)|([^,;:]{{1,40}}?) "
     rf"(?:it is$|(?:is|seems) (?:clearly )?(?:my|(?:my |the ){_BEST}) {_NOUN}\b))"
 )
 # Words before or after it that make it a thought, or a play for another time.
-_DOUBT_BEFORE = re.compile(
+_DOUBT_BEFORE = (
     r"\b(?:if|unless|otherwise|later|earlier|previous\w*|(?:next|last) (?:turn|time)|normally"
     r"|usually|ideally|suppose)\b"
     r"|(?:n't|\b(?:not|never|when|whether|once|after|before|should|shall|could|can|would))\b[^,]*$"
 )
-_DOUBT_AFTER = re.compile(r"[^,;]*\b(?:later|earlier|(?:next|last) (?:turn|time))\b|.*\?$")
-_REASON = re.compile(
+_DOUBT_AFTER = r"[^,;]*\b(?:later|earlier|(?:next|last) (?:turn|time))\b|.*\?$"
+_REASON = (
     r"(?:[ ,(]+(?:and )?(?:because|since|which|while|so|instead of|rather than|in order to"
     r"|as (?:it|this|that|they|i)|it's|it is|that|from my hand|for (?:safety|now)"
     r"|(?:mak|leav|sav|forc|hop|rais|reduc|tak|giv|preserv)(?:e|es|ing)"
@@ -113,7 +114,7 @@ def read_action(text: object, view: ViewLike) -> int:
         raise NinetyNineError(f'A play is text such as "ace as 11", not {brief(text)}.')
     if len(text) > MAX_TEXT:
         raise NinetyNineError(f"That is too long: an answer has at most {MAX_TEXT:,} characters.")
-    if view.legal_actions == (view.rules.exchange,) and _EXCHANGING.search(text.lower()):
+    if view.legal_actions == (view.rules.exchange,) and re.search(_EXCHANGING, text.lower()):
         return view.legal_actions[0]
     meant = [
         choice for sentence in _answers(text, view.rules) for choice in read_play(sentence, view)
@@ -132,7 +133,7 @@ def read_play(text: str, view: ViewLike, names: Sequence[str] = ()) -> tuple[Cho
     found: dict[int, Choice] = {}
     refusals, typed = [], tidy(text)
     for choice in legal_choices(view):  # the rules' own names, such as "other K"
-        exchanges = choice.action == view.rules.exchange and _EXCHANGING.search(typed)
+        exchanges = choice.action == view.rules.exchange and re.search(_EXCHANGING, typed)
         if exchanges or tidy(view.rules.action_name(choice.action)) == typed:
             return (choice,)
     for reading in _readings(typed, view.rules, view.hand):
@@ -168,15 +169,15 @@ def _answers(text: str, rules: Rules) -> list[str]:
 
 def _announced(sentence: str, rules: Rules) -> Iterator[str]:
     """The plays that a sentence commits to, as "…, so I'll go with the King" does."""
-    for found in _ANSWER.finditer(sentence):
+    for found in re.finditer(_ANSWER, sentence):
         before = sentence[max(found.start() - _MAX_PLAY, 0) : found.start() + 1]
         clause = re.split(r"\b(?:so|but|therefore|hence)\b|;", before)[-1]
         words = found[1] or sentence[found.end() :][: 2 * _MAX_PLAY]
         play = words if re.match(f"{_VERB} ", words) else f"play {words}"
         concludes = re.search(r"\b(?:so|but|therefore|hence)\b", found[0])
         is_doubted = (
-            (not concludes and _DOUBT_BEFORE.search(clause))
-            or _DOUBT_AFTER.match(_REASON.sub("", words))
+            (not concludes and re.search(_DOUBT_BEFORE, clause))
+            or re.match(_DOUBT_AFTER, re.sub(_REASON, "", words))
             or (re.search(r"'d\b|would", found[0]) and re.search(r"\b(?:but|if)\b", words))
         )
         if not is_doubted and any(_readings(play, rules)):
@@ -190,7 +191,7 @@ def _is_only_a_play(reading: _Split) -> bool:
 
 def _readings(text: str, rules: Rules, hand: Sequence[Card] = ()) -> Iterator[_Split]:
     """ "A" is an Ace or an article, so "I play a 10" is read both ways."""
-    lead_in = _LEAD_IN.match(text)
+    lead_in = re.match(_LEAD_IN, text)
     assert lead_in is not None  # all of it is optional
     start = lead_in.end()
     if rules.own_deck:  # a name such as "play two" may begin within the lead-in
@@ -198,7 +199,7 @@ def _readings(text: str, rules: Rules, hand: Sequence[Card] = ()) -> Iterator[_S
             found = next(_split(text[word.start() :], rules), None)
             if found and (not found.rest or len(found.rest) < len(text) - lead_in.end()):
                 start = word.start()
-    words = _REASON.sub("", text[start:][: 2 * _MAX_PLAY]).strip("'(), ")
+    words = re.sub(_REASON, "", text[start:][: 2 * _MAX_PLAY]).strip("'(), ")
     if len(words) > _MAX_PLAY:
         return
     if not (rules.own_deck and any(_split(words, rules))):
