@@ -72,11 +72,11 @@ class Driver:
         awaited, number = self.seating.awaited, NOBODY
         while len(waiting := waiting[awaited[waiting] != NOBODY]):
             wanted = awaited[waiting]
-            later = wanted[wanted > number]
-            if between_rounds and not len(later):
+            numbers = np.bincount(wanted).nonzero()[0].tolist()
+            if between_rounds and numbers[-1] <= number:
                 between_rounds()
-            number = int(later.min() if len(later) else wanted.min())
-            games = waiting[wanted == number]
+            number = next((own for own in numbers if own > number), numbers[0])
+            games = waiting[wanted == number] if len(numbers) > 1 else waiting
             self.seating.advance(ANSWER, games, self._answer(number, games), results)
 
     def _answer(self, number: int, games: Indices) -> Indices:

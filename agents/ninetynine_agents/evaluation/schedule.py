@@ -35,6 +35,9 @@ _GENERATORS: dict[int, tuple[Callable[[int], int], ...]] = {
 MAX_GAMES = 10**10
 # Games in a shard, by the slowest kind of agent at the table. Never a matter of workers.
 _SHARD_OF_REFLEXES, _SHARD_OF_BATCHES, _SHARD_OF_PROMPTS, _SHARD_OF_VIEWS = 4608, 1152, 240, 48
+# A shard's last few games cost a quick agent more in rounds than in moves, so if it may, it plays
+# this many at once, or as many as take so long.
+_SHARD_OF_QUICK_VIEWS, _QUICK_SECONDS = 240, 0.25
 _MAX_LOGGED_MOVES = 2**26
 SHARD_SECONDS = 15  # a slower shard is divided or, if that would change its luck, saved meanwhile
 
@@ -125,7 +128,9 @@ class Lineup:
         divisible &= not any(player.answers_in_words for player in players)
         prints = [entrant.identity for entrant in seated]
         longest = max(rules.max_moves for rules in setups.rule_sets)
-        shard = min(*map(_shard_games, players), _MAX_LOGGED_MOVES // longest)
+        shard = min(
+            *(_shard_games(own, divisible) for own in players), _MAX_LOGGED_MOVES // longest
+        )
         orders = len(design(len(members)))
         games, shard = -(-games // orders) * orders, max(shard // orders, 1) * orders
         kinds = tuple(map(prints.index, prints))
@@ -149,10 +154,14 @@ class Lineup:
 
         Until any has been timed, a table that may be slow plays one deal a shard.
         """
-        if not self.divisible or (not deals and self.shard_games >= _SHARD_OF_BATCHES):
+        may_be_slow = self.shard_games < _SHARD_OF_BATCHES
+        if not self.divisible or not (deals or may_be_slow):
             return self
-        soon = max(1, int(SHARD_SECONDS * deals / max(seconds, 1e-9)))
-        return replace(self, shard_games=min(self.shard_games, soon * self.orders))
+        rate = deals / max(seconds, 1e-9)
+        soon = SHARD_SECONDS * rate
+        if may_be_slow:
+            soon = min(soon, max(_SHARD_OF_VIEWS / self.orders, _QUICK_SECONDS * rate))
+        return replace(self, shard_games=min(self.shard_games, max(1, int(soon)) * self.orders))
 
     def shard(self, first_deal: int) -> Indices:
         return np.arange(first_deal, min(first_deal + self.shard_games // self.orders, self.deals))
@@ -183,9 +192,11 @@ class Lineup:
         return np.uint64(derive_seed("deals", self.seed)) + numbers.astype(np.uint64) * STRIDE
 
 
-def _shard_games(player: Player) -> int:
+def _shard_games(player: Player, divisible: bool) -> int:
     if player.is_pure:
         return _SHARD_OF_REFLEXES
     if player.answers_in_words:
         return _SHARD_OF_PROMPTS
-    return _SHARD_OF_VIEWS if player.needs_views else _SHARD_OF_BATCHES
+    if player.needs_views:
+        return _SHARD_OF_QUICK_VIEWS if divisible else _SHARD_OF_VIEWS
+    return _SHARD_OF_BATCHES

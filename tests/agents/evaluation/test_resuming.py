@@ -201,8 +201,8 @@ def test_every_result_on_the_way_can_be_resumed(kind, monkeypatch):
 def test_a_slow_table_plays_shorter_shards_with_the_same_result(monkeypatch):
     agents = [lambda view: view.legal_actions[0], "novice"]
     lineup = Lineup.of(enter([(None, own) for own in agents], ONE_LIFE), [0, 1], 1, 1000)
-    paces = (0, 0), (10, 600), (10, 30), (10, 0.1)
-    assert [lineup.paced(*pace).shard_games for pace in paces] == [2, 2, 10, 48]
+    paces = (0, 0), (10, 600), (10, 30), (10, 1), (100, 0.5), (10, 0.001)
+    assert [lineup.paced(*pace).shard_games for pace in paces] == [2, 2, 10, 48, 100, 240]
     paced = match(agents, 100, 1, ONE_LIFE)
     monkeypatch.setattr(Lineup, "paced", lambda self, *_: self)
     assert match(agents, 100, 1, ONE_LIFE) == paced
