@@ -83,9 +83,12 @@ class Networks(nn.Module):
         """From states as `TorchBatch` gives them, which it may write over."""
         if inputs.raw.numel():
             inputs.raw.copy_(states[:, self._raw])
+        parts = [(states, slice(None))]
         if self.observed < self.observation_size:
-            states = torch.cat([states[:, : self.observed], states[:, self.observation_size :]], 1)
-        inputs.states.copy_(states.sub_(self.mean).mul_(self.scale))
+            table, hidden = states[:, : self.observed], states[:, self.observation_size :]
+            parts = [(table, slice(self.observed)), (hidden, slice(self.observed, None))]
+        for part, own in parts:
+            torch.mul(part.sub_(self.mean[own]), self.scale[own], out=inputs.states[:, own])
 
     def values(self, inputs: Inputs) -> Tensor:
         values: Tensor = self.get_submodule("critic")(inputs.states[:, : self._critic_inputs])
@@ -93,7 +96,7 @@ class Networks(nn.Module):
 
     @abstractmethod
     def scores(self, inputs: Inputs, turns: Turns, memory: Tensor) -> tuple[Tensor, Any, Tensor]:
-        """[moves, actions]; the actor's last hidden layer; and the memory after these moves."""
+        """Finite [moves, actions]; the actor's last hidden layer; and the memory after them."""
 
     def guessing_loss(self, inputs: Inputs, features: Tensor) -> Tensor:
         """How badly the actor's features predict the hidden hands."""
@@ -147,14 +150,15 @@ class DenseNetworks(Networks):
 
     def _choose(self, inputs: Inputs, tables: Tensor) -> Tensor:
         choices = inputs.raw.unflatten(1, (self.num_actions, -1))
-        first, later = self.chooser[0], self.chooser[1:]
+        first, later = _linear(self.chooser)[0], self.chooser[1:]
         if not skips_illegal_choices(tables.device):
             return later(first(choices) + tables[:, None])[..., 0]  # type: ignore[no-any-return]
         legal = inputs.masks.flatten().nonzero()[:, 0]
         # torch prepares a product anew for each number of rows, so few numbers are used.
         rows = nn.functional.pad(legal, (0, -len(legal) % _CHOICE_BLOCK))
-        own = nn.functional.embedding(rows // self.num_actions, tables.float()).to(tables.dtype)
-        scored = later(first(choices.flatten(0, 1).index_select(0, rows)) + own)[: len(legal), 0]
+        joined = nn.functional.embedding(rows // self.num_actions, tables + first.bias)
+        own, weight = choices.flatten(0, 1).index_select(0, rows), first.weight.to(choices.dtype)
+        scored = later(joined.to(own.dtype).addmm_(own, weight.T))[: len(legal), 0]
         return (
             tables.new_zeros(inputs.masks.numel()).scatter(0, legal, scored).view_as(inputs.masks)
         )
@@ -216,7 +220,7 @@ class ModuleNetworks(Networks):
         A seat's row advances on that seat's own turns, and is zeros in a new game.
         """
         if not self.memory_size:
-            return self.actor(inputs.raw, inputs.masks), None, memory
+            return self.actor(inputs.raw, inputs.masks).where(inputs.masks, 0), None, memory
         every, scores = torch.arange(memory.shape[1], device=memory.device), []
         by_move = (own.split(len(memory)) for own in (inputs.raw, inputs.masks, *turns))
         for observations, masks, seats, is_new, waiting in zip(*by_move, strict=True):
@@ -226,7 +230,7 @@ class ModuleNetworks(Networks):
             has_moved = (every == seats[:, None]) & ~waiting[:, None]
             memory = torch.where(has_moved[..., None], own[:, None], memory)
             scores.append(scored)
-        return torch.cat(scores), None, memory
+        return torch.cat(scores).where(inputs.masks, 0), None, memory
 
     def policy(self) -> ModuleAgent:
         return ModuleAgent.of(self.actor, self._recipe.own, self.version, self._sizes)

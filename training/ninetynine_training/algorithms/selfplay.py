@@ -46,8 +46,11 @@ class Samples(NamedTuple):
 
 
 def chances_of(scores: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-    """Chances and their logarithms as [actions, moves], along which a CPU is far quicker."""
-    legal = scores.masked_fill(~masks, _NEVER).T.contiguous()
+    """Chances and their logarithms as [actions, moves], along which a CPU is far quicker.
+
+    Every score must be finite: adding to the illegal ones is quicker than replacing them.
+    """
+    legal = scores.add((~masks).view(torch.uint8).float(), alpha=_NEVER).T.contiguous()
     return legal.softmax(0), legal.log_softmax(0)  # `exp` of such low numbers is slow
 
 
@@ -169,7 +172,7 @@ class SelfPlay:
             for move in range(1, len(values)):
                 values[move] = torch.where(skipped[move, :, None], values[move - 1], values[move])
         if recipe.skip_forced:
-            skipped = skipped | (self.inputs.masks.sum(2) == 1)
+            skipped = skipped | (self.inputs.masks.sum(2, dtype=torch.uint8) == 1)
         # A lambda of 1 passes a value over. A critic with only the mover's observation cannot tell
         # what another seat kept in hand, so its values off a seat's turn are passed over too.
         lambdas = torch.where(skipped[..., None], 1.0, recipe.gae_lambda).expand_as(values).clone()
@@ -236,7 +239,8 @@ class SelfPlay:
         entropy = -(chances * log_chances).sum(0) @ weights
         loss = policy_loss - self._bonus * entropy
         if centring := self._centring:
-            means = torch.where(inputs.masks, scores, 0).sum(1) / inputs.masks.sum(1).clamp(min=1)
+            legal = inputs.masks.view(torch.uint8).float()
+            means = (scores * legal).sum(1) / legal.sum(1).clamp(min=1)
             loss = loss + centring * means.square() @ weights
         with torch.no_grad():
             figures = (ratio - 1 - log_ratio) @ weights, (ratio != clipped).float() @ weights
