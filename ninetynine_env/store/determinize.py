@@ -47,7 +47,8 @@ def determinize(store: Store, view: Redacted, seed: int) -> None:
         _deal_after_reshuffle(store, view, public_hands(view, 1)[0], seed)
     elif not deal_unseen(store, known, seed):
         raise _no_fit()
-    store.write_log(_last_two_hands(logged or b""))
+    if store.has_history:
+        store.write_log(_last_two_hands(logged or b""))
 
 
 def _was_reshuffled(logged: bytes) -> bool:
