@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PINS := -c constraints.txt
+# Many tests start a Python of their own, and each would compile all the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo play docs reference test test-libraries test-gpu libraries-table
 
