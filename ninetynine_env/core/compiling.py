@@ -34,8 +34,8 @@ def seldom(function: Function) -> Function:
 
 
 def spliced(function: Function) -> Function:
-    """Like `inlined`, for a short function that calls long ones. numba makes machine code of each
-    function with all that it calls, so this one's source goes into its caller in place of that."""
+    """Like `inlined`, but its source goes into each caller. numba optimises every function with
+    all that it calls, so this is quicker to compile for one that has few callers or calls much."""
     return cast(Function, _njit(no_cpython_wrapper=True, inline="always", **_OPTIONS)(function))
 
 

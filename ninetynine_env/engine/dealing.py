@@ -6,7 +6,7 @@ import numpy as np
 
 from ninetynine_env.core.arrays import Records
 from ninetynine_env.core.bits import lowest_bit
-from ninetynine_env.core.compiling import extension, inlined, seldom
+from ninetynine_env.core.compiling import extension, inlined, seldom, spliced
 from ninetynine_env.core.limits import (
     MAX_DECK,
     MAX_HAND,
@@ -95,7 +95,7 @@ def recount(game: State, rules: Tables) -> None:
     game.legal = np.uint64(0) if game.over else legal_actions(game, rules)
 
 
-@inlined
+@spliced
 def open_game(game: State, tables: Records, setups: Records, seed: Any, leader: Any) -> None:
     """Draw the rules and the size of the table, and owe the first card."""
     setup: State = setups[weighted(setups, derive(seed, OPENING, np.int64(SETUP_WORD)))]
@@ -131,7 +131,7 @@ def open_hand(game: State, rules: Tables) -> None:
     game.drawer = lowest_bit(game.seats_in)
 
 
-@inlined
+@spliced
 def gather_cards(game: State, rules: Tables) -> None:
     for position in range(MAX_DECK):
         game.cards[position] = rules.deck[position]
@@ -192,7 +192,7 @@ def turn_up(game: State, rules: Tables, position: Any) -> None:
     game.turning = game.total == 0 and game.stock_size > 0
 
 
-@inlined
+@spliced
 def end_deal(game: State, rules: Tables, log: Records) -> None:
     game.dealing, game.drawer = False, NOBODY
     seats = np.uint64(game.seats_in if len(log) else 0)
