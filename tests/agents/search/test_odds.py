@@ -102,8 +102,10 @@ def test_odds_come_best_first_with_their_gaps():
 def test_master_beats_random_at_any_table(monkeypatch, rules, players):
     monkeypatch.setattr(catalog, "TO_PLAY", Effort(work=0, doubt=1, most=8))
     one_hand = dataclasses.replace(Rules.load(rules), lives=1, limit=30)
-    result = match(["master", *["random"] * (players - 1)], 30, 21, one_hand, workers=1).entrants[0]
-    assert result.win_rate > 1.2 / players
+    result = match(["master", *["random"] * (players - 1)], 120, 21, one_hand, workers=1).entrants[
+        0
+    ]
+    assert result.low > 1 / players
     assert result.illegal_moves == 0
 
 
