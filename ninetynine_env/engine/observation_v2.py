@@ -193,7 +193,6 @@ def write_choice(game: State, rules: Tables, action: Any, escapes: int, row: Flo
     misfits, stuck, own_misfits = danger(game, rules, allowed)
     fitting = cards_left_fitting(rules, action, allowed, own_misfits)
     store(row, start, load(rules.choice_rows, action * OF_CARD, OF_CARD))
-    row[start + v2.LEGAL] = 1
     row[start + v2.CHANGE] = np.float32(change) / np.float32(abs(change) + v2.HALF)
     row[start + v2.NEAR_AFTER], row[start + v2.AT_LIMIT] = (
         nearness(room),
@@ -216,6 +215,7 @@ def write_choice(game: State, rules: Tables, action: Any, escapes: int, row: Flo
     spent = (latest > 0) & rules.spends_escape[np.uint8(latest - (latest > 0))]
     faced = np.uint8(game.recent[player] >> np.uint64(8))
     row[start + v2.NEXT_ESCAPE] = NEARNESS[faced] * IS_ONE[np.uint8(spent)]
+    row[start + v2.NEXT_SPENT] = RECENCY[game.spent[player]]
 
 
 @inlined

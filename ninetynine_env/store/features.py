@@ -149,10 +149,15 @@ def _procedure(rules: Rules) -> Floats:
 
 def _version_2_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
     cards, limit = np.zeros((MAX_KINDS + 1, v2.CARD_SIZE), np.float32), rules.limit
-    for number, kind in zip(numbers, rules.kinds, strict=True):
-        cards[number] = _by_outcomes(kind.options, limit)[0]
-    kinds = map(rules.kind_of, range(rules.num_actions))
-    choices = np.array([_by_outcomes(kind.options, limit)[1] for kind in kinds])
+    costs_lives = bool(rules.landing or rules.passing)
+    gains = _gains(rules) if costs_lives else np.zeros((len(rules.kinds), 1), np.float32)
+    mean_gains = np.nan_to_num(gains[:, : limit + 1], neginf=0).mean(1)
+    rows = {
+        kind.options: _by_outcomes(kind.options, limit, gain)
+        for kind, gain in zip(rules.kinds, mean_gains.tolist(), strict=True)
+    }
+    cards[numbers] = [rows[kind.options][0] for kind in rules.kinds]
+    choices = np.array([rows[rules.kind_of(own).options][1] for own in range(rules.num_actions)])
     turned = [
         total for own in rules.kinds for total in [turned_total(own, limit)] * own.copies if total
     ]
@@ -175,12 +180,12 @@ def _version_2_columns(rules: Rules, numbers: list[int]) -> dict[str, Any]:
         "played": choices[:, 0] - choices[:, 1],
         "card_rows": cards.ravel(),
         "choice_rows": choices.ravel(),
-        "prospects": _prospects(rules) if rules.landing or rules.passing else [],
+        "prospects": _prospects(rules, gains) if costs_lives else [],
     }
 
 
 @functools.lru_cache(maxsize=4096)
-def _by_outcomes(options: Options, limit: int) -> tuple[Floats, Floats]:
+def _by_outcomes(options: Options, limit: int, gain: float) -> tuple[Floats, Floats]:
     """A card's row, and its part of a choice."""
     needs, is_dead = least_room(options, limit), options == (DEAD,)
     profiles = [profile_of(option, limit) for option in options]
@@ -190,35 +195,44 @@ def _by_outcomes(options: Options, limit: int) -> tuple[Floats, Floats]:
         "lowers": any(own.least_room == 0 and own.change < 0 for own in profiles),
         "reaches": any(own.reaches_limit for own in profiles),
         "needs": (np.arange(1, len(v2.NEEDS) + 1) == np.digitize(needs, v2.NEEDS)) & (not is_dead),
-        "dead": is_dead,
         "options": (len(options) - 1) / (MAX_OPTIONS - 1),
-        "fits": np.any([rooms_fitted(own, limit) for own in options], 0)[: limit + 1].mean(),
+        "gains": gain / (abs(gain) + v2.HALF_GAIN),
         "change": _amount(max((own.change for own in profiles), key=abs)),
         "turns": any(own.reverses for own in columns),
-        "passes_over": any(own.next_place > 1 or own.chooses for own in columns),
+        "passes_over": any(own.next_place > 1 for own in columns),
+        "chooses": any(own.chooses for own in columns),
         "leaves_two": any(own.gives_two for own in columns),
         "ends_two": any(own.passes_debt for own in columns),
     }
     card: Any = np.rint(_features(v2.CARD, values) * _GRAIN) / _GRAIN
-    return card, _features(v2.CHOICE, values | {"needs": _amount(needs), "change": 0})[: v2.OF_CARD]
+    choice = _features(v2.CHOICE, values | {"needs": _amount(needs), "legal": 1})
+    return card, choice[: v2.OF_CARD]
 
 
-def _prospects(rules: Rules) -> Floats:
-    """By room: the most lives that a card could gain on each other player, over the deck."""
-    before, summed = rules.limit - np.arange(MAX_FACED + 1), np.zeros(MAX_FACED + 1)
+def _gains(rules: Rules) -> Floats:
+    """By kind and room: the `lives` of the card's best option, or −inf if it cannot be played."""
+    before = rules.limit - np.arange(MAX_FACED + 1)
     marks = [(False, *own) for own in rules.passing] + [(True, *own) for own in rules.landing]
-    for kind in rules.kinds:
-        best = np.full(len(before), -np.inf)
+    gains = np.full((len(rules.kinds), len(before)), -np.inf, np.float32)
+    for best, kind in zip(gains, rules.kinds, strict=True):
         for option in kind.options:
             after = _totals_after(option, rules.limit, rules.floor)
             gain = sum(
                 is_reached(total, by_landing, before, after) * (cost.others - cost.mover)
                 for by_landing, total, cost in marks
             )
-            best = np.where(rooms_fitted(option, rules.limit), np.maximum(best, gain), best)
-        best = np.nan_to_num(best, neginf=0)
-        summed += kind.copies * best / (abs(best) + 1)
-    return (summed / len(rules.deck)).astype(np.float32)
+            fits = rooms_fitted(option, rules.limit)
+            np.maximum(best, gain / (np.abs(gain) + 1), out=best, where=fits)
+    return gains
+
+
+def _prospects(rules: Rules, gains: Floats) -> Floats:
+    """By room: the mean of the best gain in a hand, drawn with replacement. A stuck one has 0."""
+    order, copies = gains.argsort(0), np.array([kind.copies for kind in rules.kinds])
+    at_most = (copies[order].cumsum(0) / len(rules.deck)) ** rules.hand_size
+    best = np.nan_to_num(np.take_along_axis(gains, order, 0), neginf=0)
+    prospects: Floats = (best * np.diff(at_most, axis=0, prepend=0)).sum(0).astype(np.float32)
+    return prospects
 
 
 @functools.lru_cache(maxsize=4096)

@@ -21,6 +21,7 @@ from ninetynine_env import (
     decode_observation,
     random_rules,
 )
+from ninetynine_env.core.layouts import v2
 from support.houses import newer_houses
 
 SHOPS = "ono-99", "ono-99-2022", "lobo-77", "thirty-three", "turn-up"
@@ -82,7 +83,7 @@ def test_an_actions_row_says_what_then_happens(rules, players):
         assert tuple(np.flatnonzero(rows.any(axis=1))) == view.legal_actions
         for action in view.legal_actions:
             change = game.copy().play(action).total - view.total
-            assert rows[action, 5] == pytest.approx(change / (abs(change) + 10), abs=1e-5)
+            assert rows[action, v2.CHANGE] == pytest.approx(change / (abs(change) + 10), abs=1e-5)
 
 
 @every_table

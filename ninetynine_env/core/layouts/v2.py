@@ -11,6 +11,7 @@ OTHERS = MAX_PLAYERS - 1
 MAX_ROOM = 11
 MAX_ESCAPES = 3
 HALF = 10  # an amount n is given as n / (|n| + HALF), and a room as HALF / (room + HALF)
+HALF_GAIN = 0.1
 NEEDS = 1, 2, 4, 7, 10  # the lowest of each band
 
 CARD = Layout()
@@ -19,12 +20,12 @@ _add("escape", (), "it can be played at the limit")
 _add("lowers", (), "it can lower the total from there")
 _add("reaches", (), "it can make the limit from any total")
 _add("needs", (len(NEEDS),), "one-hot: the least room that it needs, from 1, 2, 4, 7 or 10 up")
-_add("dead", (), "it can never be played")
 _add("options", (), "(options − 1) / 3")
-_add("fits", (), "the share of totals from 0 to the limit at which it can be played")
+_add("gains", (), "g / (|g| + 0.1), for the mean over totals of its best `lives`", low=-1)
 _add("change", (), "the most that it moves a total near the limit, as an amount", low=-1)
 _add("turns", (), "it can change the direction")
-_add("passes_over", (), "it can give the turn to another than the next player")
+_add("passes_over", (), "it can pass over the next player")
+_add("chooses", (), "its player can pick who plays next")
 _add("leaves_two", (), "it can leave the next player owing two plays")
 _add("ends_two", (), "it can end the turn when two plays are owed")
 CARD_SIZE = CARD.size
@@ -42,8 +43,11 @@ _add("escape", (), "the card is an escape")
 _add("needs", (), "the least room that the card needs, as an amount")
 _add("reaches", (), "the card can make the limit from any total")
 _add("options", (), "(the card's options − 1) / 3")
-OF_CARD = CHOICE.size
+_add("gains", (), "the card's `gains`", low=-1)
+_add("chooses", (), "the card lets its player pick who plays next")
+_add("ends_two", (), "the card can end the turn when two plays are owed")
 LEGAL = _add("legal", (), "1")
+OF_CARD = CHOICE.size
 CHANGE = _add("change", (), "the change in the total, as an amount", low=-1)
 NEAR_AFTER = _add("nearness", (), "the nearness after it")
 AT_LIMIT = _add("at_limit", (), "the total is then at the limit")
@@ -63,6 +67,7 @@ NEXT_LIVES = _add("next_lives", (), "1 / the next player's lives")
 NEXT_ESCAPE = _add(
     "next_escape", (), "if their latest play was an escape, the nearness that it faced"
 )
+NEXT_SPENT = _add("next_spent", (), "their `spent`")
 CHOICE_SIZE = CHOICE.size
 
 RULES = Layout()
@@ -88,10 +93,7 @@ NEAR = _add("nearness", (), "10 / (10 + room)")
 FITTING = _add("fitting", (), "own cards that could be played now / cards in a hand")
 MISFITS = _add("misfits", (), "share of the unseen cards that could not")
 PROSPECT = _add(
-    "prospect",
-    (),
-    "the most `lives` that a card could gain at this total, averaged over the deck",
-    low=-1,
+    "prospect", (), "the best `lives` at this total of a hand from the deck, on average", low=-1
 )
 OWED = _add("owed", (2,), "one-hot: the seat to play owes the second of two plays, or both")
 DIRECTION = _add("direction", (), "+1 clockwise, −1 anticlockwise", low=-1)
