@@ -32,3 +32,10 @@ def test_a_machine_that_slows_down_midway_slows_both_rows_alike(speed):
     timers = [lambda: (3 * next(paces), ""), lambda: (next(paces), "")]
     ours, theirs = speed.timing.in_turns(timers, 3)
     assert (ours.samples, theirs.samples) == ((6, 6, 3), (2, 2, 1))
+
+
+def test_the_copy_that_cuda_is_compared_with_runs_on_a_cpu(speed, monkeypatch):
+    devices = importlib.import_module("speed.devices")
+    monkeypatch.setattr(devices, "ON_A_GPU", 8)
+    monkeypatch.setattr("torch.cuda.synchronize", lambda: None)
+    assert devices.device_copy(None, "cpu").work() == 8 * devices.STEPS_A_CALL

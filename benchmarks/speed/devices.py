@@ -1,5 +1,6 @@
 """`TorchBatch` and `JaxEnv`, on a CPU or on CUDA."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -33,7 +34,7 @@ def device_copy(effort: Effort, device: str) -> Job:
 
     batch = TorchBatch(1, PLAYERS, device=device)
     actions, rows = batch.random_actions(), batch.observe()
-    results = vars(batch.step(actions)).values()
+    results = dataclasses.astuple(batch.step(actions))
     moved = 2 * GAME_BYTES + sum(own.nbytes for own in (actions, *rows, *results))
     source, target = torch.zeros(2, ON_A_GPU, moved // 2, dtype=torch.uint8, device=device)
     return _awaited(lambda: len(target.copy_(source)))
