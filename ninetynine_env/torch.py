@@ -175,19 +175,16 @@ class TorchBatch:
         `observe` is a pair of tensors to fill as `observe(out=)` would after the step, which is
         quicker in one pass. An action in a game that is over is flagged, and does nothing.
         """
-        store, players = self.store, self.num_players
+        store = self.store
         wanted = self._checked("actions", actions, _INTEGERS, (self._count,)).long().contiguous()
         moving = store.every_game if active is None else self._flags("active", active)
         with self._within_memory():
             rows = store.no_rows if observe is None else self._rows("observe", observe)
             store.follow_mixes()
-            rewards, counts, seats = store.step(wanted, moving, self._settings, rows)
+            step = Step(*store.step(wanted, moving, self._settings, rows))
         if observe is not None:
             _copy_back(rows[0], observe[0])
-        terminated, truncated, illegal, hand_ended = counts[:4].view(torch.bool).unbind()
-        lost, gone, winner = seats.T.split_with_sizes([players - 1, players - 1, 1], 1)
-        flags = terminated, truncated, illegal
-        return Step(rewards, *flags, winner[:, 0], lost, gone, hand_ended, counts[4:].T)
+        return step
 
     def reset(self, indices: Any = None, *, seeds: Any = None) -> None:
         """Start new games in place of all, or of some, as `Batch.reset` does.
@@ -267,7 +264,7 @@ class TorchBatch:
     def _within_memory(self) -> Iterator[None]:
         try:
             yield
-        except RuntimeError as error:
+        except (MemoryError, RuntimeError) as error:
             if not isinstance(error, torch.OutOfMemoryError) and "allocate" not in str(error):
                 raise
             raise NinetyNineError(

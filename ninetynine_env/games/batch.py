@@ -32,6 +32,7 @@ from ninetynine_env.rules.rules import RulesLike
 from ninetynine_env.seeds import MAX_SEED, checked_seed
 from ninetynine_env.store.determinize import determinize
 from ninetynine_env.store.options import on_illegal_code, reward_code
+from ninetynine_env.store.results import blank_results, result_columns
 from ninetynine_env.store.setups import Setups
 from ninetynine_env.store.snapshots import Snapshot, restore, snapshot_of
 from ninetynine_env.store.store import Store
@@ -279,18 +280,11 @@ class Batch:
         if active is not None:
             moving = checked_array("active", active, "b", (count,), np.bool_)
 
-        rewards = np.zeros((count, players), np.float32)
-        counts = np.zeros((4 + players, count), np.int8)  # four flags, and the lives lost
-        seats = np.empty((2 * players - 1, count), np.int8)
-        seats.fill(NOBODY)
+        results = blank_results(count, players)
         settings = self._on_illegal, self._scheme, self._autoreset
         with store.lock:
-            store.step(wanted, moving, settings, (rewards, counts, seats, *rows), self._threads)
-        lost, gone = seats[: players - 1].T, seats[players - 1 : -1].T
-        flags = counts.view(np.bool_)
-        return Step(
-            rewards, flags[0], flags[1], flags[2], seats[-1], lost, gone, flags[3], counts[4:].T
-        )
+            store.step(wanted, moving, settings, (*results, *rows), self._threads)
+        return Step(*result_columns(*results, np.bool_))
 
     def reset(self, indices: ArrayLike | None = None, *, seeds: ArrayLike | None = None) -> None:
         """Start new games in place of all, or of those at `indices`.

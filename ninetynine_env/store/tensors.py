@@ -1,13 +1,13 @@
 """A store's games on a torch device. On a CPU they are the store's own memory.
 
-All of this runs alike on a CPU and a GPU, but for `Device.run`, which launches a kernel.
+All of this runs alike on a CPU and a GPU, but for launching a kernel and making a step's results.
 """
 
 import contextlib
 import functools
 import importlib
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from ninetynine_env.core.limits import NOBODY
 from ninetynine_env.engine import entry_points, seats
 from ninetynine_env.engine.entry_points import SEAT_TO_PLAY
 from ninetynine_env.errors import NinetyNineError, brief
+from ninetynine_env.store.results import blank_results, result_columns
 from ninetynine_env.store.seats import Seating
 from ninetynine_env.store.store import Store
 
@@ -75,6 +76,10 @@ class Device:
         is_gpu = where.type == "cuda"
         self._cuda = importlib.import_module("ninetynine_env.store.cuda") if is_gpu else None
 
+    @property
+    def is_host(self) -> bool:
+        return self._cuda is None
+
     def placed(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.where)
 
@@ -106,14 +111,6 @@ class Device:
 
     def full(self, *shape: int, value: int = 0, dtype: torch.dtype = torch.float32) -> Tensor:
         return torch.full(shape, value, dtype=dtype, device=self.where)
-
-
-class Moved(NamedTuple):
-    """As the engine's `step` fills them."""
-
-    rewards: Tensor
-    counts: Tensor
-    seats: Tensor
 
 
 class TensorStore:
@@ -181,16 +178,21 @@ class TensorStore:
         active: Tensor,
         settings: tuple[int, int, bool],
         rows: tuple[Tensor, Tensor],
-    ) -> Moved:
-        """As `Store.step`, but no action is refused."""
+    ) -> Iterable[Tensor]:
+        """As `Store.step`, but no action is refused. Returns the fields of a `Step`."""
         count, players, full = len(self.host), self.setups.max_players, self.device.full
-        moved = Moved(
+        moves = *self.records, active, actions, *settings
+        if self.device.is_host:  # numpy makes and slices arrays in a fraction of torch's time
+            arrays = blank_results(count, players)
+            self.run(entry_points.step, *moves, *arrays, *rows)
+            return map(torch.from_numpy, result_columns(*arrays, np.bool_))
+        results = (
             full(count, players),
             full(entry_points.LIVES_LOST + players, count, dtype=torch.int8),
             full(2 * players - 1, count, value=NOBODY, dtype=torch.int8),
         )
-        self.run(entry_points.step, *self.records, active, actions, *settings, *moved, *rows)
-        return moved
+        self.run(entry_points.step, *moves, *results, *rows)
+        return result_columns(*results, torch.bool)
 
     def restart(self, active: Tensor) -> None:
         self.run(entry_points.restart, *self.records, active)

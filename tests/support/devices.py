@@ -15,6 +15,7 @@ def use(name, monkeypatch):
     if name != "apart":
         return name
     monkeypatch.setattr(tensors.Device, "placed", lambda self, tensor: tensor.clone())
+    monkeypatch.setattr(tensors.Device, "is_host", False)
     return "cpu"
 
 

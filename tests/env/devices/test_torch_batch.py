@@ -108,6 +108,7 @@ def test_observations_may_be_bfloat16_and_masks_bool(device):
     assert torch.equal(small.state(), plain.state().bfloat16())
 
 
+@pytest.mark.parametrize("device", TORCH_DEVICES[1:], indirect=True)
 def test_a_step_never_waits_for_the_host(device):
     batch = TorchBatch(4, seed=1, device=device, dtype=torch.bfloat16)
     rows = batch.observe()
