@@ -155,7 +155,11 @@ def test_a_run_saves_as_it_goes_and_tidies_up_at_its_end(command, tmp_path, monk
 @pytest.mark.skipif(os.name == "nt", reason="it needs a POSIX terminal")
 def test_closing_the_terminal_saves_the_games(tmp_path):
     terminal, own = os.openpty()
-    program = "import os; os.login_tty(0); from ninetynine_cli.main import main; main()"
+    program = (
+        "import os, signal; os.login_tty(0);"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL);"  # the tests may run under nohup
+        "from ninetynine_cli.main import main; main()"
+    )
     line = ["match", "greedy", "random", "--games", "1000000000", "--json", "m.json"]
     with subprocess.Popen(
         [sys.executable, "-c", program, *line],

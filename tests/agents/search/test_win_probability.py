@@ -51,7 +51,7 @@ def counted(view, action, opponents, games):
 )
 def test_the_stated_chance_of_winning_is_the_counted_one(without_the_edge, rules, opponents):
     view = Game(len(opponents) + 1, rules, seed=8, first_player=1).view(1)
-    best = play_odds(view, seed=1, opponents=opponents)[0]
+    best = play_odds(view, 4000, seed=1, opponents=opponents)[0]
     assert best.win == pytest.approx(counted(view, best.action, opponents, 2000), abs=0.04)
 
 
